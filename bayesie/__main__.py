@@ -1,0 +1,3 @@
+from bayesie.cli import main
+
+main()

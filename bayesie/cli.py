@@ -1,0 +1,261 @@
+"""The `bayesie` command."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich import box
+from rich.console import Console
+from rich.table import Table as RichTable
+from rich.text import Text as RichText
+
+from bayesie.commands import doctor as doctoring
+from bayesie.commands import examples, priors
+from bayesie.commands.elicit import write_forms
+from bayesie.commands.run import plan_study, redraw, run_inputs
+from bayesie.effect.exhibits import Exhibit, Table, Text
+from bayesie.elicitation.summary import fits_table
+from bayesie.errors import BayesieError
+from bayesie.inference import toolchain
+from bayesie.report.reading import Reading, money_headline
+from bayesie.study.inputs import Inputs
+from bayesie.study.runner import Progress
+from bayesie.study.views import shown
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+priors_app = typer.Typer(
+    no_args_is_help=True, help="Fit priors to beans, or lock them before the data are seen."
+)
+app.add_typer(priors_app, name="priors")
+
+StudyFile = Annotated[Path, typer.Argument(help="The study file.")]
+Out = Annotated[Path, typer.Option("--out", "-o", help="The folder to write to.")]
+Engine = Annotated[
+    str | None, typer.Option(help="exact or stan. By default, exact wherever the model allows.")
+]
+Seed = Annotated[int | None, typer.Option(help="Overrides the study file's seed.")]
+Language = Annotated[str | None, typer.Option(help="en or es. Overrides the study file's language.")]
+Sources = Annotated[
+    list[Path], typer.Argument(help="A study file, or bean files, or a folder of saved answers.")
+]
+PriorsOut = Annotated[Path, typer.Option("--out", "-o", help="The .json file to write, or a folder for it.")]
+Family = Annotated[str | None, typer.Option(help="auto, normal, skew_normal or mixture.")]
+Grids = Annotated[Path | None, typer.Option("--study", help="A study file whose grids give the bins.")]
+Group = Annotated[str | None, typer.Option(help="The column that holds the respondent's group.")]
+Units = Annotated[str | None, typer.Option(help="pp, percent or sd, if the file does not say.")]
+OutcomeName = Annotated[str | None, typer.Option("--outcome", help="The outcome, if the file does not say.")]
+Total = Annotated[float | None, typer.Option(help="The number of beans that each respondent had.")]
+Note = Annotated[str | None, typer.Option(help="A line to carry on the figures and in the file.")]
+
+
+def _show(exhibits: Iterable[Exhibit]) -> None:
+    for exhibit in exhibits:
+        if isinstance(exhibit, Text):
+            print(exhibit.text)
+        elif isinstance(exhibit, Table):
+            table = RichTable(
+                title=RichText(exhibit.title), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False
+            )
+            for column in exhibit.columns:
+                table.add_column(RichText(column), overflow="fold")
+            for row in exhibit.rows:
+                table.add_row(*map(RichText, row))
+            Console(width=None if sys.stdout.isatty() else 160).print(table)
+
+
+@contextmanager
+def _progress() -> Iterator[Progress]:
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        yield toolchain.announce
+        return
+    with console.status("Starting") as status:
+        yield lambda step: status.update(RichText(step))
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(version("bayesie"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """From experts' beans and a trial to the chance that a programme pays."""
+
+
+@app.command()
+def demo(
+    out: Out = Path("bayesie-demo"),
+    engine: Engine = None,
+    seed: Seed = None,
+    example: Annotated[str, typer.Option(help="exports (simulated) or star (a real trial).")] = "exports",
+) -> None:
+    """Write an example study, with made-up beans, and its report."""
+    run(examples.write_example(example, out / f"{example.lower()}-inputs"), out, engine, seed)
+
+
+@app.command()
+def init(
+    path: Annotated[Path, typer.Argument(help="The file to write, or a folder for it.")] = Path("study.toml"),
+) -> None:
+    """Write a commented study file to start from."""
+    print(f"Wrote {examples.write_template(path)}. Edit it, then use `bayesie elicit` or `bayesie run`.")
+
+
+@app.command()
+def elicit(
+    study: StudyFile = Path("study.toml"), out: Out = Path("forms"), language: Language = None
+) -> None:
+    """Write the bean board, an XLSForm, a paper card and an entry sheet from the study's grids."""
+    for name, purpose in write_forms(study, out, language).items():
+        print(f"{out / name}: {purpose}")
+
+
+@priors_app.command()
+def fit(
+    sources: Sources,
+    out: PriorsOut = Path("priors.json"),
+    family: Family = None,
+    study: Grids = None,
+    group: Group = None,
+    units: Units = None,
+    outcome: OutcomeName = None,
+    total: Total = None,
+    note: Note = None,
+) -> None:
+    """Print the fits, save a prior file, and draw the beans against each curve."""
+    source = priors.gather(
+        sources, study, family, note, {"group": group, "units": units, "outcome": outcome, "total": total}
+    )
+    _show_priors(source, every_family=True)
+    print("Wrote", ", ".join(map(str, priors.save_fitted(source, priors.prior_path(out, "priors.json")))))
+
+
+@priors_app.command()
+def lock(
+    sources: Sources,
+    out: PriorsOut = Path("priors.locked.json"),
+    family: Family = None,
+    study: Grids = None,
+    group: Group = None,
+    units: Units = None,
+    outcome: OutcomeName = None,
+    total: Total = None,
+    note: Note = None,
+) -> None:
+    """Save a dated prior file that cannot be edited unnoticed, and an appendix for a pre-analysis plan."""
+    source = priors.gather(
+        sources, study, family, note, {"group": group, "units": units, "outcome": outcome, "total": total}
+    )
+    _show_priors(source, every_family=False)
+    path = priors.prior_path(out, "priors.locked.json")
+    locked, appendix = priors.save_locked(source, path)
+    print(f"Wrote {path} and {appendix}.\nLocked on {', with the fingerprint '.join(locked.locked or ())}.")
+    print("That proves the date only once you lodge the fingerprint with a registry.")
+    print(f'In the study file, replace the `beans` line with: priors = "{path.as_posix()}"')
+
+
+def _show_priors(source: priors.Source, every_family: bool) -> None:
+    for outcome in source.priors.outcomes:
+        _show(
+            [
+                fits_table(source.priors.for_outcome(outcome), every_family).model_copy(
+                    update={"title": outcome}
+                )
+            ]
+        )
+    print(source.beans or "")
+
+
+@app.command()
+def plan(study: StudyFile = Path("study.toml"), out: Out = Path("plan")) -> None:
+    """Power, assurance and the worth of a trial at each size. Needs priors, but no outcome data."""
+    _show(plan_study(study, out).exhibits)
+    print(f"Wrote {out / 'plan.html'}")
+
+
+@app.command()
+def run(
+    study: StudyFile = Path("study.toml"), out: Out = Path("report"), engine: Engine = None, seed: Seed = None
+) -> None:
+    """Run a study file, and write its report, brief, tables, figures and record."""
+    inputs = Inputs(study)
+    with _progress() as progress:
+        record = run_inputs(inputs, out, engine, seed, progress)
+    print(
+        "\n".join(
+            map(
+                str,
+                filter(
+                    None,
+                    [record.title, record.note, *inputs.notes, *(inputs.beans.notes if inputs.beans else ())],
+                ),
+            )
+        )
+    )
+    for money in record.money:
+        print("\n{1}. {2}".format(*money_headline(money)) if money.payoffs else "")
+    for reading in (Reading(one) for one in record.analyses if one.part is None):
+        one = reading.analysis
+        print(f"\n{one.label}. {reading.headline}.\n  {reading.finding}")
+        chances = ", ".join(
+            f"{reading.chance(update.after)} ({shown(update.prior)})" for update in one.updates
+        )
+        lines = [
+            f"{reading.question}: {chances}." if chances else None,
+            *reading.cases,
+            None if one.withheld else one.caveat,
+        ]
+        lines += [
+            f"{c.name.capitalize()}: {c.message}"
+            for c in one.checks
+            if not c.passed or c.values.get("dropped")
+        ]
+        print("\n".join(f"  {line}" for line in lines if line))
+    print(f"\nOpen {out / 'report.html'}")
+
+
+@app.command()
+def report(
+    folder: Annotated[Path, typer.Argument(help="A folder that holds results.json.")],
+    language: Language = None,
+) -> None:
+    """Draw the report again from the saved record, without refitting."""
+    redraw(folder, language=language)
+    print(f"Open {(folder if folder.is_dir() else folder.parent) / 'report.html'}")
+
+
+@app.command()
+def setup() -> None:
+    """Install CmdStan and a compiler, if none is found."""
+    found = toolchain.ensure()
+    print(f"CmdStan {found.version} is ready at {found.cmdstan}.")
+
+
+@app.command()
+def doctor() -> None:
+    """Say what is installed, and where."""
+    _show([doctoring.examine()])
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="replace")  # a Windows console may lack the minus sign
+    try:
+        app()
+    except BayesieError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(
+            f"Error: {error.filename or 'a file'}: {error.strerror or error}. Check its path and permissions."
+        )

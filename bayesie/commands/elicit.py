@@ -1,0 +1,65 @@
+"""Writing the forms that collect beans."""
+
+from pathlib import Path
+
+import numpy as np
+
+from bayesie.effect.units import read_units
+from bayesie.elicitation.forms import pages, workbooks
+from bayesie.elicitation.forms.questionnaire import Questionnaire, packaged_wording, read_wording
+from bayesie.elicitation.grids import suggest_edges
+from bayesie.errors import InputError, one_of
+from bayesie.study.inputs import Inputs
+from bayesie.study.outcome import GridSettings, OutcomeSettings
+from bayesie.tables.sample import select
+from bayesie.tables.writing import staged
+
+
+def write_forms(study_file: Path, out: Path, language: str | None = None) -> dict[str, str]:
+    """Write every form. Returns what each file is for. Files that people type into are never overwritten."""
+    inputs = Inputs(study_file)
+    study = inputs.study
+    if unsettled := [
+        _suggestion(inputs, o, o.grid) for o in study.outcome if o.grid and o.grid.edges is None
+    ]:
+        raise InputError("\n".join(unsettled))
+    if not inputs.grids():
+        raise InputError(
+            f"{study_file.name} has no [outcome.grid]. Add one below an [[outcome]]; `bayesie init` shows how."
+        )
+    language = one_of("language", language or study.language, ("en", "es"))
+    translation = inputs.path(study.elicitation.wording) if study.elicitation.wording else None
+    form = Questionnaire(
+        study.title, study.note, study.elicitation.groups, inputs.grids(), read_wording(language, translation)
+    )
+    files = {
+        "board.html": (pages.board(form).encode(), "the bean board, to email or to open on a tablet"),
+        "xlsform.xlsx": (workbooks.xlsform(form), "the form for SurveyCTO, ODK or Kobo"),
+        "card.html": (pages.card(form).encode(), "the paper card, to print"),
+        "entry.xlsx": (workbooks.entry_sheet(form), "the sheet to type the cards into"),
+        "wording.toml": (packaged_wording(language).encode(), "the wording, to translate"),
+    }
+    kept = [name for name in ("entry.xlsx", "wording.toml") if (out / name).exists()]
+    with staged(out) as scratch:
+        for name in files.keys() - kept:
+            (scratch / name).write_bytes(files[name][0])
+    left = " (already there, so left alone: delete it to get a new one)"
+    return {name: purpose + left * (name in kept) for name, (_, purpose) in files.items()}
+
+
+def _suggestion(inputs: Inputs, outcome: OutcomeSettings, grid: GridSettings) -> str:
+    """Suggested edges go into the study file by hand, so that the grid cannot shift when the data do."""
+    start = f"The grid for '{outcome.name}' has no `edges`."
+    if not grid.baseline_column:
+        return f"{start} Add them, or name a `baseline_column` of the data to have some suggested."
+    sample = select(
+        inputs.load(),
+        outcome=grid.baseline_column,
+        treatment=None,
+        transform=outcome.transform,
+        units=outcome.units,
+    )
+    edges = ", ".join(f"{edge:g}" for edge in suggest_edges(sample.outcome, read_units(grid.units)))
+    mean = float(np.mean(sample.y))
+    shown = f"{mean:.0%}" if sample.outcome.share else f"{mean:.3g}"
+    return f'{start} From the baseline data, add these lines under its [outcome.grid]:\n  edges = [{edges}]\n  baseline = "{shown}."'

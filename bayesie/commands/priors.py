@@ -1,0 +1,117 @@
+"""Fitting and locking priors."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from bayesie.effect.exhibits import Exhibit, Section, Table, Text
+from bayesie.elicitation.beans import Beans, read_beans
+from bayesie.elicitation.prior_file import read_priors
+from bayesie.elicitation.priors import ElicitedPrior, Priors, fit_priors
+from bayesie.elicitation.summary import beans_figure, fits_table
+from bayesie.errors import InputError
+from bayesie.report.figures import render
+from bayesie.report.pages import Page
+from bayesie.study.inputs import Inputs
+from bayesie.tables.writing import file_name, staged
+
+
+class Source(NamedTuple):
+    priors: Priors
+    beans: Beans | None
+    note: str
+
+
+def gather(
+    sources: list[Path], study: Path | None, family: str | None, note: str | None, options: dict[str, Any]
+) -> Source:
+    """Priors from bean files, from the beans of a study file, or from a prior file."""
+    if [path.suffix.lower() for path in sources] == [".json"]:
+        return Source(read_priors(sources[0]), None, note or "")
+    if [path.suffix.lower() for path in sources] == [".toml"]:
+        study, sources = sources[0], []
+    settings: dict[str, Any] = {}
+    if study:
+        inputs = Inputs(study)
+        sources = sources or [inputs.path(name) for name in inputs.study.beans]
+        if not sources:
+            raise InputError(f'{study.name} names no beans. Add a line such as beans = "answers" at the top.')
+        settings = inputs.bean_options()
+        family, note = family or inputs.study.elicitation.family, note or inputs.study.note
+    beans = read_beans(
+        sources, **(settings | {name: value for name, value in options.items() if value is not None})
+    )
+    fitted = fit_priors(beans, family or "auto")
+    return Source(
+        Priors(fitted.values(), [*([note] if note else []), *fitted.notes], fitted.sources), beans, note or ""
+    )
+
+
+def prior_path(out: Path, name: str) -> Path:
+    return out if out.suffix.lower() == ".json" else out / name
+
+
+def save_fitted(source: Source, path: Path) -> list[Path]:
+    """Save the prior file, and beside it each outcome's beans against their curves."""
+    names = []
+    with staged(path.parent) as scratch:
+        for i, outcome in enumerate(source.priors.outcomes, 1):
+            stem = f"{path.stem}-{file_name(outcome)}"
+            stem += f"-{i}" * (f"{stem}.png" in names)
+            for kind, content in render(
+                beans_figure(source.priors.for_outcome(outcome)), outcome, source.note
+            ).items():
+                names.append(f"{stem}.{kind}")
+                (scratch / names[-1]).write_bytes(content)
+        source.priors.save(path)
+    return [path, *(path.parent / name for name in names)]
+
+
+def save_locked(source: Source, path: Path) -> tuple[Priors, Path]:
+    """Save a locked prior file, and beside it an appendix for a pre-analysis plan."""
+    source.priors.save(path, lock=True)
+    priors = read_priors(path)
+    date, fingerprint = priors.locked or ("", "")
+    statement: list[Exhibit] = [
+        Text(
+            text=f"These priors were locked on {date}, in the file {path.name}. Its SHA-256 fingerprint is {fingerprint}."
+        ),
+        Text(
+            text="The fingerprint proves that the priors have not changed. It proves the date only once it has been "
+            "lodged with a registry: the date above comes from the clock of the computer that made the file.",
+            alert=True,
+        ),
+        Text(
+            text="Respondents placed beans in bins. Within each group, every respondent counts equally. Each curve "
+            "maximises the expected log density under the pooled histogram. The analysis will use exactly the "
+            "parameters below."
+        ),
+        *(Text(text=f"SHA-256 of a bean file: {digest}") for digest in priors.sources[:5]),
+        *(
+            [Text(text="The hashes of the other bean files are in the locked file.")]
+            if len(priors.sources) > 5
+            else []
+        ),
+        *(Text(text=text) for text in priors.notes if text != source.note),
+    ]
+    sections = [Section(title="Statement", exhibits=statement)]
+    for outcome in priors.outcomes:
+        groups = priors.for_outcome(outcome)
+        sections.append(
+            Section(title=outcome, exhibits=[beans_figure(groups), fits_table(groups), _parameters(groups)])
+        )
+    appendix = path.with_name(f"{path.stem}-appendix.html")
+    with staged(path.parent) as scratch:
+        values = {"title": "Appendix: elicited priors", "sections": sections, "headed": True}
+        Page(scratch, source.note, keep_figures=False).write("sections.html", values, appendix.name)
+    return priors, appendix
+
+
+def _parameters(groups: dict[str, ElicitedPrior]) -> Table:
+    rows = [
+        [group, *(f"{value:.6g}" for value in component)]
+        for group, prior in groups.items()
+        for component in zip(*prior.parts, strict=True)
+    ]
+    return Table(
+        title="Skew-normal components", columns=["Group", "Weight", "Location", "Scale", "Shape"], rows=rows
+    )

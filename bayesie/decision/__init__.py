@@ -1,0 +1,1 @@
+"""From posterior to decision: cost-effectiveness, robustness, the value of information, planning."""

@@ -1,0 +1,105 @@
+"""What an effect is worth, and what the programme costs."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Literal
+
+import numpy as np
+
+from bayesie.effect.arrays import Floats
+from bayesie.effect.distribution import Distribution
+from bayesie.effect.units import Outcome
+from bayesie.errors import InputError, one_of
+
+Better = Literal["higher", "lower"]
+Money = Any  # a number, a bayesie distribution, or a frozen SciPy one
+
+
+def sign_of(better: str) -> int:
+    return 1 if one_of("better", better, ("higher", "lower")) == "higher" else -1
+
+
+def chance_beyond(distribution: Distribution, threshold: float, better: str) -> float:
+    """The chance that the effect is on the good side of the threshold."""
+    return distribution.prob_above(threshold) if sign_of(better) > 0 else distribution.cdf(threshold)
+
+
+def share(name: str, value: float, below: float = 1.0) -> float:
+    """A rate written as a fraction. 5 for 5% is refused."""
+    if not isinstance(value, Real) or not 0 <= float(value) < below:
+        hint = (
+            f" For {value:g}%, write {value / 100:g}."
+            if isinstance(value, Real) and 0 < float(value) <= 100
+            else ""
+        )
+        raise InputError(f"{name} = {value} must be a fraction, at least 0 and below {below:g}.{hint}")
+    return float(value)
+
+
+def positive(name: str, value: float) -> float:
+    if not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise InputError(f"{name} must be a number above zero, but is {value!r}.")
+    return float(value)
+
+
+def years_factor(years: float, decay: float, discount: float) -> float:
+    """The sum over t = 0 .. years - 1 of ((1 - decay) / (1 + discount))^t. Costs and the first year fall now."""
+    ratio = (1 - share("decay", decay)) / (1 + share("discount", discount, 0.5))
+    positive("years", years)
+    return float(years) if ratio == 1 else float((1 - ratio**years) / (1 - ratio))
+
+
+class Amount:
+    """A sum of money that may be uncertain."""
+
+    def __init__(self, name: str, given: Money, cure: str = "") -> None:
+        self.fixed = isinstance(given, Real)
+        if self.fixed:
+            self.mean = lowest = float(given)
+        elif isinstance(given, Distribution) or hasattr(given, "ppf"):
+            self._quantile = given.quantile if isinstance(given, Distribution) else given.ppf
+            self.mean, lowest = float(given.mean()), float(self._quantile(0.025))
+        else:
+            raise InputError(
+                f"{name} must be a number or a distribution such as bi.Normal(100, 10), not {given!r}."
+            )
+        if not math.isfinite(self.mean) or lowest < 0:
+            state = f"is {given}" if self.fixed else "has more than a 2.5% chance of being negative"
+            raise InputError(f"{name} {state}, and must be a finite amount of zero or more. {cure}".strip())
+
+    def at(self, shares: Floats) -> Floats:
+        return np.full(len(shares), self.mean) if self.fixed else np.asarray(self._quantile(shares))
+
+
+@dataclass(frozen=True)
+class Gain:
+    """An effect as a gain in the outcome's natural units: signed, and unlogged if need be."""
+
+    sign: int
+    level: float | None = None  # the control mean, when the effect is in logs
+
+    @classmethod
+    def of(cls, outcome: Outcome, better: str, baseline: float | None = None) -> "Gain":
+        if outcome.units == "asinh":
+            raise InputError(
+                f"An effect on the asinh of {outcome} has no money value. Analyse it in levels or with "
+                'model = "two_part", or give a threshold instead of value_per_unit.'
+            )
+        if outcome.units != "log":
+            if baseline is not None:
+                raise InputError(f"baseline is for effects in logs, and {outcome} is not marked units='log'.")
+            return cls(sign_of(better))
+        if (level := outcome.control_level if baseline is None else baseline) is None:
+            raise InputError(
+                f"The effect on {outcome} is in logs. Give baseline, its mean without the programme."
+            )
+        return cls(sign_of(better), positive("baseline", level))
+
+    def __call__(self, effect: Floats) -> Floats:
+        return self.sign * (effect if self.level is None else self.level * np.expm1(np.minimum(effect, 50)))
+
+    def effect_for(self, gain: Floats) -> Floats:
+        if self.level is None:
+            return self.sign * gain
+        return np.log(np.maximum(1 + self.sign * gain / self.level, 1e-300))

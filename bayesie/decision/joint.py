@@ -1,0 +1,100 @@
+"""Several effects at once, with the correlation that shared rows or clusters give their errors."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from bayesie.decision.benefits import sign_of
+from bayesie.effect.arrays import Floats
+from bayesie.effect.evidence import Evidence
+from bayesie.effect.likelihood import Student, critical
+from bayesie.effect.priors import Flat, Normal
+from bayesie.errors import InputError
+from bayesie.inference.posterior import Posterior
+from bayesie.inference.update import update
+from bayesie.regression.hierarchical import StrataModel
+
+DRAWS = 40_000
+
+
+def error_correlation(evidences: Sequence[Evidence]) -> Floats:
+    """The correlation of estimates made from one data frame, from each unit's share of their errors."""
+    influences = [evidence.influence for evidence in evidences if evidence.influence is not None]
+    if len(influences) < len(evidences) or len({influence.clustered_by for influence in influences}) > 1:
+        raise InputError(
+            "The joint uncertainty of these estimates is unknown, and independence is not assumed. Estimate them "
+            "from one data frame with the same clusters, or give their `correlation` matrix."
+        )
+    errors = (
+        pd.concat([pd.Series(one.values, index=one.units) for one in influences], axis=1).fillna(0).to_numpy()
+    )
+    lengths = np.linalg.norm(errors, axis=0)
+    return np.asarray(errors.T @ errors / np.outer(lengths, lengths))
+
+
+def joint_draws(posteriors: Sequence[Posterior], seed: int, correlation: ArrayLike | None = None) -> Floats:
+    """Draws of all the effects, one column each, from their priors and their joint likelihood.
+
+    The likelihood is normal, with each effect's own 95% interval. Priors are independent. Given its component
+    and its half-normal part, each prior is normal; so those are drawn and weighted, and the rest is exact.
+    """
+    evidences, size = [posterior.evidence for posterior in posteriors], len(posteriors)
+    if any(not isinstance(evidence.likelihood, Student | StrataModel) for evidence in evidences):
+        raise InputError("Joint results need the Gaussian model, and a strong instrument, for every effect.")
+    matrix = error_correlation(evidences) if correlation is None else np.asarray(correlation, dtype=float)
+    valid = matrix.shape == (size, size) and np.allclose(matrix, matrix.T) and np.allclose(np.diag(matrix), 1)
+    if not valid or np.linalg.eigvalsh(matrix).min() < -1e-8:
+        raise InputError(f"correlation must be a valid {size} by {size} correlation matrix.")
+    estimates = np.array([evidence.estimate for evidence in evidences])
+    scales = np.array([evidence.se * critical(evidence.df) / critical(np.inf) for evidence in evidences])
+    rng = np.random.default_rng(seed)
+    centres, spreads = np.empty((2, DRAWS, size))
+    for j, posterior in enumerate(posteriors):
+        flat = isinstance(posterior.prior, Flat)
+        weight, loc, scale, shape = (Normal(estimates[j], 1e4 * scales[j]) if flat else posterior.prior).parts
+        k = rng.choice(len(weight), DRAWS, p=weight)
+        spreads[:, j] = (scale / np.hypot(1, shape))[k] / scales[j]
+        centres[:, j] = (loc[k] - estimates[j]) / scales[j] + spreads[:, j] * shape[k] * np.abs(
+            rng.normal(size=DRAWS)
+        )
+    total = matrix + spreads[..., None] ** 2 * np.eye(size)
+    distance = (centres * np.linalg.solve(total, centres[..., None])[..., 0]).sum(axis=1)
+    logs = -(distance + np.linalg.slogdet(total)[1]) / 2
+    weights = np.exp(logs - logs.max())
+    if weights.sum() ** 2 / (weights @ weights) < 200:
+        raise InputError(
+            "The priors conflict too sharply with the data for a joint result. Use robust or flat priors."
+        )
+    chosen = np.searchsorted(np.cumsum(weights) / weights.sum(), (np.arange(DRAWS) + 0.5) / DRAWS)
+    before = centres[chosen] + spreads[chosen] * rng.normal(size=(DRAWS, size))
+    noise = rng.multivariate_normal(np.zeros(size), matrix, DRAWS, method="eigh")
+    after = (
+        before - spreads[chosen] ** 2 * np.linalg.solve(total[chosen], (before + noise)[..., None])[..., 0]
+    )
+    return np.asarray(estimates + scales * after)
+
+
+def rank_arms(
+    arms: Mapping[str, Evidence | Posterior],
+    *,
+    better: str = "higher",
+    correlation: ArrayLike | None = None,
+    seed: int = 1,
+) -> pd.DataFrame:
+    """Each arm's chance of being the best of `arms`, and of beating their shared control group.
+
+    Give each arm's effect against the control: a posterior, or evidence for a flat prior.
+    """
+    posteriors = [update(arm, Flat()) if isinstance(arm, Evidence) else arm for arm in arms.values()]
+    if len(posteriors) < 2 or len({(p.evidence.outcome.name, p.evidence.units) for p in posteriors}) > 1:
+        raise InputError("Ranking needs two or more arms, with effects on one outcome in the same units.")
+    draws = joint_draws(posteriors, seed, correlation)
+    gains = sign_of(better) * draws
+    table = {
+        "effect": draws.mean(axis=0),
+        "prob_best": np.bincount(gains.argmax(axis=1), minlength=len(arms)) / len(draws),
+        "prob_beats_control": (gains > 0).mean(axis=0),
+    }
+    return pd.DataFrame(table, index=pd.Index(arms, name="arm")).sort_values("prob_best", ascending=False)

@@ -1,0 +1,161 @@
+"""Would someone with other beliefs agree? Every answer reuses the evidence's one likelihood."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import optimize
+
+from bayesie.decision.benefits import chance_beyond, sign_of
+from bayesie.effect.distribution import Printed
+from bayesie.effect.evidence import Evidence
+from bayesie.effect.priors import Curve, Flat, Mixture, Normal, Prior
+from bayesie.effect.wording import number, p_value
+from bayesie.elicitation.fitting import FAMILIES
+from bayesie.elicitation.priors import ElicitedPrior
+from bayesie.errors import InputError
+from bayesie.inference.exact import Density, multiply, tabulate
+from bayesie.inference.posterior import Posterior
+from bayesie.inference.update import prior_for
+
+CONFLICT = 0.05
+WIDE_SHARE = 0.2
+
+
+@dataclass(frozen=True, repr=False)
+class Robustness(Printed):
+    """How one prior's result would change under other beliefs. Each part is computed when first asked for."""
+
+    evidence: Evidence
+    prior: Prior
+
+    @cached_property
+    def own(self) -> Prior:
+        return prior_for(self.evidence, self.prior)
+
+    def _under(self, prior: Prior) -> Posterior:
+        """Update a variant of the prior, which has passed the checks on units already."""
+        own = Curve(prior.scaled(self.evidence.outcome.factor(prior.units)), group=self.prior.group)
+        return Posterior(
+            evidence=self.evidence, prior=own, distribution=multiply(self.evidence.likelihood, own)
+        )
+
+    @cached_property
+    def _flat(self) -> Density | None:
+        return multiply(self.evidence.likelihood, Flat()) if self.evidence.likelihood.tail_df else None
+
+    @cached_property
+    def conflict_p(self) -> float | None:
+        """The prior predictive chance of an estimate this far out, on either side (Box 1980).
+
+        None if the evidence rules out no effect, as with a very weak instrument.
+        """
+        if self._flat is None:
+            return None
+        likelihood = self.evidence.likelihood
+        effects, masses = tabulate(self.own).nodes(likelihood.centre + likelihood.scale * np.arange(-8, 9))
+        above = float(masses @ self._flat.cdf(effects))
+        return max(2 * min(above, 1 - above), 0.0)
+
+    @property
+    def conflict(self) -> bool:
+        return self.conflict_p is not None and self.conflict_p < CONFLICT
+
+    @cached_property
+    def log_score(self) -> float:
+        """The log density that the prior gave to the result. Differences between priors are log Bayes factors."""
+        return multiply(self.evidence.likelihood, self.own).log_total - (
+            self._flat.log_total if self._flat else 0
+        )
+
+    @property
+    def participants(self) -> float | None:
+        """How many participants in a study like this one would give the prior's precision."""
+        return self.evidence.n * (self.evidence.se / self.own.sd()) ** 2 if self.evidence.n else None
+
+    @cached_property
+    def robust(self) -> Posterior:
+        """The posterior once a fifth of the prior is as vague as one observation (Schmidli et al. 2014)."""
+        evidence, mean = self.evidence, self.own.mean()
+        one_observation = evidence.outcome.control_sd or evidence.se * math.sqrt(evidence.n or 400) / 2
+        wide = Normal(mean, max(one_observation, 3 * self.own.sd(), abs(evidence.estimate - mean)))
+        return self._under(Mixture([1 - WIDE_SHARE, WIDE_SHARE], [self.own, wide]))
+
+    @cached_property
+    def families(self) -> Mapping[str, Posterior]:
+        """The posterior under each family of curve fitted to the same beans."""
+        prior = self.prior
+        return (
+            {name: self._under(prior.refit(name)) for name in FAMILIES}
+            if isinstance(prior, ElicitedPrior)
+            else {}
+        )
+
+    @cached_property
+    def leave_one_out(self) -> Mapping[int, Posterior]:
+        """The posterior without each respondent, by their number from 1."""
+        return self._by_respondent(alone=False)
+
+    @cached_property
+    def respondents(self) -> Mapping[int, Posterior]:
+        """Each respondent's own posterior. One whose beans are all in an open bin has none."""
+        return self._by_respondent(alone=True)
+
+    def _by_respondent(self, alone: bool) -> dict[int, Posterior]:
+        if not isinstance(self.prior, ElicitedPrior):
+            return {}
+        answers, results = self.prior.answers, {}
+        for i, answer in enumerate(answers):
+            chosen = [answer] if alone else [*answers[:i], *answers[i + 1 :]]
+            if any(
+                beans and math.isfinite(b.upper - b.lower)
+                for a in chosen
+                for b, beans in zip(a.bins, a.beans, strict=True)
+            ):
+                results[i + 1] = self._under(self.prior.refit("auto" if alone else self.prior.family, chosen))
+        return results
+
+    def __repr__(self) -> str:
+        verdict = "conflict" if self.conflict else "do not conflict"
+        lines = [
+            f"Prior and data {verdict}"
+            + ("." if self.conflict_p is None else f" ({p_value(self.conflict_p)}).")
+        ]
+        if self.participants is not None:
+            lines.append(
+                f"The prior is worth about {number(self.participants, self.participants)} participants."
+            )
+        return "\n".join([*lines, f"With a robust prior: {self.robust!r}".splitlines()[0]])
+
+
+def robustness(evidence: Evidence, prior: Prior) -> Robustness:
+    """Conflict with the data, worth in participants, and the result under other versions of a prior."""
+    if isinstance(prior_for(evidence, prior), Flat):
+        raise InputError("A flat prior has nothing to be robust to. Give an informative prior.")
+    return Robustness(evidence, prior)
+
+
+def sceptical_prior(
+    evidence: Evidence, threshold: float | str = 0.0, *, better: str = "higher", level: float = 0.5
+) -> Normal | None:
+    """The narrowest normal prior about zero under which the effect clears `threshold` with chance `level`.
+
+    None if even a vague prior falls short. Compare Matthews (2001), the analysis of credibility.
+    """
+    at = evidence.outcome.amount(threshold)
+    if sign_of(better) * at <= 0 and level <= 0.5:
+        raise InputError(
+            "No sceptic about zero doubts that threshold at even odds. Raise `level`, to 0.95 say."
+        )
+
+    def shortfall(log_sd: float) -> float:
+        return chance_beyond(multiply(evidence.likelihood, Normal(0, math.exp(log_sd))), at, better) - level
+
+    low, high = math.log(evidence.se) - 10, math.log(evidence.se + abs(evidence.estimate)) + 8
+    if shortfall(high) <= 0:
+        return None
+    return Normal(
+        0, math.exp(low if shortfall(low) >= 0 else optimize.brentq(shortfall, low, high, xtol=1e-8))
+    )

@@ -1,0 +1,1 @@
+"""Research designs. Each returns `Evidence`, and none imports another."""

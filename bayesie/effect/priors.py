@@ -1,0 +1,255 @@
+"""Priors. Every proper one is a mixture of skew-normals, so one formula and one Stan program serve all."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
+from typing import NamedTuple, NoReturn
+
+import numpy as np
+from scipy import special
+
+from bayesie.effect.arrays import Floats, log_sum_exp
+from bayesie.effect.distribution import Distribution
+from bayesie.effect.units import Estimand, Outcome, read_units
+from bayesie.errors import InputError, one_of
+
+
+class Parts(NamedTuple):
+    """The components of a mixture of skew-normals, one entry each."""
+
+    weight: Floats
+    loc: Floats
+    scale: Floats
+    shape: Floats
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Prior(Distribution):
+    """Beliefs about an effect before the data, in `units` (the outcome's own unless given)."""
+
+    units: str = ""
+    outcome: str | None = None
+    estimand: Estimand | None = None
+    group: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "units", read_units(self.units))
+        if self.estimand is not None:
+            object.__setattr__(self, "estimand", one_of("estimand", self.estimand, Estimand))
+
+    @abstractmethod
+    def _parts(self) -> Parts: ...
+
+    @cached_property
+    def parts(self) -> Parts:
+        return self._parts()
+
+    @property
+    def elicited(self) -> bool:
+        """Whether people stated it, so that it is held to stricter checks than a vague prior by hand."""
+        return False
+
+    def logpdf(self, x: Floats) -> Floats:
+        weight, loc, scale, shape = self.parts
+        z = (x[..., None] - loc) / scale
+        terms = np.log(weight / scale / math.sqrt(2 * math.pi)) - z**2 / 2
+        if shape.any():
+            terms += math.log(2) + special.log_ndtr(shape * z)
+        return log_sum_exp(terms)
+
+    def _pdf(self, x: Floats) -> Floats:
+        return np.exp(self.logpdf(np.clip(x, -1e100, 1e100)))
+
+    def _cdf(self, x: Floats) -> Floats:
+        weight, loc, scale, shape = self.parts
+        z = np.clip((x[:, None] - loc) / scale, -40, 40)
+        return np.asarray((special.ndtr(z) - 2 * special.owens_t(z, shape)) @ weight)
+
+    def _quantile(self, p: Floats) -> Floats:
+        _, loc, scale, _ = self.parts
+        low, high = np.full(len(p), (loc - 9 * scale).min()), np.full(len(p), (loc + 9 * scale).max())
+        for _ in range(56):
+            middle = (low + high) / 2
+            below = self._cdf(middle) < p
+            low, high = np.where(below, middle, low), np.where(below, high, middle)
+        return np.where(p == 0, -np.inf, np.where(p == 1, np.inf, (low + high) / 2))
+
+    def part_moments(self) -> tuple[Floats, Floats]:
+        """Each component's mean and variance (Azzalini 1985)."""
+        _, loc, scale, shape = self.parts
+        pull = math.sqrt(2 / math.pi) * shape / np.sqrt(1 + shape**2)
+        return loc + scale * pull, scale**2 * (1 - pull**2)
+
+    def mean(self) -> float:
+        return float(self.parts.weight @ self.part_moments()[0])
+
+    def sd(self) -> float:
+        means, variances = self.part_moments()
+        return math.sqrt(self.parts.weight @ (variances + (means - self.mean()) ** 2))
+
+    def draw(self, size: int, rng: np.random.Generator) -> Floats:
+        weight, loc, scale, shape = self.parts
+        k = rng.choice(len(weight), size=size, p=weight)
+        z = shape[k] * np.abs(rng.standard_normal(size)) + rng.standard_normal(size)
+        return np.asarray(loc[k] + scale[k] * z / np.sqrt(1 + shape[k] ** 2))
+
+    def scaled(self, factor: float) -> Parts:
+        return self.parts._replace(loc=self.parts.loc * factor, scale=self.parts.scale * factor)
+
+    def converted(self, outcome: Outcome) -> "Prior":
+        """This prior in the outcome's own units. Refused if it cannot be about that outcome."""
+        who = f"The prior of '{self.group}'" if self.group else "The prior"
+        if self.outcome and outcome.name and self.outcome.casefold() != outcome.name.casefold():
+            raise InputError(
+                f"{who} is about '{self.outcome}', but the evidence is about '{outcome}'. "
+                "Use the prior for that outcome, or give both the same name."
+            )
+        own = Curve(
+            self.scaled(outcome.factor(self.units)),
+            outcome=self.outcome,
+            estimand=self.estimand,
+            group=self.group,
+        )
+        if outcome.share:
+            impossible = own.cdf(-1.0) + own.prob_above(1.0)
+            if impossible > (0.05 if self.elicited else 1 / 3):
+                raise InputError(
+                    f"{who} gives a {impossible:.0%} chance to effects beyond ±1, which are impossible "
+                    f"for {outcome}: it lies between 0 and 1. If the numbers are percentage points, set "
+                    "their units to 'pp'."
+                )
+        return own
+
+    def _suffix(self) -> str:
+        return f" in {self.units}" if self.units else ""
+
+
+def _finite(family: str, **parameters: float) -> None:
+    for name, value in parameters.items():
+        if not isinstance(value, Real) or not math.isfinite(value):
+            raise InputError(f"{family}: {name} must be a finite number, but is {value!r}.")
+        if name in ("sd", "scale") and float(value) <= 0:
+            raise InputError(f"{family}: {name} must be above zero, but is {value}.")
+
+
+@dataclass(frozen=True, repr=False)
+class SkewNormal(Prior):
+    """Azzalini's skew-normal, with SciPy's parameters. A positive `shape` lengthens the right tail."""
+
+    loc: float
+    scale: float
+    shape: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _finite("SkewNormal", loc=self.loc, scale=self.scale, shape=self.shape)
+
+    def _parts(self) -> Parts:
+        return Parts(*np.array([[1.0], [self.loc], [self.scale], [self.shape]]))
+
+    def __repr__(self) -> str:
+        return f"SkewNormal({self.loc:.4g}, {self.scale:.4g}, {self.shape:.4g}){self._suffix()}"
+
+
+class Normal(SkewNormal):
+    """A normal prior."""
+
+    def __init__(
+        self,
+        mean: float,
+        sd: float,
+        *,
+        units: str = "",
+        outcome: str | None = None,
+        estimand: Estimand | None = None,
+        group: str | None = None,
+    ) -> None:
+        _finite("Normal", mean=mean, sd=sd)
+        super().__init__(mean, sd, 0.0, units=units, outcome=outcome, estimand=estimand, group=group)
+
+    def __repr__(self) -> str:
+        return f"Normal({self.loc:.4g}, {self.scale:.4g}){self._suffix()}"
+
+
+@dataclass(frozen=True, repr=False)
+class Mixture(Prior):
+    """A weighted mixture of priors. The weights are scaled to add up to one."""
+
+    weights: Sequence[float]
+    components: Sequence[Prior]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        weights = np.asarray(self.weights, dtype=float)
+        if weights.shape != (len(self.components),):
+            raise InputError(f"Mixture: {weights.size} weights for {len(self.components)} components.")
+        if not np.isfinite(weights).all() or (weights < 0).any() or weights.sum() <= 0:
+            raise InputError(f"Mixture: weights must be zero or more, and not all zero: {self.weights}.")
+        if any(not isinstance(part, Prior) or isinstance(part, Flat) for part in self.components):
+            raise InputError("Mixture: each component must be a proper prior, such as Normal(0, 1).")
+        for field in ("units", "outcome", "estimand"):
+            stated = {getattr(part, field) for part in self.components}
+            mine = getattr(self, field)
+            if len(stated) > 1 and (field == "units" or len(stated - {None}) > 1):
+                raise InputError(f"Mixture: the components differ in their {field}. Make them the same.")
+            theirs = next((value for value in stated if value), mine)
+            if mine and theirs != mine:
+                raise InputError(f"Mixture: its {field} and its components' differ. Make them the same.")
+            object.__setattr__(self, field, theirs)
+        object.__setattr__(self, "weights", tuple((weights / weights.sum()).tolist()))
+        object.__setattr__(self, "components", tuple(self.components))
+
+    def _parts(self) -> Parts:
+        scaled = [
+            part.parts._replace(weight=weight * part.parts.weight)
+            for weight, part in zip(self.weights, self.components, strict=True)
+            if weight > 0
+        ]
+        return Parts(*np.concatenate(scaled, axis=1))
+
+    def __repr__(self) -> str:
+        return " + ".join(
+            f"{w:.2f} × {part!r}" for w, part in zip(self.weights, self.components, strict=True)
+        )
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Curve(Prior):
+    """A prior given by its components: what fitting, pooling and unit conversion produce."""
+
+    given: Parts
+
+    def _parts(self) -> Parts:
+        return self.given
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Curve) and super().__eq__(other) and np.array_equal(self.given, other.given)
+        ) is True
+
+    def __hash__(self) -> int:
+        return hash(self.given.loc.tobytes())
+
+    def __repr__(self) -> str:
+        about = ", ".join(name for name in (self.outcome, self.group) if name)
+        return f"Prior{f' ({about})' if about else ''}: mean {self.mean():.4g}, SD {self.sd():.4g}{self._suffix()}"
+
+
+@dataclass(frozen=True, repr=False)
+class Flat(Prior):
+    """No prior information: the posterior is the likelihood."""
+
+    def _parts(self) -> NoReturn:
+        raise InputError("A flat prior has no mean, spread or probabilities. Update it with evidence first.")
+
+    def logpdf(self, x: Floats) -> Floats:
+        return np.zeros_like(x)
+
+    def converted(self, outcome: Outcome) -> Prior:
+        return self
+
+    def __repr__(self) -> str:
+        return "Flat()"

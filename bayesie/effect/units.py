@@ -1,0 +1,179 @@
+"""Estimands, outcomes, and the units in which people state effects."""
+
+import difflib
+import math
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+
+from bayesie.errors import InputError
+
+
+class Estimand(StrEnum):
+    """Whose effect is meant. A prior elicited for one estimand is refused for another."""
+
+    ITT = "ITT"
+    ATE = "ATE"
+    ATT = "ATT"
+    LATE = "LATE"
+    CATE = "CATE"
+    QTE = "QTE"
+
+    @property
+    def words(self) -> str:
+        return {
+            "ITT": "the average effect of being offered the programme",
+            "ATE": "the average effect of treating everyone",
+            "ATT": "the average effect on those treated",
+            "LATE": "the average effect on those whose treatment the instrument or cutoff decided",
+            "CATE": "the average effect in one group",
+            "QTE": "the shift in one quantile of the outcome",
+        }[self.value]
+
+
+_SPELLINGS = {
+    "pp": (
+        "pp", "p.p.", "p.p", "ppt", "ppts", "pps", "percentage point", "percentage points", "% points",
+        "pct points", "percent points", "punto porcentual", "puntos porcentuales",
+    ),
+    "sd": (
+        "sd", "sds", "s.d.", "std", "std dev", "sigma", "standard deviation", "standard deviations",
+        "desviación estándar", "desviaciones estándar", "desviaciones típicas",
+    ),
+    "percent": ("percent", "per cent", "pct", "percent change", "por ciento"),
+    "log": ("log", "logs", "ln"),
+    "": ("", "own", "outcome", "raw", "natural", "units", "level", "levels"),
+}  # fmt: skip
+_UNITS = {spelling: units for units, spellings in _SPELLINGS.items() for spelling in spellings}
+RELATIVE_UNITS = ("pp", "sd", "percent")
+UNIT_WORDS = {"pp": "percentage points", "sd": "standard deviations", "log": "log points (0.01 ≈ 1%)"}
+
+
+def read_units(text: str | None) -> str:
+    """Return "pp", "sd", "percent", "log", "" for the outcome's own units, or a name for those ("USD")."""
+    name = " ".join((text or "").replace("_", " ").split())
+    key = name.casefold()
+    if key in _UNITS:
+        return _UNITS[key]
+    if "%" in key or key in ("percentage", "porcentaje"):
+        raise InputError(
+            f"The units '{name}' are ambiguous. Write 'pp' for percentage points (54% to 59% is 5 pp), or "
+            "'percent' for a change relative to the control mean (54% to 59% is 9 percent)."
+        )
+    spelt_out = [spelling for spelling, units in _UNITS.items() if len(spelling) > 5 and units]
+    if near := difflib.get_close_matches(key, spelt_out, n=1, cutoff=0.8):
+        raise InputError(f"The units '{name}' are not known. Did you mean '{_UNITS[near[0]]}'?")
+    return name
+
+
+def read_amount(amount: float | str) -> tuple[float, str]:
+    """Split an amount such as "5 pp" into its number and its units."""
+    if not isinstance(amount, str):
+        if not math.isfinite(amount):
+            raise InputError(f"{amount} is not a usable amount. Give a finite number.")
+        return float(amount), ""
+    found = re.fullmatch(
+        r"\s*([-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?)\s*([^\d.,\s].*)?", amount.replace("−", "-")
+    )
+    if not found or re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", found[1]):
+        raise InputError(
+            f"Cannot read the amount '{amount}'. Write a number with no thousands separator, then its "
+            "units if any, such as '5 pp', '0.2 sd' or '10 percent'."
+        )
+    return float(found[1].replace(",", ".")), read_units(found[2])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """An outcome's name, and what is needed to put a stated effect into its units."""
+
+    name: str | None = None
+    label: str | None = None
+    units: str = ""  # "pp" if the column runs from 0 to 100, "log", "asinh", or a name such as "USD"
+    binary: bool = False
+    share: bool = False  # every value lies between 0 and 1
+    control_mean: float | None = None
+    control_sd: float | None = None
+    control_level: float | None = None  # for a logged outcome, the control mean before logging
+
+    def __str__(self) -> str:
+        return self.name or "the outcome"
+
+    @property
+    def title(self) -> str:
+        return self.label or self.name or "Effect"
+
+    @property
+    def reader_scale(self) -> float:
+        """What an effect is multiplied by to be in `reader_units`."""
+        return 100.0 if self.share else 1.0
+
+    @property
+    def reader_units(self) -> str:
+        if self.share:
+            return UNIT_WORDS["pp"]
+        return "asinh units" if self.units == "asinh" else UNIT_WORDS.get(self.units, self.units)
+
+    @property
+    def axis_label(self) -> str:
+        return f"Effect ({self.reader_units})" if self.reader_units else "Effect"
+
+    def factor(self, units: str) -> float:
+        """What an effect stated in `units` is multiplied by to be in the outcome's own units."""
+        if units.casefold() in ("", self.units.casefold()):
+            return 1.0
+        if units == "pp":
+            if not self.share:
+                raise InputError(
+                    f"Percentage points need an outcome between 0 and 1, and {self} is not known to be "
+                    "one. If it runs from 0 to 100, give it units='pp'. For a published estimate that is "
+                    "a proportion, pass binary=True. Otherwise use 'percent', 'sd' or its own units."
+                )
+            return 0.01
+        if units == "sd":
+            if not self.control_sd:
+                raise InputError(
+                    f"Standard deviations need the control group's SD of {self}, which is zero or "
+                    "unknown. Use the outcome's own units, or give control_sd with a published estimate."
+                )
+            return self.control_sd
+        if units == "percent":
+            return self._percent()
+        if self.units or units == "log":
+            raise InputError(
+                f"An effect is stated in '{units}', but {self} is in '{self.units or 'levels'}'. "
+                "State both in the same units."
+            )
+        return 1.0
+
+    def _percent(self) -> float:
+        if self.units == "log":
+            return 0.01
+        if self.units == "asinh":
+            raise InputError(
+                f"An effect on the asinh of {self} is not a percentage: with zeros, it depends on the "
+                "currency (Chen and Roth 2024). State it in asinh units or 'sd', or drop the transform."
+            )
+        if not self.units and re.search(r"(^|_)(log|ln)(_|$)|^(ln|l_)|^lwage$", str(self.name).casefold()):
+            raise InputError(
+                f"'{self}' looks like a logged outcome, and 'percent' means something else for those. "
+                "Give the outcome units='log' if it is logged, or the name of its units if not."
+            )
+        if self.control_mean is None or self.control_mean <= 0.02 * (self.control_sd or 0):
+            raise InputError(
+                f"'percent' is relative to the control mean of {self}, which is unknown, negative or next "
+                "to zero. Use 'sd' or the outcome's own units, or give control_mean with a published "
+                "estimate."
+            )
+        return self.control_mean / 100
+
+    def amount(self, amount: float | str, what: str = "threshold") -> float:
+        """An effect such as "5 pp" or 0.05, in the outcome's own units."""
+        value, units = read_amount(amount)
+        own = value * self.factor(units)
+        if self.share and abs(own) >= 1:
+            raise InputError(
+                f"The {what} {amount} is impossible for {self}, which lies between 0 and 1. "
+                f'For percentage points write "{value:g} pp".'
+            )
+        return own

@@ -1,0 +1,1 @@
+"""From experts' beans to priors: bin labels, grids, pooling, fitting, prior files and forms."""

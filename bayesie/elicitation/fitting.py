@@ -1,0 +1,207 @@
+"""Fitting a curve to a pooled histogram.
+
+The criterion is the expected log density under the histogram, uniform within each closed bin; an open bin
+is a tail probability. Plain binned likelihood would shrink a curve into the middle of a full bin, a
+certainty that nobody expressed. For the same reason no component, nor a skew-normal's short side, is
+narrower than a uniform over the bin in which it sits. Every fit is deterministic.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.polynomial import legendre
+from scipy import optimize, special
+
+from bayesie.effect.arrays import Floats, log_sum_exp
+from bayesie.effect.priors import Curve, Parts
+from bayesie.elicitation.histogram import Histogram
+from bayesie.errors import InputError
+
+FAMILIES = ("normal", "skew_normal", "mixture")
+CLOSE = 0.045  # the largest CDF gap that `auto` accepts; a normal on a single full bin has 0.042
+UNIFORM_SD = 1 / math.sqrt(12)
+POINT_SD = 0.0005  # of the narrowest bin
+_NODES, _WEIGHTS = legendre.leggauss(8)
+
+
+class Fitted(NamedTuple):
+    family: str
+    parts: Parts
+    gap: float  # the largest distance between the curve's CDF and the beans', over the bin edges
+    close: bool
+
+
+class _Target:
+    """A histogram without its points, standardised, as weighted nodes and tails."""
+
+    def __init__(self, histogram: Histogram) -> None:
+        rest = 1 - sum(histogram.points.values())
+        self.histogram = smooth = replace(
+            histogram,
+            mass=histogram.mass / rest,
+            below={edge: mass / rest for edge, mass in histogram.below.items()},
+            above={edge: mass / rest for edge, mass in histogram.above.items()},
+            points={},
+        )
+        self.centre, self.scale = smooth.mean(), smooth.sd()
+        self.edges = (smooth.edges - self.centre) / self.scale
+        self.grain = smooth.grain / self.scale
+        full = smooth.mass > 0
+        self.x = (self.edges[:-1][full, None] + np.diff(self.edges)[full, None] * (_NODES + 1) / 2).ravel()
+        self.weight = (smooth.mass[full, None] * _WEIGHTS / 2).ravel()
+        tails = [(-1, *tail) for tail in smooth.below.items()] + [(1, *tail) for tail in smooth.above.items()]
+        self.side, edge, self.tail_mass = np.array(tails).reshape(-1, 3).T
+        self.tail_edge = (edge - self.centre) / self.scale
+        centres, widths, self.cell_mass = smooth.cells
+        self.cell_centre, self.cell_width = (centres - self.centre) / self.scale, widths / self.scale
+        # Beans in an open bin do not say how far out they lie, so no component may wander off with them.
+        self.lowest = self.cell_centre[0] - self.cell_width[0]
+        self.highest = self.cell_centre[-1] + self.cell_width[-1]
+
+    def floor(self, at: Floats) -> Floats:
+        """The least SD for a component centred at each place. Inside an open bin, half the last bin."""
+        cell = np.searchsorted(self.edges, at) - 1
+        width = self.grain[np.clip(cell, 0, len(self.grain) - 1)]
+        return np.asarray(width * np.where((cell < 0) | (cell >= len(self.grain)), 0.5, UNIFORM_SD))
+
+    def score(self, parts: Parts) -> float:
+        curve = Curve(parts)
+        total = self.weight @ curve.logpdf(self.x)
+        if len(self.side):
+            below = curve.cdf(self.tail_edge)
+            total += self.tail_mass @ np.log(np.maximum(np.where(self.side < 0, below, 1 - below), 1e-300))
+        return float(total)
+
+
+def _normals(weight: Floats, loc: Floats, scale: Floats) -> Parts:
+    return Parts(weight / weight.sum(), loc, scale, np.zeros(len(loc)))
+
+
+def _expectation_maximisation(target: _Target, start: Parts) -> Parts:
+    """Fit a Gaussian mixture. Open bins are censored observations (McLachlan and Jones 1988)."""
+    weight, loc, scale, _ = start
+    x, side, edge = target.x[:, None], target.side[:, None], target.tail_edge[:, None]
+    for _ in range(300):
+        logs = np.log(weight / scale) - ((x - loc) / scale) ** 2 / 2
+        held = np.exp(logs - log_sum_exp(logs)[:, None]) * target.weight[:, None]
+        total, first, second = held.sum(axis=0), (held * x).sum(axis=0), (held * x**2).sum(axis=0)
+        if len(side):
+            z = side * (loc - edge) / scale
+            logs = np.log(weight) + special.log_ndtr(z)
+            held = np.exp(logs - log_sum_exp(logs)[:, None]) * target.tail_mass[:, None]
+            shift = side * scale * np.exp(-(z**2) / 2 - special.log_ndtr(z)) / math.sqrt(2 * math.pi)
+            total = total + held.sum(axis=0)
+            first = first + (held * (loc + shift)).sum(axis=0)
+            second = second + (held * (loc**2 + scale**2 + shift * (loc + edge))).sum(axis=0)
+        weight = np.maximum(total, 1e-12)
+        moved = np.clip(first / weight, target.lowest, target.highest)
+        spread = np.sqrt(np.maximum(second / weight - 2 * moved * first / weight + moved**2, 0))
+        spread = np.maximum(np.minimum(spread, target.highest - target.lowest), target.floor(moved))
+        change = np.abs(moved - loc).max() + np.abs(spread - scale).max()
+        loc, scale = moved, spread
+        if change < (1e-4 if len(loc) > 1 else 1e-8):
+            break
+    order = [k for k in np.argsort(loc) if weight[k] > 1e-6]
+    return _normals(weight[order], loc[order], scale[order])
+
+
+def _normal(target: _Target) -> Iterator[Parts]:
+    yield _expectation_maximisation(target, _normals(np.ones(1), np.zeros(1), np.ones(1)))
+
+
+def _skew_normal(target: _Target) -> Iterator[Parts]:
+    def parts(values: Floats) -> Parts:
+        loc, log_scale, shape = values
+        least = target.floor(np.array([loc]))[0] * math.hypot(1, shape)
+        return Parts(*np.array([[1], [loc], [max(math.exp(log_scale), least)], [shape]]))
+
+    side = 1 if target.cell_mass @ target.cell_centre**3 >= 0 else -1
+    bounds = [(target.lowest - 2, target.highest + 2), (-3, 2), (-20, 20)]
+    found = optimize.minimize(
+        lambda values: -target.score(parts(values)),
+        np.array([-0.9 * side, 0.3, 2.0 * side]),
+        method="Nelder-Mead",
+        bounds=bounds,
+        options={"xatol": 1e-4, "fatol": 1e-8, "maxfev": 600},
+    )
+    yield parts(found.x)
+
+
+def _mixtures(target: _Target) -> Iterator[Parts]:
+    """Two to five components, and last one for each bin, which follows any histogram."""
+    mass, centre = target.cell_mass, target.cell_centre
+    spread = np.maximum(target.cell_width * UNIFORM_SD, target.floor(centre))
+    each_bin = _normals(mass, centre, spread)
+    for k in range(2, min(5, len(mass)) + 1):
+        quantiles = centre[np.searchsorted(np.cumsum(mass), (np.arange(k) + 0.5) / k)] + np.linspace(
+            -0.05, 0.05, k
+        )
+        starts = [_merged(each_bin, k), _normals(np.ones(k), quantiles, np.geomspace(0.3, 1.2, k))]
+        yield max((_expectation_maximisation(target, start) for start in starts), key=target.score)
+    outside = (centre < target.edges[0]) | (centre > target.edges[-1])
+    yield each_bin._replace(loc=centre + outside * np.sign(centre - target.edges[0]) * target.cell_width / 2)
+
+
+def _merged(parts: Parts, k: int) -> Parts:
+    """Merge the neighbours that lose least by it until `k` components are left (Runnalls 2007)."""
+    weight, loc, variance = parts.weight, parts.loc, parts.scale**2
+    while len(weight) > k:
+        both = weight[:-1] + weight[1:]
+        centre = ((weight * loc)[:-1] + (weight * loc)[1:]) / both
+        within = (weight * variance)[:-1] + (weight * variance)[1:]
+        joint = (within + weight[:-1] * weight[1:] / both * np.diff(loc) ** 2) / both
+        before = weight * np.log(variance)
+        i = int(np.argmin(both * np.log(joint) - before[:-1] - before[1:]))
+        weight, loc, variance = (
+            np.concatenate([old[:i], new[i : i + 1], old[i + 2 :]])
+            for old, new in ((weight, both), (loc, centre), (variance, joint))
+        )
+    return _normals(weight, loc, np.sqrt(variance))
+
+
+_FITTERS: dict[str, Callable[[_Target], Iterator[Parts]]] = {
+    "normal": _normal,
+    "skew_normal": _skew_normal,
+    "mixture": _mixtures,
+}
+
+
+def _judge(family: str, standardised: Parts, target: _Target, histogram: Histogram) -> Fitted:
+    """Put a fit back on the beans' scale, add any points as narrow components, and measure it."""
+    weight, loc, scale, shape = standardised
+    smooth = Curve(Parts(weight, target.centre + target.scale * loc, target.scale * scale, shape))
+    least, most = target.histogram.cdf_bounds(histogram.edges)
+    cdf = smooth.cdf(histogram.edges)
+    rest = 1 - sum(histogram.points.values())
+    gap = rest * float(np.maximum(least - cdf, cdf - most).max())
+    drift = abs(smooth.mean() - target.centre) / target.histogram.width_at(target.centre)
+    ratio, slack = smooth.sd() / target.scale, target.histogram.open_mass
+    close = gap <= CLOSE and drift <= 0.1 + 2 * slack and 0.92 <= ratio <= 1.1 + 2 * slack
+    parts = np.column_stack([smooth.parts._replace(weight=weight * rest), *np.array(_points(histogram)).T])
+    return Fitted(family, Parts(*parts), gap, close)
+
+
+def _points(histogram: Histogram) -> Parts:
+    at, mass = np.array(list(histogram.points.items())).reshape(-1, 2).T
+    return Parts(mass, at, np.full(len(at), POINT_SD * histogram.grain.min()), np.zeros(len(at)))
+
+
+def fit(histogram: Histogram, family: str = "auto") -> Fitted:
+    """Fit one family or, for "auto", the simplest that follows the beans' CDF, mean and SD closely."""
+    if histogram.open_mass > 1 - 1e-9:
+        raise InputError(
+            "all the beans are in an open-ended bin, which does not say how large the effect is expected to be. "
+            "Ask again with a grid that reaches further, or give that bin an outer edge."
+        )
+    if sum(histogram.points.values()) > 1 - 1e-9:
+        return Fitted("normal", _points(histogram), 0.0, True)
+    target, tried = _Target(histogram), []
+    for name in FAMILIES if family == "auto" else [family]:
+        for parts in _FITTERS[name](target):
+            tried.append(_judge(name, parts, target, histogram))
+            if tried[-1].close:
+                return tried[-1]
+    return min(tried, key=lambda fitted: fitted.gap)

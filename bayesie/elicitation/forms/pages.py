@@ -1,0 +1,38 @@
+"""The bean board and the paper card: each one HTML file that needs no network."""
+
+import hashlib
+import json
+import math
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from bayesie.elicitation.forms.questionnaire import Question, Questionnaire, fill
+from bayesie.elicitation.grids import Grid
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("bayesie.elicitation.forms", "."), autoescape=True, undefined=StrictUndefined
+)
+
+
+def _for_script(question: Question) -> dict[str, Any]:
+    grid = question.grid
+    bins = [
+        {"label": label, "plain": str(one), "below": one.upper <= 0, "straddles": one.lower < 0 < one.upper}
+        for label, one in zip(question.bins, grid.bins, strict=True)
+    ]
+    return {**question._asdict(), "grid": None, "outcome": grid.outcome, "units": grid.units, "bins": bins}
+
+
+def board(form: Questionnaire) -> str:
+    words = form.words
+    practice = Grid("practice", [-math.inf, -3, 0, 3, math.inf], beans=5, question=words["practice_question"])
+    asked = form.ask(practice)._replace(hints=[fill(words["units"], units=words["practice_units"])])
+    questions = [_for_script(question) for question in (asked, *form.questions)]
+    identity = hashlib.sha256(json.dumps([form.title, questions]).encode()).hexdigest()[:16]
+    definition = {"id": identity, "words": dict(words), "questions": questions}
+    return _TEMPLATES.get_template("board.html").render(form=form, words=words, definition=definition)
+
+
+def card(form: Questionnaire) -> str:
+    return _TEMPLATES.get_template("card.html").render(form=form, words=form.words, fill=fill)

@@ -1,0 +1,92 @@
+"""Grids put into the respondents' words, once, for every kind of form."""
+
+import math
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+from typing import NamedTuple
+
+from bayesie.elicitation.grids import Grid
+from bayesie.elicitation.labels import Bin
+from bayesie.errors import InputError, suggestion
+from bayesie.tables.cells import read_text, require_file
+
+_BLANK = re.compile(r"\{(\w+)\}")
+
+
+def packaged_wording(language: str) -> str:
+    return (resources.files("bayesie.elicitation.forms") / f"{language}.toml").read_text(encoding="utf-8")
+
+
+def read_wording(language: str, translation: Path | None = None) -> dict[str, str]:
+    """The packaged wording, overridden by any lines of the user's translation."""
+    words: dict[str, str] = tomllib.loads(packaged_wording(language))
+    if translation is None:
+        return words
+    require_file(translation, 1)
+    try:
+        translated = tomllib.loads(read_text(translation))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f'{translation.name}: {error}. Each line should read: name = "text".') from None
+    for name, text in translated.items():
+        if name not in words:
+            raise InputError(
+                f"{translation.name}: '{name}' is not a piece of wording. {suggestion(name, words)}"
+            )
+        if not isinstance(text, str) or set(_BLANK.findall(text)) != set(_BLANK.findall(words[name])):
+            raise InputError(
+                f"{translation.name}: '{name}' must keep the words in braces as they are in: {words[name]}"
+            )
+    return words | translated
+
+
+def fill(text: str, **values: object) -> str:
+    return _BLANK.sub(lambda found: str(values[found[1]]), text)
+
+
+class Question(NamedTuple):
+    grid: Grid
+    beans: int
+    label: str
+    text: str
+    hints: list[str]  # the baseline and the units
+    how: str
+    bins: list[str]
+
+
+@dataclass(frozen=True)
+class Questionnaire:
+    title: str
+    note: str
+    groups: Sequence[str]
+    grids: Sequence[Grid]
+    words: Mapping[str, str]
+
+    def _number(self, value: float) -> str:
+        text = f"{value:,.10g}" if abs(value) >= 10_000 else f"{value:.10g}"
+        return text.replace(",", "\u202f").replace(".", self.words["decimal_mark"]).replace("-", "−")
+
+    def _bin(self, one: Bin) -> str:
+        kind = "below" if math.isinf(one.lower) else "above" if math.isinf(one.upper) else "between"
+        return fill(self.words[kind], lower=self._number(one.lower), upper=self._number(one.upper))
+
+    def ask(self, grid: Grid) -> Question:
+        words, label, beans = self.words, grid.label or grid.outcome, grid.beans or 20
+        units = words[grid.units] if grid.units in ("pp", "percent", "sd") else grid.units
+        hints = [fill(words["baseline"], baseline=grid.baseline)] if grid.baseline else []
+        return Question(
+            grid=grid,
+            beans=beans,
+            label=label,
+            text=grid.question or fill(words["question"], outcome=label),
+            hints=hints + [fill(words["units"], units=units)] * bool(units),
+            how=fill(words["how"], beans=beans, share=self._number(round(100 / beans, 1))),
+            bins=[self._bin(one) for one in grid.bins],
+        )
+
+    @property
+    def questions(self) -> list[Question]:
+        return [self.ask(grid) for grid in self.grids]

@@ -1,0 +1,114 @@
+"""The prior file: fitted priors and their nameless answers, versioned, and optionally locked."""
+
+import datetime
+import hashlib
+import json
+from importlib.metadata import version
+from os import PathLike
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import Field, FiniteFloat
+
+from bayesie.effect.exhibits import Stored
+from bayesie.effect.priors import Parts
+from bayesie.effect.units import Estimand
+from bayesie.elicitation.histogram import Answer
+from bayesie.elicitation.priors import ElicitedPrior, Priors
+from bayesie.errors import InputError
+from bayesie.tables.cells import read_text
+from bayesie.tables.stored import read_stored
+from bayesie.tables.writing import write_text
+
+
+class Component(Stored):
+    weight: FiniteFloat = Field(gt=0)
+    loc: FiniteFloat
+    scale: FiniteFloat = Field(gt=0)
+    shape: FiniteFloat
+
+
+class StoredPrior(Stored):
+    outcome: str
+    group: str
+    units: str
+    estimand: Estimand | None
+    family: str
+    gap: float
+    components: list[Component] = Field(min_length=1)
+    answers: list[Answer] = Field(min_length=1)
+
+
+class PriorFile(Stored):
+    format: int = 1
+    kind: Literal["priors", "locked priors"]
+    bayesie: str
+    locked_on: str | None = None
+    fingerprint: str | None = None
+    beans_sha256: list[str]
+    notes: list[str]
+    priors: list[StoredPrior]
+
+
+def _fingerprint(content: dict[str, object]) -> str:
+    """SHA-256 of all else in the file, in a form that spacing and line endings do not change."""
+    rest = {name: value for name, value in content.items() if name != "fingerprint"}
+    return hashlib.sha256(json.dumps(rest, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+
+
+def write_priors(priors: Priors, path: str | PathLike[str], lock: bool) -> None:
+    path = Path(path)
+    if path.is_file() and b'"locked priors"' in path.read_bytes():
+        raise InputError(f"{path} holds locked priors, and is never overwritten. Choose another name.")
+    content = json.loads(
+        PriorFile(
+            kind="locked priors" if lock else "priors",
+            bayesie=version("bayesie"),
+            locked_on=datetime.datetime.now(datetime.UTC).strftime("%Y-%m-%d %H:%M UTC") if lock else None,
+            beans_sha256=list(priors.sources),
+            notes=list(priors.notes),
+            priors=[
+                StoredPrior(
+                    outcome=outcome,
+                    group=group,
+                    units=prior.units,
+                    estimand=prior.estimand,
+                    family=prior.family,
+                    gap=prior.gap,
+                    components=[
+                        Component(weight=w, loc=m, scale=s, shape=a) for w, m, s, a in np.array(prior.parts).T
+                    ],
+                    answers=list(prior.answers),
+                )
+                for (outcome, group), prior in priors.items()
+            ],
+        ).model_dump_json()
+    )
+    content["fingerprint"] = _fingerprint(content) if lock else None
+    write_text(path, json.dumps(content, indent=1, ensure_ascii=False) + "\n")
+
+
+def read_priors(path: str | PathLike[str]) -> Priors:
+    """Open a prior file. The stored parameters are used as they are: nothing is refitted."""
+    path = Path(path)
+    stored = read_stored(path, PriorFile, "prior file")
+    locked = None
+    if stored.kind == "locked priors" or stored.locked_on or stored.fingerprint:
+        if stored.fingerprint != _fingerprint(json.loads(read_text(path))):
+            raise InputError(
+                f"{path.name} was edited after it was locked: its contents no longer match its fingerprint. "
+                "Restore the original, or lock the priors again under a new name and report the change."
+            )
+        locked = str(stored.locked_on), str(stored.fingerprint)
+    priors = []
+    for prior in stored.priors:
+        parts = Parts(*np.array([[c.weight, c.loc, c.scale, c.shape] for c in prior.components]).T)
+        if abs(parts.weight.sum() - 1) > 1e-9:
+            raise InputError(
+                f"{path.name}: the weights for '{prior.outcome}', '{prior.group}' add up to "
+                f"{parts.weight.sum():g}, not 1. Fit the priors again."
+            )
+        about = prior.model_dump(include={"outcome", "group", "units", "estimand", "family", "gap"})
+        priors.append(ElicitedPrior(parts, answers=tuple(prior.answers), **about))
+    return Priors(priors, stored.notes, stored.beans_sha256, locked)

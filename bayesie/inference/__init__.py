@@ -1,0 +1,1 @@
+"""Updating a prior with evidence: the exact engine, and the Stan toolchain and sampler."""

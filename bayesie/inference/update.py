@@ -1,0 +1,56 @@
+"""Any evidence updates any prior."""
+
+from bayesie.effect.evidence import Evidence
+from bayesie.effect.priors import Flat, Prior
+from bayesie.effect.units import Estimand
+from bayesie.errors import InputError, one_of
+from bayesie.inference.exact import multiply
+from bayesie.inference.gaussian import sample_gaussian
+from bayesie.inference.posterior import Posterior
+
+ENGINES = ("exact", "stan")
+
+
+def about_same_effect(evidence: Evidence, prior: Prior) -> bool:
+    """Beans that name no estimand are about the programme's average effect, not compliers' or a quantile's."""
+    if prior.estimand and evidence.estimand:
+        return prior.estimand == evidence.estimand
+    return not (prior.elicited and evidence.estimand in (Estimand.LATE, Estimand.QTE))
+
+
+def prior_for(evidence: Evidence, prior: Prior) -> Prior:
+    """The prior in the evidence's units, once it is clear that both are about the same effect."""
+    if not isinstance(evidence, Evidence) or not isinstance(prior, Prior):
+        raise InputError(
+            f"Expected evidence and then one prior, but got {type(evidence).__name__} and "
+            f"{type(prior).__name__}. Pick one prior with priors[outcome, group]."
+        )
+    own = prior.converted(evidence.outcome)
+    if isinstance(own, Flat):
+        return own
+    if evidence.estimand and not about_same_effect(evidence, prior):
+        about = f"the {prior.estimand}" if prior.estimand else "the programme's average effect"
+        raise InputError(
+            f"The prior is about {about}, but the evidence is about the {evidence.estimand} "
+            f"({evidence.estimand.words}). Use a prior elicited for that, and say so in the beans' `estimand` column."
+        )
+    if (
+        prior.elicited
+        and prior.units == "pp"
+        and abs(prior.mean()) + 3 * prior.sd() < 1
+        and own.sd() < evidence.se / 15
+    ):
+        raise InputError(
+            f"The prior for '{evidence.outcome}' lies within one percentage point of zero and is "
+            f"{evidence.se / own.sd():.0f} times as sure as the data. Its bins look like proportions (0.05 for 5 "
+            "points): leave their units blank, or multiply them by 100."
+        )
+    return own
+
+
+def update(evidence: Evidence, prior: Prior, *, engine: str = "exact", seed: int = 1) -> Posterior:
+    """Update a prior with evidence. The prior is converted to the outcome's units first."""
+    own = prior_for(evidence, prior)
+    if one_of("engine", engine, ENGINES) == "stan":
+        return sample_gaussian(evidence, own, seed)
+    return Posterior(evidence=evidence, prior=own, distribution=multiply(evidence.likelihood, own))

@@ -1,0 +1,1 @@
+"""Reports, tables and figures, drawn from the record. Nothing here refits."""

@@ -1,0 +1,63 @@
+"""Everything that is drawn from a record."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from bayesie.effect.exhibits import Section
+from bayesie.effect.wording import p_value
+from bayesie.report import paper
+from bayesie.report.brief import Brief
+from bayesie.report.pages import FIGURES, Page
+from bayesie.report.reading import Reading, money_headline, money_table, parts_table
+from bayesie.study.record import Record
+from bayesie.study.views import shown
+from bayesie.tables.writing import staged
+
+MANIFEST = f"{FIGURES}/.drawn"  # lists our figures, so that old ones go and the user's own files stay
+
+
+def write_output(record: Record, folder: Path, files: Mapping[str, str], language: str | None = None) -> None:
+    """Write the report, brief, tables, figures and `files` together, or leave the folder as it was."""
+    manifest = folder / MANIFEST
+    earlier = manifest.read_text(encoding="utf-8").split() if manifest.is_file() else []
+    readings = [Reading(one) for one in record.analyses if one.part is None]
+    money = [one for one in record.money if one.payoffs]
+    by_label = {reading.analysis.label: reading for reading in readings}
+    with staged(folder, stale=[f"{FIGURES}/{Path(name).name}" for name in earlier]) as scratch:
+        page = Page(scratch, record.note)
+        values = {
+            "title": record.title,
+            "record": record,
+            "readings": readings,
+            "decisions": [(money_headline(one), one.caveats) for one in money],
+            "money": [
+                money_table(one, by_label[one.outcomes[0]].scale, by_label[one.outcomes[0]].units)
+                for one in money
+            ],
+            "sections": [*record.sections, *_parts(record)],
+            "shown": shown,
+            "p_value": p_value,
+        }
+        page.write("report.html", values)
+        page.write(
+            "brief.html",
+            {"title": record.title, **Brief(language or record.language).values(readings, money)},
+        )
+        (scratch / "table.xlsx").write_bytes(paper.excel(record.title, record.note, readings))
+        (scratch / FIGURES).mkdir(exist_ok=True)
+        texts = {
+            "table.tex": paper.latex(record.title, record.note, readings),
+            "effects.csv": record.effects_csv(),
+            MANIFEST: "\n".join(page.saved) + "\n",
+        }
+        for name, text in (texts | dict(files)).items():
+            (scratch / name).write_text(text, encoding="utf-8", newline="\n")
+
+
+def _parts(record: Record) -> list[Section]:
+    groups: dict[str, list[Reading]] = {}
+    for one in record.analyses:
+        if one.part is not None:
+            groups.setdefault(f"{one.label}: {one.analysis}", []).append(Reading(one))
+    tables = [parts_table(title, parts) for title, parts in groups.items()]
+    return [Section(title="Effects for parts of the sample", exhibits=[*tables])] if tables else []

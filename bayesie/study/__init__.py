@@ -1,0 +1,1 @@
+"""The study file, running it, and the saved record."""

@@ -1,0 +1,147 @@
+"""Taking one finding through its priors to its entry in the record."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from bayesie.decision.benefits import chance_beyond, sign_of
+from bayesie.decision.cases import classify
+from bayesie.decision.robustness import Robustness
+from bayesie.effect.distribution import Distribution
+from bayesie.effect.exhibits import Check, Exhibit, Section
+from bayesie.effect.priors import Flat, Prior
+from bayesie.elicitation import summary
+from bayesie.elicitation.priors import ElicitedPrior
+from bayesie.inference.literature import LiteraturePrior
+from bayesie.inference.posterior import Posterior
+from bayesie.inference.update import update
+from bayesie.study import views
+from bayesie.study.inputs import FLAT
+from bayesie.study.record import Analysis, Summary, Update
+from bayesie.study.sections.base import Finding
+
+
+class Threshold(NamedTuple):
+    value: float | None = None
+    source: Literal["study", "break_even", "respondents"] | None = None
+
+
+def posteriors_for(
+    found: Finding, priors: Mapping[str, Prior], engine: str, seed: int
+) -> dict[str, Posterior]:
+    """The posterior under each prior, flat first. Withheld evidence gets none."""
+    evidence = found.evidence
+    if evidence.withheld:
+        return {}
+    flat: dict[str, Prior] = {FLAT: Flat()} if evidence.likelihood.tail_df else {}
+    engine = engine if found.part is None and flat else "exact"
+    fitted = {
+        name: found.posteriors.get(name) or update(evidence, prior, engine=engine, seed=seed)
+        for name, prior in (flat | dict(priors)).items()
+    }
+    return fitted | dict(found.posteriors)
+
+
+def analysis(
+    found: Finding, priors: Mapping[str, Prior], posteriors: Mapping[str, Posterior], threshold: Threshold
+) -> Analysis:
+    evidence, better, outcome = found.evidence, found.outcome.better, found.evidence.outcome
+    bar = threshold.value
+    robustness = {name: Robustness(evidence, prior) for name, prior in priors.items() if name in posteriors}
+
+    def summarise(distribution: Distribution) -> Summary:
+        lower, upper = distribution.interval()
+        return Summary(
+            estimate=distribution.mean(),
+            sd=distribution.sd(),
+            lower=lower,
+            upper=upper,
+            prob_cost_effective=None if bar is None else chance_beyond(distribution, bar, better),
+            prob_benefit=chance_beyond(distribution, 0.0, better),
+        )
+
+    lower, upper = evidence.interval()
+    frequentist = Summary(estimate=evidence.estimate, sd=evidence.se, lower=lower, upper=upper)
+    updates = []
+    for name, posterior in posteriors.items():
+        entry = Update(
+            prior=name, after=summarise(posterior), engine=posterior.engine, diagnostics=posterior.diagnostics
+        )
+        if one := robustness.get(name):
+            narrowing = 1 - (entry.after.upper - entry.after.lower) / (upper - lower)
+            told = {
+                "before": summarise(posterior.prior),
+                "case": classify(posterior, evidence.estimate, one.conflict_p, narrowing),
+                "narrowing": narrowing,
+                "conflict_p": one.conflict_p,
+                "robust": summarise(one.robust) if one.conflict else None,
+            }
+            entry = entry.model_copy(update=told)
+        updates.append(entry)
+
+    caveat = evidence.caveat(bar or 0.0) if evidence.caveat else None
+    checks = [*evidence.checks, *(check for posterior in posteriors.values() for check in posterior.checks)]
+    if bar and sign_of(better) * bar < 0:
+        message = (
+            f"{better.capitalize()} is better, yet the threshold is {'above' if bar > 0 else 'below'} zero, so a "
+            "harmful effect can clear it. If an improvement of that size is meant, change its sign."
+        )
+        checks.append(Check(name="threshold", status="warning", message=message))
+    sections = [
+        Section(title="The design", exhibits=[*evidence.exhibits, *(caveat.exhibits if caveat else ())])
+    ]
+    if found.part is None and posteriors:
+        sections += _belief_sections(found, priors, posteriors, robustness, bar)
+    return Analysis(
+        analysis=found.analysis,
+        outcome=found.outcome.name,
+        label=outcome.title + (f" ({found.qualifier})" if found.qualifier else ""),
+        part=found.part,
+        estimand=evidence.estimand,
+        estimand_words=evidence.estimand.words if evidence.estimand else "the effect",
+        method=evidence.method,
+        model=next((posterior.model for posterior in posteriors.values()), "gaussian"),
+        reader_units=outcome.reader_units,
+        reader_scale=outcome.reader_scale,
+        n=evidence.n,
+        df=evidence.df,
+        p_value=None if evidence.confidence else evidence.p_value,
+        control_mean=outcome.control_mean,
+        better=better,
+        threshold=bar,
+        threshold_source=threshold.source,
+        frequentist=frequentist,
+        updates=updates,
+        caveat=caveat and caveat.text,
+        withheld=evidence.withheld,
+        checks=list({(check.name, check.message): check for check in checks}.values()),
+        sections=[section for section in (*sections, *found.sections) if section.exhibits],
+    )
+
+
+def _belief_sections(
+    found: Finding,
+    priors: Mapping[str, Prior],
+    posteriors: Mapping[str, Posterior],
+    robustness: Mapping[str, Robustness],
+    bar: float | None,
+) -> list[Section]:
+    evidence, better = found.evidence, found.outcome.better
+    elicited = {name: prior for name, prior in priors.items() if isinstance(prior, ElicitedPrior)}
+    beliefs: list[Exhibit] = [views.densities(evidence, posteriors, bar)]
+    beliefs += [summary.beans_figure(elicited)] if elicited else []
+    beliefs += [prior.forest() for prior in priors.values() if isinstance(prior, LiteraturePrior)]
+    others = [
+        views.acceptability(evidence, posteriors, bar, better),
+        *views.own_thresholds(evidence, elicited, posteriors, better),
+    ]
+    return [
+        Section(title="Beliefs and data", exhibits=beliefs),
+        Section(
+            title="Would others agree?",
+            exhibits=[*others, *views.agreement(evidence, robustness, bar, better)],
+        ),
+        Section(
+            title="Elicitation",
+            exhibits=[*summary.respondents(elicited), summary.fits_table(elicited)] if elicited else [],
+        ),
+    ]

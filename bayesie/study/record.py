@@ -1,0 +1,131 @@
+"""`results.json`: all that a run found, from which every report is drawn without refitting."""
+
+import re
+from pathlib import Path
+from typing import Literal
+
+from bayesie.decision.benefits import Better
+from bayesie.decision.cases import Case
+from bayesie.effect.exhibits import Check, Section, Stored
+from bayesie.inference.posterior import Diagnostics
+from bayesie.tables.stored import read_stored
+from bayesie.tables.writing import csv_text
+
+FILE = "results.json"
+
+
+class Summary(Stored):
+    """A mean or estimate, its SD or standard error, and a 95% interval, in the outcome's own units."""
+
+    estimate: float
+    sd: float
+    lower: float
+    upper: float
+    prob_cost_effective: float | None = None  # absent without a threshold
+    prob_benefit: float | None = None
+
+
+class Update(Stored):
+    """One prior and its posterior. The flat prior has no `before`."""
+
+    prior: str
+    before: Summary | None = None
+    after: Summary
+    case: Case | None = None
+    narrowing: float | None = None  # the share by which the prior shortened the interval
+    conflict_p: float | None = None
+    robust: Summary | None = None  # given only where prior and data conflict
+    engine: str
+    diagnostics: Diagnostics | None = None
+
+
+class Analysis(Stored):
+    """One effect. A `part`, such as a subgroup, is reported in a table and not on the first screen."""
+
+    analysis: str
+    outcome: str
+    label: str
+    part: str | None = None
+    estimand: str | None
+    estimand_words: str
+    method: str
+    model: str
+    reader_units: str
+    reader_scale: float
+    n: int | None
+    df: float
+    p_value: float | None
+    control_mean: float | None
+    better: Better
+    threshold: float | None
+    threshold_source: Literal["study", "break_even", "respondents"] | None
+    frequentist: Summary
+    updates: list[Update]
+    caveat: str | None = None
+    withheld: str | None = None
+    checks: list[Check]
+    sections: list[Section]
+
+
+class Payoff(Stored):
+    """The decision under one prior."""
+
+    prior: str
+    prob_cost_effective: float
+    expected_net_benefit: float
+    benefit_cost_ratio: float
+    benefit_cost_interval: tuple[float, float]
+    break_even: float | None
+    loss_if_scaled_up: float
+    loss_if_stopped: float
+    evpi: float
+
+
+class Money(Stored):
+    """Whether the programme pays, counting the benefits of `outcomes`."""
+
+    outcomes: list[str]
+    currency: str
+    participants: float | None
+    assumptions: str
+    caveats: list[str] = []
+    payoffs: list[Payoff]
+
+
+class Record(Stored):
+    format: int = 1
+    title: str
+    note: str
+    language: Literal["en", "es"]
+    engine: str
+    seed: int
+    inputs: dict[str, str]  # SHA-256 hashes
+    versions: dict[str, str]
+    locked: tuple[str, str] | None = None  # the date and fingerprint of locked priors
+    notes: list[str] = []
+    money: list[Money] = []
+    analyses: list[Analysis]
+    sections: list[Section] = []
+
+    def to_json(self) -> str:
+        """Indented, but with each list of numbers on one line."""
+        return re.sub(r"\n *(?=[-\d\]])", "", self.model_dump_json(indent=1)) + "\n"
+
+    def effects_csv(self) -> str:
+        rows = []
+        for one in self.analyses:
+            entries: list[tuple[str, str, Summary | None]] = [("frequentist", "", one.frequentist)]
+            for update in one.updates:
+                entries += [("prior", update.prior, update.before), ("posterior", update.prior, update.after)]
+            name = one.analysis if one.part is None else f"{one.analysis}: {one.part}"
+            for kind, prior, summary in entries:
+                if summary:
+                    about = [one.threshold, one.estimand, one.n, one.withheld or one.caveat, self.note]
+                    rows.append([name, one.outcome, kind, prior, *summary.model_dump().values(), *about])
+        about_columns = ["threshold", "estimand", "n", "caveat", "note"]
+        return csv_text(["analysis", "outcome", "kind", "prior", *Summary.model_fields, *about_columns], rows)
+
+
+def read_record(path: Path) -> Record:
+    """Open `results.json`, or the folder that holds it."""
+    return read_stored(path / FILE if path.is_dir() else path, Record, "record of results")

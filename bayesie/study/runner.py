@@ -1,0 +1,202 @@
+"""Running a study file to its record."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from importlib.metadata import version
+
+import numpy as np
+
+from bayesie.effect.exhibits import Check, Section
+from bayesie.effect.priors import Curve, Prior
+from bayesie.elicitation.priors import ElicitedPrior
+from bayesie.elicitation.summary import thresholds
+from bayesie.errors import InputError, one_of
+from bayesie.inference import toolchain
+from bayesie.inference.update import ENGINES, about_same_effect, prior_for
+from bayesie.study import money, planning
+from bayesie.study.analysis import Threshold, analysis, posteriors_for
+from bayesie.study.inputs import Inputs
+from bayesie.study.record import Record
+from bayesie.study.schema import Study
+from bayesie.study.sections.base import Context, Finding, OutcomeSection, Results
+from bayesie.tables.cells import key
+
+Progress = Callable[[str], None]
+PACKAGES = ("bayesie", "numpy", "scipy", "pandas", "scikit-learn", "cmdstanpy", "arviz")
+
+
+class Runner:
+    def __init__(self, inputs: Inputs, engine: str | None, seed: int | None, progress: Progress) -> None:
+        self.inputs, self.study, self.progress = inputs, inputs.study, progress
+        self.engine = engine and one_of("engine", engine, ENGINES)
+        self.seed = inputs.study.seed if seed is None else seed
+        self._used: set[tuple[str, str]] = set()
+
+    def run(self) -> tuple[Record, dict[str, str]]:
+        """The record, and any further files by name."""
+        study = self.study
+        self.progress("Reading and fitting the priors")
+        every_prior = self.inputs.priors
+        with _workers(study):
+            results = self._findings()
+        priors = [self.priors(found) for found in results.findings]
+        for name, groups in every_prior.items():
+            for group, prior in groups.items():
+                if (name, group) not in self._used:
+                    _refuse_unused(prior, results.findings)
+        analyses, fitted = [], []
+        for found, its_priors in zip(results.findings, priors, strict=True):
+            self.progress(f"Updating: {found.evidence.outcome.title}")
+            posteriors = posteriors_for(found, its_priors, self.engine or "exact", self.seed)
+            analyses.append(analysis(found, its_priors, posteriors, self.threshold(found)))
+            fitted += [(found, posteriors)] if found.part is None and posteriors else []
+        self.progress("Weighing costs and benefits")
+        valued = [pair for pair in fitted if pair[0].outcome.value_per_unit is not None]
+        engines = {update.engine for one in analyses for update in one.updates}
+        versions = {name: version(name) for name in PACKAGES}
+        record = Record(
+            title=study.title,
+            note=study.note,
+            language=study.language,
+            engine="stan" if "stan" in engines else "exact",
+            seed=self.seed,
+            inputs=self.inputs.hashes,
+            versions=versions | ({"cmdstan": toolchain.ensure().version} if "stan" in engines else {}),
+            locked=self.inputs.elicited.locked,
+            notes=[*self.inputs.notes, *self.inputs.elicited.notes],
+            money=money.appraisals(valued, study.decision, self.seed) if study.decision else [],
+            analyses=analyses,
+            sections=[*results.sections, *self._one_more_trial(fitted)],
+        )
+        return record, results.files
+
+    def _findings(self) -> Results:
+        study, results = self.study, Results()
+        sections = list(study.sections())
+        if not sections:
+            raise InputError(
+                'The study file has no design. For a trial, add [design] with treatment = "column".'
+            )
+        context = Context(
+            load=self.inputs.load,
+            outcomes=study.outcome,
+            priors=self.priors,
+            threshold=lambda found: self.threshold(found).value,
+            trial=study.design.shared() if study.design else {},
+            check_covariates=self._check_covariates,
+            seed=self.seed,
+        )
+        claimed = {context.outcome(s.outcome).name for _, s in sections if isinstance(s, OutcomeSection)}
+        for name, section in sections:
+            self.progress(f"Estimating [{name}]")
+            # An outcome that another section supplies, such as a long-term one, need not be in the trial.
+            own = [o for o in study.outcome if o.name not in claimed or _measured_in(context, o.source)]
+            found = section.analyse(
+                context if isinstance(section, OutcomeSection) else replace(context, outcomes=own)
+            )
+            taken = {(one.analysis, one.outcome.name, one.part) for one in results.findings}
+            again = any((one.analysis, one.outcome.name, one.part) in taken for one in found.findings)
+            suffix = (
+                f" {1 + sum(1 for key_, _ in sections[: sections.index((name, section))] if key_ == name)}"
+                * again
+            )
+            results.findings += [replace(one, analysis=one.analysis + suffix) for one in found.findings]
+            results.sections += found.sections
+            results.files |= found.files
+        for outcome in study.outcome:
+            if not any(found.outcome.name == outcome.name for found in results.findings):
+                raise InputError(
+                    f"No section of the study file analyses '{outcome.name}'. Name it in one, or remove it."
+                )
+        return results
+
+    def _check_covariates(
+        self, treatment: str, outcome: str, covariates: Sequence[str], randomised: bool
+    ) -> list[Check]:
+        return []
+
+    def priors(self, found: Finding) -> dict[str, Prior]:
+        """The priors that are about this finding's effect."""
+        name = key(found.outcome.name if found.part is None else f"{found.outcome.name}[{found.part}]")
+        suited = {}
+        for group, prior in self.inputs.priors.get(name, {}).items():
+            if found.part is not None and isinstance(prior, Curve):
+                prior = replace(
+                    prior, outcome=found.outcome.name, estimand=prior.estimand or found.evidence.estimand
+                )
+            if about_same_effect(found.evidence, prior):
+                prior_for(found.evidence, prior)
+                suited[group] = prior
+                self._used.add((name, group))
+        return suited
+
+    def threshold(self, found: Finding) -> Threshold:
+        """The study's own; or else the break-even effect; or else the respondents' median."""
+        outcome, study = found.evidence.outcome, self.study
+        if found.outcome.threshold is not None:
+            return Threshold(outcome.amount(found.outcome.threshold), "study")
+        if study.decision and [o for o in study.outcome if o.value_per_unit is not None] == [found.outcome]:
+            return Threshold(money.break_even(found, study.decision), "break_even")
+        elicited = [
+            p
+            for p in self.inputs.priors.get(key(found.outcome.name), {}).values()
+            if isinstance(p, ElicitedPrior)
+        ]
+        bars = [bar * outcome.factor(prior.units) for prior in elicited for bar in thresholds(prior)]
+        return Threshold(outcome.amount(float(np.median(bars))), "respondents") if bars else Threshold()
+
+    def _one_more_trial(self, fitted: Sequence[money.Valued]) -> list[Section]:
+        trials = [(found, posteriors) for found, posteriors in fitted if found.evidence.trial]
+        if self.study.plan is None or not trials:
+            return []
+        self.progress("Valuing one more trial")
+        outcome = planning.planned_outcome(self.study, [found.outcome for found, _ in trials])
+        found, posteriors = next(pair for pair in trials if pair[0].outcome == outcome)
+        # The finished trial's own precision replaces the guesses made when it was planned.
+        like_this_one = self.study.model_copy(
+            update={"plan": self.study.plan.model_copy(update={"control_sd": None})}
+        )
+        plans = planning.plans(like_this_one, outcome, posteriors, self.threshold(found).value)
+        return [
+            planning.section(
+                f"Is another trial worth it? ({found.evidence.outcome.title})", plans, self.study
+            )
+        ]
+
+
+def _measured_in(context: Context, column: str) -> bool:
+    return any(key(name) == key(column) and context.data[name].notna().any() for name in context.data.columns)
+
+
+def _refuse_unused(prior: Prior, findings: Sequence[Finding]) -> None:
+    for found in findings:
+        if found.part is None and key(found.outcome.name) == key(prior.outcome):
+            prior_for(found.evidence, prior)
+    raise InputError(
+        f"There are priors for '{prior.outcome}', but no analysis estimates that effect. Correct the name, or add the analysis."
+    )
+
+
+@contextmanager
+def _workers(study: Study) -> Iterator[None]:
+    """Send joblib's work to local processes, or to a Dask cluster."""
+    import joblib
+
+    with ExitStack() as stack:
+        if study.dask:
+            try:
+                from distributed import Client
+
+                stack.enter_context(Client(study.dask, timeout=20))
+            except (ImportError, OSError, ValueError) as error:
+                raise InputError(
+                    f"Cannot use the Dask scheduler at {study.dask} ({error}). Install `distributed` and check the "
+                    "address, or remove `dask` from the study file."
+                ) from None
+        stack.enter_context(
+            joblib.parallel_config(
+                **({"backend": "dask", "n_jobs": -1} if study.dask else {"n_jobs": study.workers})
+            )
+        )
+        yield

@@ -1,0 +1,141 @@
+"""The study file, and reading it."""
+
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, ValidationError, model_validator
+
+from bayesie.errors import InputError, listed
+from bayesie.study.outcome import (
+    DecisionSettings,
+    EarlierStudy,
+    ElicitationSettings,
+    OutcomeSettings,
+    PlanSettings,
+)
+from bayesie.study.sections.base import DesignSection
+from bayesie.study.sections.trial import Trial
+from bayesie.study.settings import Columns, OneOrMany, Settings, Values
+from bayesie.tables.cells import key, read_text, require_file
+
+MAX_MEGABYTES = 1
+MAX_OUTCOMES = 100
+
+
+class Study(Settings):
+    """Keys at the top of the file, before any `[table]`. Paths are relative to the study file."""
+
+    title: str = Field("Impact evaluation", description="The report's title.")
+    note: str = Field(
+        "", description="Shown on every report, table and figure: say here if data are simulated."
+    )
+    data: str | None = Field(None, description="The data: CSV, TSV, Excel, Stata, SPSS or Parquet.")
+    beans: Columns = Field([], description="A file of beans, several, or a folder of saved answers.")
+    priors: str | None = Field(None, description="A saved or locked prior file, instead of `beans`.")
+    literature: str | list[EarlierStudy] = Field(
+        [], description="Earlier studies: `[[literature]]` tables, or a file with those columns."
+    )
+    missing: Values = Field([], description="Codes in the data that mean no answer, such as `[-99, -88]`.")
+    categorical: Columns = Field([], description="Numeric columns that are codes for categories.")
+    keep: dict[str, Values] = Field({}, description="Use only rows with these values: `{ region = [1, 2] }`.")
+    drop: dict[str, Values] = Field({}, description="Leave out rows with any of these values.")
+    decimal: Literal[".", ","] | None = Field(
+        None, description="The data's decimal mark, where the numbers leave it in doubt."
+    )
+    sheet: str | None = Field(None, description="The data's sheet, in an Excel file with several.")
+    language: Literal["en", "es"] = Field("en", description="The language of the forms and the brief.")
+    seed: int = Field(1, ge=0, lt=2**31, description="Seeds everything random.")
+    workers: int = Field(
+        1, ge=1, description="Processes for bootstraps and refits. Results do not depend on it."
+    )
+    dask: str | None = Field(None, description="The address of a Dask scheduler to use for them instead.")
+
+    outcome: Annotated[list[OutcomeSettings], OneOrMany] = Field(min_length=1, max_length=MAX_OUTCOMES)
+    design: Trial | None = None
+    elicitation: ElicitationSettings = ElicitationSettings()
+    decision: DecisionSettings | None = None
+    plan: PlanSettings | None = None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if twice := [
+            name for name, n in Counter(key(outcome.name) for outcome in self.outcome).items() if n > 1
+        ]:
+            raise ValueError(
+                f"the outcome {listed(twice)} is listed twice. Give one another `name`, and a `column`."
+            )
+        if self.beans and self.priors:
+            raise ValueError("both `beans` and `priors` are given. Keep the one that the report should use.")
+        if any(outcome.value_per_unit is not None for outcome in self.outcome) != (self.decision is not None):
+            raise ValueError(
+                "money needs both a `cost` under [decision] and a `value_per_unit` on an outcome."
+            )
+        return self
+
+    def sections(self) -> Iterator[tuple[str, DesignSection]]:
+        """Every design in the file, by its key."""
+        for name in type(self).model_fields:
+            value = getattr(self, name)
+            for section in value if isinstance(value, list) else [value]:
+                if isinstance(section, DesignSection):
+                    yield name, section
+
+
+def read_study(path: Path) -> Study:
+    require_file(path, MAX_MEGABYTES)
+    text = read_text(path).replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+    try:
+        content = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        found = re.search(r"line (\d+)", str(error))
+        line = text.split("\n")[int(found[1]) - 1 if found else -1]
+        raise InputError(
+            f"{path.name}: {error}.\n  {line.strip()[:200]}\n{_toml_cure(line, str(error))}"
+        ) from None
+    try:
+        return Study.model_validate(content)
+    except ValidationError as error:
+        faults = {_where(content, fault["loc"]): fault for fault in reversed(error.errors())}
+        lines = [f"{path.name}{where}: {_what(fault)}" for where, fault in reversed(faults.items())]
+        raise InputError("\n".join(lines[:10])) from None
+
+
+def _toml_cure(line: str, error: str) -> str:
+    if re.search("[“”‘’]", line):
+        return 'Use straight quotation marks ("), not curly ones.'
+    if "\\" in line:
+        return "Write paths with / instead of \\."
+    if re.search("overwrite|twice", error):
+        return "That key or table is given twice. Keep one; start each outcome with [[outcome]]."
+    return (
+        'Write key = value, with text in "quotation marks", numbers as 0.05, and true or false in lower case.'
+    )
+
+
+def _where(content: Any, location: tuple[int | str, ...]) -> str:
+    """A place such as ", outcome 2, threshold", leaving out pydantic's names for the members of a union."""
+    words = []
+    for step in location:
+        if isinstance(step, int):
+            if isinstance(content, list) and step < len(content):
+                words[-1:], content = [f"{words[-1]} {step + 1}"], content[step]
+        elif re.fullmatch(r"[a-z_]+", step) and step not in ("str", "int", "float", "bool"):
+            words.append(step)
+            content = (
+                {name.lower(): value for name, value in content.items()}.get(step)
+                if isinstance(content, dict)
+                else None
+            )
+    return "".join(f", {word}" for word in words)
+
+
+def _what(fault: Any) -> str:
+    if fault["type"] == "missing":
+        return "this is required, but missing. Add it; `bayesie init` writes an example."
+    if fault["type"] == "value_error":
+        return str(fault["ctx"]["error"])
+    return f"{fault['msg'].replace('Input', 'this')}, but is {str(fault['input'])[:80]!r}."

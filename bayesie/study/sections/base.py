@@ -1,0 +1,106 @@
+"""What a design's section is given, and what it gives back."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import pandas as pd
+from pydantic import Field
+
+from bayesie.effect.evidence import Evidence
+from bayesie.effect.exhibits import Check, Section
+from bayesie.effect.priors import Prior
+from bayesie.errors import InputError, suggestion
+from bayesie.inference.posterior import Posterior
+from bayesie.study.outcome import OutcomeSettings
+from bayesie.study.settings import Settings, Value
+from bayesie.tables.cells import key
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Evidence to be taken through priors, decision and report.
+
+    A `part`, such as one subgroup or quantile, takes only beans named "outcome[part]", and is reported in a
+    table. `posteriors`, by prior, replace the usual update where a joint model has already made them.
+    """
+
+    analysis: str
+    evidence: Evidence
+    outcome: OutcomeSettings
+    part: str | None = None
+    posteriors: Mapping[str, Posterior] = field(default_factory=dict)
+    sections: Sequence[Section] = ()
+    qualifier: str | None = None  # tells it from other findings on the same outcome
+    years_included: bool = False  # the effect is already a discounted sum over time
+
+
+@dataclass
+class Results:
+    findings: list[Finding] = field(default_factory=list)
+    sections: list[Section] = field(default_factory=list)
+    files: dict[str, str] = field(default_factory=dict)  # further output, by file name
+
+
+@dataclass(frozen=True)
+class Context:
+    """`load` reads the study's data file, or another by name. `priors` gives those that suit some evidence."""
+
+    load: Callable[[str | None], pd.DataFrame]
+    outcomes: Sequence[OutcomeSettings]
+    priors: Callable[[Finding], Mapping[str, Prior]]
+    threshold: Callable[[Finding], float | None]
+    trial: Mapping[str, Any]  # the settings of [design], for sections that build on the trial
+    check_covariates: Callable[[str, str, Sequence[str], bool], Sequence[Check]]
+    seed: int
+
+    @property
+    def data(self) -> pd.DataFrame:
+        return self.load(None)
+
+    def outcome(self, name: str) -> OutcomeSettings:
+        for outcome in self.outcomes:
+            if key(outcome.name) == key(name):
+                return outcome
+        hint = suggestion(name, [outcome.name for outcome in self.outcomes])
+        raise InputError(f"There is no [[outcome]] called '{name}'. {hint}")
+
+
+def finding(
+    analysis: str, evidence: Evidence, outcome: OutcomeSettings, *checks: Check, **options: Any
+) -> Finding:
+    """A finding whose evidence carries the study's name and label for the outcome."""
+    named = replace(evidence.outcome, name=outcome.name, label=outcome.label or evidence.outcome.label)
+    return Finding(
+        analysis, replace(evidence, outcome=named, checks=(*evidence.checks, *checks)), outcome, **options
+    )
+
+
+def measured(outcome: OutcomeSettings) -> dict[str, Any]:
+    """The arguments that tell any design which outcome to use, and how."""
+    return {"outcome": outcome.source, **outcome.model_dump(include={"transform", "winsorise", "units"})}
+
+
+class DesignSection(Settings):
+    def analyse(self, context: Context) -> Results:
+        raise NotImplementedError
+
+
+class OutcomeSection(DesignSection):
+    """A section about one outcome."""
+
+    outcome: str = Field(description="The `name` of an `[[outcome]]`.")
+
+    def arguments(self, context: Context, *others: str) -> dict[str, Any]:
+        """The outcome's arguments and this section's own, less `others`."""
+        return measured(context.outcome(self.outcome)) | self.model_dump(exclude={"outcome", *others})
+
+
+class Comparison(OutcomeSection):
+    """A section that compares treated and untreated rows."""
+
+    treatment: str = Field(description="The treatment column.")
+    treated: Value | None = Field(None, description="Its value for the treated, unless it is coded 0/1.")
+    control: Value | None = Field(None, description="Its value for the untreated.")
+    cluster: str | None = Field(None, description="The column of clusters.")
+    weights: str | None = Field(None, description="The column of sampling weights.")

@@ -1,0 +1,84 @@
+"""[design]: a randomised trial, analysed for every outcome."""
+
+from typing import Any
+
+from pydantic import Field
+
+from bayesie.decision.joint import rank_arms
+from bayesie.designs.itt import itt
+from bayesie.effect.exhibits import Section, Table
+from bayesie.effect.priors import Flat
+from bayesie.effect.wording import chance
+from bayesie.inference.update import update
+from bayesie.study.outcome import OutcomeSettings
+from bayesie.study.sections.base import Context, DesignSection, Finding, Results, finding, measured
+from bayesie.study.settings import Columns, Value, Values
+
+
+class Trial(DesignSection):
+    """A randomised trial. Every outcome gets its intention-to-treat effect."""
+
+    treatment: str = Field(description="The column of assigned arms.")
+    treated: Values = Field(
+        [], description="The treated arm, unless it is coded 0/1. List several to rank them."
+    )
+    control: Value | None = Field(None, description="The control arm.")
+    other_arms: Columns = Field(
+        [], description="0/1 columns that mark further arms, for data with one column an arm."
+    )
+    strata: Columns = Field([], description="The column, or columns, of randomisation strata.")
+    cluster: str | None = Field(None, description="The column of clusters, if groups were assigned.")
+    weights: str | None = Field(None, description="The column of sampling weights.")
+    se: str | None = Field(
+        None, description="`HC2`, or `CR2` with clusters. Also `HC1`, `HC3`, `CR1`, `classical`."
+    )
+    lin: bool = Field(False, description="Interact centred covariates with each arm (Lin 2013).")
+
+    def shared(self) -> dict[str, Any]:
+        """What other sections take from the trial. With several treated arms, they use the first."""
+        fields = {"treatment", "control", "other_arms", "strata", "cluster", "weights"}
+        return self.model_dump(include=fields) | {"treated": self.treated[0] if self.treated else None}
+
+    def analyse(self, context: Context) -> Results:
+        results = Results()
+        for outcome in context.outcomes:
+            arms = {str(arm): self._one_arm(context, outcome, arm) for arm in self.treated or [None]}
+            results.findings += [one for findings in arms.values() for one in findings]
+            if len(arms) > 1:
+                results.sections.append(_ranking(context, {name: found[0] for name, found in arms.items()}))
+        return results
+
+    def _one_arm(self, context: Context, outcome: OutcomeSettings, arm: Value | None) -> list[Finding]:
+        arguments = self.shared() | measured(outcome) | {"treated": arm, "covariates": outcome.covariates}
+        several = len(self.treated) > 1
+        checks = context.check_covariates(self.treatment, outcome.source, outcome.covariates, True)
+        evidence = itt(context.data, **arguments, se=self.se, lin=self.lin)
+        name, qualifier = (f"itt: {arm}", str(arm)) if several else ("itt", None)
+        return [finding(name, evidence, outcome, *checks, qualifier=qualifier)]
+
+
+def _ranking(context: Context, arms: dict[str, Finding]) -> Section:
+    first = next(iter(arms.values()))
+    rankings = {
+        name: rank_arms(
+            {arm: update(one.evidence, prior) for arm, one in arms.items()},
+            better=first.outcome.better,
+            seed=context.seed,
+        )
+        for name, prior in {"data alone": Flat(), **context.priors(first)}.items()
+    }
+    table = Table(
+        title="Chance that each arm is the best",
+        columns=["Arm", "Effect (95% interval)", *rankings],
+        rows=[
+            [
+                arm,
+                one.evidence.in_words(),
+                *(chance(ranking.loc[arm, "prob_best"]) for ranking in rankings.values()),
+            ]
+            for arm, one in arms.items()
+        ],
+        caption="The arms share a control group, so their errors are correlated, and that is counted. "
+        "Each group's prior is applied to every arm separately.",
+    )
+    return Section(title=f"Which arm is best: {first.evidence.outcome.title}", exhibits=[table])

@@ -1,0 +1,77 @@
+"""Which rows are treated, which are controls, and which are in other arms."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bayesie.effect.arrays import Ints
+from bayesie.errors import InputError, listed
+from bayesie.tables import columns
+
+CONTROL, TREATED = 0, 1
+MAX_ARMS = 30
+Level = str | float | bool | None
+
+
+class Arms(NamedTuple):
+    codes: Ints  # CONTROL, TREATED, then any other arms; -1 where blank
+    labels: list[str]
+
+
+def read_arms(
+    data: pd.DataFrame,
+    treatment: str,
+    treated: Level = None,
+    control: Level = None,
+    others: Sequence[str] = (),
+) -> Arms:
+    """Arms from a treatment column. Only 0/1 speaks for itself: the sign of an effect is never guessed.
+
+    `others` are 0/1 columns that mark further arms, for data with one indicator an arm.
+    """
+    found = columns.categories(data, treatment)
+    values = found.all_labels()
+    if len(values) < 2:
+        raise InputError(
+            f"'{treatment}' has a single arm ({listed(values) or 'all blank'}). An effect needs both "
+            "treated and control rows: check the column, and any rows left out."
+        )
+    if len(values) > MAX_ARMS:
+        raise InputError(
+            f"'{treatment}' has {len(values):,} different values, and the limit is {MAX_ARMS} arms. "
+            "Give the column that holds the assigned arm."
+        )
+    if treated is None and control is None and sorted(values) == ["0", "1"]:
+        treated, control = 1, 0
+    chosen = [None if v is None else columns.code_of(data, treatment, found, v) for v in (control, treated)]
+    rest = [code for code in range(len(values)) if code not in chosen]
+    if chosen == [None, None] or (None in chosen and len(rest) > 1):
+        rows = [
+            f"'{v}' (first at {columns.place(data, int((found.codes == c).argmax()))})"
+            for c, v in enumerate(values)
+        ]
+        raise InputError(
+            f"'{treatment}' has the values {', '.join(rows[:8])}, so it is not clear which arm is treated and "
+            "which is the control. Say so with `treated` and `control`, or correct any stray value."
+        )
+    if chosen[0] == chosen[1]:
+        raise InputError(f"`treated` and `control` are both '{treated}'. Name two different arms.")
+    order = [rest.pop() if code is None else code for code in chosen] + rest
+    codes = np.append(np.argsort(order), -1)[found.codes]
+    shown = columns.named_values(data, treatment, found)
+    labels = [shown[code] for code in order]
+    if labels == ["0", "1"]:
+        labels = ["control", "treated"]
+    for name in others:
+        marked = columns.numbers(data, name)
+        clash = ((marked == 1) & (codes > CONTROL)) | ~(np.isin(marked, (0, 1)) | np.isnan(marked))
+        if clash.any():
+            raise InputError(
+                f"{columns.place(data, int(clash.argmax()))}: '{name}' should be 0 or 1, and 1 only for rows "
+                "that are in no other arm. Correct it, or give overlapping treatments as covariates."
+            )
+        codes = np.where(np.isnan(marked) | (codes < 0), -1, np.where(marked == 1, len(labels), codes))
+        labels.append(name)
+    return Arms(codes, labels)

@@ -1,0 +1,191 @@
+"""The rows that an analysis uses, as validated arrays, with an account of those it does not."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayesie.effect.arrays import Bools, Floats, Ints
+from bayesie.effect.evidence import Influence
+from bayesie.effect.exhibits import Check
+from bayesie.effect.units import Outcome
+from bayesie.errors import InputError
+from bayesie.tables import columns
+from bayesie.tables.arms import CONTROL, TREATED, Arms, Level, read_arms
+from bayesie.tables.columns import Categories, Names
+from bayesie.tables.covariates import Encoding, blank
+from bayesie.tables.outcomes import Winsorise, describe, transformed
+
+
+class Rows:
+    """Narrows a frame to its usable rows, counting each dropped row under its first reason."""
+
+    def __init__(self, data: pd.DataFrame) -> None:
+        self.data = data
+        self.kept: Bools = np.ones(len(data), dtype=bool)
+        self.dropped: dict[str, int] = {}
+
+    def drop(self, reason: str, unusable: Bools) -> None:
+        if lost := int((self.kept & unusable).sum()):
+            self.dropped[reason] = self.dropped.get(reason, 0) + lost
+            self.kept = self.kept & ~unusable
+        if not self.kept.any():
+            raise InputError(f"No rows are left to analyse: {self._reasons() or 'the data are empty'}.")
+
+    def numbers(self, name: str) -> Floats:
+        values = columns.numbers(self.data, name)
+        self.drop(f"'{name}' blank", np.isnan(values))
+        return values
+
+    def groups(self, given: Names) -> Categories | None:
+        if not (wanted := columns.names(given)):
+            return None
+        found = columns.crossed(self.data, wanted)
+        self.drop(" or ".join(f"'{name}'" for name in wanted) + " blank", found.codes < 0)
+        return found
+
+    def weights(self, name: str | None) -> Floats | None:
+        if name is None:
+            return None
+        values = self.numbers(name)
+        if (values < 0).any():
+            where = columns.place(self.data, int((values < 0).argmax()))
+            raise InputError(f"{where}: the weight '{name}' is negative. Sampling weights are zero or more.")
+        self.drop("a weight of zero", values == 0)
+        return values
+
+    def _reasons(self) -> str:
+        return "; ".join(f"{lost:,} with {reason}" for reason, lost in self.dropped.items())
+
+    def check(self, name: str = "rows") -> Check:
+        used, total = int(self.kept.sum()), len(self.kept)
+        message = f"{used:,} of {total:,} rows used. Dropped: {self._reasons()}."
+        return Check(
+            name=name,
+            status="ok" if used == total else "note",
+            message=f"All {total:,} rows used." if used == total else message,
+            values={"used": used, "dropped": total - used},
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sample:
+    """Every array has one entry for each row used. Weights average one."""
+
+    rows: Rows
+    outcome: Outcome
+    y: Floats
+    arm: Ints
+    arms: Arms  # over all rows of the frame, used or not
+    x: Floats
+    encoding: Encoding
+    strata: Categories | None
+    clusters: Categories | None
+    cluster_name: str | None
+    weights: Floats | None
+    extra: Mapping[str, Floats]
+
+    @property
+    def n(self) -> int:
+        return len(self.y)
+
+    @property
+    def treated(self) -> Bools:
+        return np.asarray(self.arm == TREATED)
+
+    @property
+    def w(self) -> Floats:
+        return np.ones(self.n) if self.weights is None else self.weights
+
+    @property
+    def stratum(self) -> Ints | None:
+        return None if self.strata is None else self.strata.codes
+
+    @property
+    def cluster(self) -> Ints | None:
+        return None if self.clusters is None else self.clusters.codes
+
+    def influence(self, by_unit: Floats) -> Influence:
+        """Label errors, given for each cluster if there are any and else for each row."""
+        if self.clusters is None:
+            index = self.rows.data.index
+            return Influence(
+                index[self.rows.kept] if index.is_unique else np.flatnonzero(self.rows.kept), by_unit
+            )
+        return Influence(self.clusters.labels, by_unit, self.cluster_name)
+
+
+def refuse_double_roles(data: pd.DataFrame, roles: Mapping[str, Names]) -> None:
+    seen: dict[Any, str] = {}
+    for role, given in roles.items():
+        for name in columns.names(given):
+            earlier = seen.setdefault(columns.find(data, name), role)
+            if earlier != role:
+                raise InputError(f"'{name}' is given both as {earlier} and as {role}. Keep it in one role.")
+
+
+def select(
+    data: pd.DataFrame,
+    *,
+    outcome: str,
+    treatment: str | None,
+    covariates: Names = None,
+    strata: Names = None,
+    cluster: str | None = None,
+    weights: str | None = None,
+    treated: Level = None,
+    control: Level = None,
+    other_arms: Names = None,
+    two_arms: bool = False,
+    keep_blank_covariates: bool = False,
+    extra: Sequence[str] = (),
+    transform: str | None = None,
+    winsorise: Winsorise = None,
+    units: str | None = None,
+) -> Sample:
+    """Validate the columns of an analysis and keep the complete rows.
+
+    `two_arms` drops rows in other arms. `extra` names further numeric columns that must be present.
+    Without a `treatment`, every row counts as a control.
+    """
+    refuse_double_roles(data, {"the outcome": outcome, "the treatment": treatment, "a covariate": covariates})
+    rows = Rows(data)
+    if treatment is None:
+        arms = Arms(np.zeros(len(data), dtype=int), ["all"])
+    else:
+        arms = read_arms(data, treatment, treated, control, columns.names(other_arms))
+    rows.drop(f"'{treatment}' blank", arms.codes < 0)
+    if two_arms:
+        rows.drop("another arm", arms.codes > TREATED)
+    y = rows.numbers(outcome)
+    extras = {name: rows.numbers(name) for name in extra}
+    stratum, clusters, w = rows.groups(strata), rows.groups(cluster), rows.weights(weights)
+    for name in () if keep_blank_covariates else columns.names(covariates):
+        rows.drop(f"'{name}' blank", blank(data, name))
+    kept = rows.kept
+    arm = arms.codes[kept]
+    for code in (CONTROL, TREATED) if treatment else ():
+        if (left := int((arm == code).sum())) < 2:
+            raise InputError(
+                f"The arm '{arms.labels[code]}' has {left} usable rows for '{outcome}', and each arm needs at "
+                f"least two. {rows.check().message}"
+            )
+    w = None if w is None else w[kept] / w[kept].mean()
+    y = transformed(data, outcome, kept, y[kept], transform, winsorise)
+    encoding = Encoding.learn(data, columns.names(covariates), kept, keep_blank_covariates)
+    return Sample(
+        rows=rows,
+        outcome=describe(data, outcome, y, arm == CONTROL, w, units, transform),
+        y=y,
+        arm=arm,
+        arms=arms,
+        x=encoding.matrix(data, kept),
+        encoding=encoding,
+        strata=stratum and stratum.within(kept),
+        clusters=clusters and clusters.within(kept),
+        cluster_name=cluster,
+        weights=w,
+        extra={name: values[kept] for name, values in extras.items()},
+    )

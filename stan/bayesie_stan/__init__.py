@@ -1,0 +1,1 @@
+"""The Stan programs of bayesie, shipped as package data."""
