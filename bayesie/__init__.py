@@ -1,11 +1,25 @@
 """Bayesian impact evaluation: from experts' beans and a trial to the chance that a programme pays."""
 
+from bayesie.commands.draw import draw
 from bayesie.commands.run import redraw, run
 from bayesie.decision.decide import Decision, decide
 from bayesie.decision.joint import rank_arms
+from bayesie.decision.persistence import persistence
 from bayesie.decision.planning import plan
 from bayesie.decision.robustness import robustness, sceptical_prior
+from bayesie.designs.dag import Dag
+from bayesie.designs.did import did
+from bayesie.designs.interrupted_series import interrupted_series
 from bayesie.designs.itt import itt
+from bayesie.designs.iv import iv
+from bayesie.designs.observables.adjustment import aipw, response_surface
+from bayesie.designs.observables.common import sensitivity
+from bayesie.designs.observables.matching import match
+from bayesie.designs.observables.policy import evaluate_policy
+from bayesie.designs.quantiles import quantile_effects
+from bayesie.designs.rd import rd
+from bayesie.designs.surrogate.backtest import surrogate_backtest
+from bayesie.designs.surrogate.evidence import surrogate_index, surrogate_score
 from bayesie.effect.evidence import Evidence, from_estimate
 from bayesie.effect.exhibits import Check
 from bayesie.effect.priors import Flat, Mixture, Normal, Prior, SkewNormal
@@ -15,8 +29,13 @@ from bayesie.elicitation.grids import Grid
 from bayesie.elicitation.prior_file import read_priors
 from bayesie.elicitation.priors import fit_priors
 from bayesie.errors import BayesieError, ConvergenceError, InputError, ToolchainError
+from bayesie.heterogeneity.forest import causal_forest
+from bayesie.heterogeneity.targeting import targeting
+from bayesie.heterogeneity.tree import causal_tree
 from bayesie.inference.literature import literature_prior
 from bayesie.inference.posterior import Posterior
+from bayesie.inference.predictive import predictive_check
+from bayesie.inference.subgroups import subgroups
 from bayesie.inference.update import update
 from bayesie.study.record import read_record
 from bayesie.tables.files import read_data
@@ -25,6 +44,7 @@ __all__ = [
     "BayesieError",
     "Check",
     "ConvergenceError",
+    "Dag",
     "Decision",
     "Estimand",
     "Evidence",
@@ -37,20 +57,40 @@ __all__ = [
     "Prior",
     "SkewNormal",
     "ToolchainError",
+    "aipw",
+    "causal_forest",
+    "causal_tree",
     "decide",
+    "did",
+    "draw",
+    "evaluate_policy",
     "fit_priors",
     "from_estimate",
+    "interrupted_series",
     "itt",
+    "iv",
     "literature_prior",
+    "match",
+    "persistence",
     "plan",
+    "predictive_check",
+    "quantile_effects",
     "rank_arms",
+    "rd",
     "read_beans",
     "read_data",
     "read_priors",
     "read_record",
     "redraw",
+    "response_surface",
     "robustness",
     "run",
     "sceptical_prior",
+    "sensitivity",
+    "subgroups",
+    "surrogate_backtest",
+    "surrogate_index",
+    "surrogate_score",
+    "targeting",
     "update",
 ]

@@ -1,7 +1,8 @@
 """The errors that bayesie raises on purpose, and the pieces their messages share."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 Option = TypeVar("Option")
@@ -21,6 +22,18 @@ class ConvergenceError(BayesieError):
 
 class ToolchainError(BayesieError):
     """CmdStan could not be installed, or could not compile or run a program."""
+
+
+@contextmanager
+def needs_extra(extra: str, what: str) -> Iterator[None]:
+    """Turn the failed import of an optional package into the command that installs it."""
+    try:
+        yield
+    except ImportError as error:
+        raise InputError(
+            f"{what} needs the '{extra}' extra, which is not installed ({error}). In bayesie's folder, run: "
+            f'pip install ".[{extra}]"'
+        ) from None
 
 
 def listed(items: Iterable[object], most: int = 8) -> str:

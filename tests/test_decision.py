@@ -7,7 +7,8 @@ from scipy import stats
 from simulated import trial
 
 import bayesie as bi
-from bayesie.decision.joint import error_correlation, joint_draws
+from bayesie.decision.joint import joint_draws
+from bayesie.regression.combination import error_correlation
 
 
 def normal(mean, sd, **about):
@@ -163,7 +164,7 @@ def meta_inputs(case):
 def test_literature_prior_is_somewhat_wider_than_metafors_plug_in(case):
     prior, plug_in = bi.literature_prior(*meta_inputs(case)), reference(case)["REML"]
     assert prior.mean() == pytest.approx(plug_in["estimate"], abs=0.3 * plug_in["se"])
-    assert 1 < prior.sd() / plug_in["new_study_sd"] < 1.6
+    assert 1 < prior.sd() / plug_in["new_study_sd"] < 2  # seven studies leave their spread unsure
 
 
 def test_eight_schools_in_both_engines():

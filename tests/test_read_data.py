@@ -63,12 +63,12 @@ def test_other_formats_and_their_damaged_files(tmp_path, name, write):
 
 
 def test_stata_labels_and_extended_missing_values(tmp_path):
-    frame = pd.DataFrame({"y": [1.0, 2, "a", 4, 6, 9], "d": [1, 1, 1, 2, 2, 2]})
-    labels = {"y": {1: "low", 2: "low"}, "d": {1: "Control", 2: "Cash"}}
+    frame = pd.DataFrame({"y": [1.0, 2, "a", 4, 6, 9], "d": [1, 1, 1, 2, 2, 2], "x": [1, 2, 3, 1, 2, 3]})
+    labels = {"x": {1: "low", 2: "low"}, "d": {1: "Control", 2: "Cash"}}
     pyreadstat.write_dta(
         frame,
         str(tmp_path / "d.dta"),
-        column_labels=["Sales", "Arm"],
+        column_labels=["Sales", "Arm", "Size"],
         variable_value_labels=labels,
         missing_user_values={"y": ["a"]},
     )
@@ -78,6 +78,7 @@ def test_stata_labels_and_extended_missing_values(tmp_path):
         5,
         "Sales",
     )
+    assert bi.read_data(tmp_path / "d.dta").x.tolist() == [1, 2, 3, 1, 2, 3]
 
 
 def test_declared_codes_are_missing_and_similar_ids_stay_apart(tmp_path):

@@ -9,15 +9,11 @@ import numpy as np
 
 from bayesie.effect.arrays import Floats
 from bayesie.effect.distribution import Distribution
-from bayesie.effect.units import Outcome
-from bayesie.errors import InputError, one_of
+from bayesie.effect.units import Outcome, sign_of
+from bayesie.errors import InputError
 
 Better = Literal["higher", "lower"]
 Money = Any  # a number, a bayesie distribution, or a frozen SciPy one
-
-
-def sign_of(better: str) -> int:
-    return 1 if one_of("better", better, ("higher", "lower")) == "higher" else -1
 
 
 def chance_beyond(distribution: Distribution, threshold: float, better: str) -> float:

@@ -6,32 +6,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from bayesie.decision.benefits import sign_of
 from bayesie.effect.arrays import Floats
 from bayesie.effect.evidence import Evidence
-from bayesie.effect.likelihood import Student, critical
+from bayesie.effect.likelihood import critical
 from bayesie.effect.priors import Flat, Normal
+from bayesie.effect.units import sign_of
 from bayesie.errors import InputError
 from bayesie.inference.posterior import Posterior
 from bayesie.inference.update import update
-from bayesie.regression.hierarchical import StrataModel
+from bayesie.regression.combination import error_correlation
 
 DRAWS = 40_000
-
-
-def error_correlation(evidences: Sequence[Evidence]) -> Floats:
-    """The correlation of estimates made from one data frame, from each unit's share of their errors."""
-    influences = [evidence.influence for evidence in evidences if evidence.influence is not None]
-    if len(influences) < len(evidences) or len({influence.clustered_by for influence in influences}) > 1:
-        raise InputError(
-            "The joint uncertainty of these estimates is unknown, and independence is not assumed. Estimate them "
-            "from one data frame with the same clusters, or give their `correlation` matrix."
-        )
-    errors = (
-        pd.concat([pd.Series(one.values, index=one.units) for one in influences], axis=1).fillna(0).to_numpy()
-    )
-    lengths = np.linalg.norm(errors, axis=0)
-    return np.asarray(errors.T @ errors / np.outer(lengths, lengths))
 
 
 def joint_draws(posteriors: Sequence[Posterior], seed: int, correlation: ArrayLike | None = None) -> Floats:
@@ -39,10 +24,9 @@ def joint_draws(posteriors: Sequence[Posterior], seed: int, correlation: ArrayLi
 
     The likelihood is normal, with each effect's own 95% interval. Priors are independent. Given its component
     and its half-normal part, each prior is normal; so those are drawn and weighted, and the rest is exact.
+    An effect from any other model keeps its own posterior, and takes only its ranks from these draws.
     """
     evidences, size = [posterior.evidence for posterior in posteriors], len(posteriors)
-    if any(not isinstance(evidence.likelihood, Student | StrataModel) for evidence in evidences):
-        raise InputError("Joint results need the Gaussian model, and a strong instrument, for every effect.")
     matrix = error_correlation(evidences) if correlation is None else np.asarray(correlation, dtype=float)
     valid = matrix.shape == (size, size) and np.allclose(matrix, matrix.T) and np.allclose(np.diag(matrix), 1)
     if not valid or np.linalg.eigvalsh(matrix).min() < -1e-8:
@@ -73,7 +57,11 @@ def joint_draws(posteriors: Sequence[Posterior], seed: int, correlation: ArrayLi
     after = (
         before - spreads[chosen] ** 2 * np.linalg.solve(total[chosen], (before + noise)[..., None])[..., 0]
     )
-    return np.asarray(estimates + scales * after)
+    draws = np.asarray(estimates + scales * after)
+    for j, posterior in enumerate(posteriors):
+        if posterior.model != "gaussian" or not posterior.evidence.likelihood.regular:
+            draws[:, j] = posterior.quantile((draws[:, j].argsort().argsort() + 0.5) / DRAWS)
+    return draws
 
 
 def rank_arms(

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy import optimize, special
 
-from bayesie.decision.benefits import Amount, Gain, Money, positive, share, sign_of, years_factor
+from bayesie.decision.benefits import Amount, Gain, Money, positive, share, years_factor
 from bayesie.effect.arrays import Floats
 from bayesie.effect.distribution import Printed
 from bayesie.effect.likelihood import critical
 from bayesie.effect.priors import Flat, Prior
-from bayesie.effect.units import Outcome, read_units
+from bayesie.effect.units import Outcome, read_units, sign_of
 from bayesie.errors import InputError
 from bayesie.inference.exact import tabulate
 from bayesie.inference.posterior import Posterior

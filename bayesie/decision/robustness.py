@@ -8,10 +8,11 @@ from functools import cached_property
 import numpy as np
 from scipy import optimize
 
-from bayesie.decision.benefits import chance_beyond, sign_of
+from bayesie.decision.benefits import chance_beyond
 from bayesie.effect.distribution import Printed
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.priors import Curve, Flat, Mixture, Normal, Prior
+from bayesie.effect.units import sign_of
 from bayesie.effect.wording import number, p_value
 from bayesie.elicitation.fitting import FAMILIES
 from bayesie.elicitation.priors import ElicitedPrior

@@ -24,6 +24,7 @@ class Influence(NamedTuple):
     units: Any  # row labels, or cluster ids
     values: Floats
     clustered_by: str | None = None
+    source: str = "data"  # the sample that the units belong to
 
 
 class Caveat(NamedTuple):
@@ -53,7 +54,7 @@ class Evidence(Printed):
     details: Mapping[str, Any] = field(default_factory=dict)
     model: Likelihood | None = None  # if absent, a t likelihood around the estimate
     confidence: Callable[[float], tuple[float, float]] | None = None  # if absent, the t interval
-    influence: Influence | None = None
+    influence: tuple[Influence, ...] = ()
     trial: Any = None  # a trial's rows and regression, for the models and checks that need the rows
     caveat: Callable[[float], Caveat] | None = None
     withheld: str | None = None

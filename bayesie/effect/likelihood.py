@@ -20,6 +20,16 @@ class Likelihood(ABC):
     def __call__(self, effect: Floats) -> Floats: ...
 
     @property
+    def regular(self) -> bool:
+        """Whether the estimate and its standard error describe it well."""
+        return True
+
+    @property
+    def support(self) -> tuple[float, float]:
+        """The range over which a flat prior is flat."""
+        return -math.inf, math.inf
+
+    @property
     def tail_df(self) -> float:
         """The tails fall like a Student t's with these degrees of freedom; 0 if they never vanish."""
         return math.inf

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 
-from bayesie.errors import InputError
+from bayesie.errors import InputError, one_of
 
 
 class Estimand(StrEnum):
@@ -47,6 +47,10 @@ _SPELLINGS = {
 _UNITS = {spelling: units for units, spellings in _SPELLINGS.items() for spelling in spellings}
 RELATIVE_UNITS = ("pp", "sd", "percent")
 UNIT_WORDS = {"pp": "percentage points", "sd": "standard deviations", "log": "log points (0.01 ≈ 1%)"}
+
+
+def sign_of(better: str) -> int:
+    return 1 if one_of("better", better, ("higher", "lower")) == "higher" else -1
 
 
 def read_units(text: str | None) -> str:

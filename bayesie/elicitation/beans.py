@@ -161,6 +161,11 @@ class _Counted(NamedTuple):
     def total(self) -> float:
         return sum(self.beans.values())
 
+    @property
+    def placed(self) -> set[tuple[object, ...]]:
+        """The answer itself, however its bins are spelt."""
+        return {(label.lower, label.upper, beans) for label, beans in self.beans.items() if beans}
+
 
 class _Reader:
     def __init__(
@@ -270,7 +275,7 @@ class _Reader:
     def _bin_label(self, text: str, entry: Entry) -> Label:
         if label := self._label(text, entry.decimal):
             serial = label.lower == label.upper and 36_000 < label.lower < 55_000 and len(entry.labels) > 1
-            if not (serial and any(re.search(r"[^\d.,-]", other) for other in entry.labels)):
+            if not (serial and any(typed_number(other) is None for other in entry.labels)):
                 return label
         if label or looks_like_a_date(text):
             raise InputError(
@@ -285,16 +290,16 @@ class _Reader:
         first, *later = submissions
         if not later:
             return first
-        if all(other.beans.items() <= first.beans.items() for other in later):
+        differing = [one for one in later if not one.placed <= first.placed]
+        if not differing:
             self.note(f"{{n}} on '{outcome}' came more than once, and counted once.", first.who)
             return first
         times = [_time(one.entry.about.get("time", "")) for one in submissions]
         known = [time for time in times if time is not None]
         latest = [one for one, time in zip(submissions, times, strict=True) if known and time == max(known)]
-        if len(known) < len(times) or any(one.beans != latest[0].beans for one in latest):
-            other = next(one for one in later if not one.beans.items() <= first.beans.items())
+        if len(known) < len(times) or any(one.placed != latest[0].placed for one in latest):
             raise InputError(
-                f"{other.entry.place}: {first.who} answered '{outcome}' twice, differently (also at "
+                f"{differing[0].entry.place}: {first.who} answered '{outcome}' twice, differently (also at "
                 f"{first.entry.place}). Delete the answer that should not count or, for two people, use two names."
             )
         self.note(f"{{n}} on '{outcome}' replaced an earlier submission by the same respondent.", first.who)

@@ -108,7 +108,7 @@ def multiply(likelihood: Likelihood, prior: Prior) -> Density:
                 "This evidence cannot rule out effects of any size, so under a flat prior it has no posterior. "
                 "Use a proper prior, such as an elicited one or bi.Normal(mean, sd)."
             )
-        return Density(likelihood, np.unique(breaks), likelihood.tail_df)
+        return Density(likelihood, np.unique(np.clip(breaks, *likelihood.support)), likelihood.tail_df)
     marks = np.union1d(breaks, _marks(prior))
     return Density(lambda effect: likelihood(effect) + prior.logpdf(effect), marks)
 

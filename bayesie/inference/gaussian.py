@@ -23,11 +23,12 @@ _NO_GENERATED: dict[str, Any] = {
 }  # fmt: skip
 
 
-def sample_gaussian(evidence: Evidence, prior: Prior, seed: int) -> Posterior:
-    likelihood = evidence.likelihood
+def sample_gaussian(evidence: Evidence, prior: Prior, seed: int, prior_only: bool = False) -> Posterior:
+    # Switching the likelihood off is the same as making it a million times wider than the prior.
+    likelihood = Student(prior.mean(), 1e6 * prior.sd()) if prior_only else evidence.likelihood
     if isinstance(likelihood, StrataModel):
         data = _trial_data(likelihood, evidence.trial)
-    elif isinstance(likelihood, Student):
+    elif isinstance(likelihood, Student) and likelihood.regular:
         data = _estimate_data(min(likelihood.df, NORMAL_DF))
     else:
         raise InputError(f"This evidence ({evidence.method}) has no Stan program. Use the exact engine.")

@@ -32,6 +32,12 @@ class Run(NamedTuple):
     diagnostics: Diagnostics
     sample_stats: Any
 
+    def thinned(self, size: int) -> list[dict[str, Floats]]:
+        """Evenly spaced single draws."""
+        chains, length = next(iter(self.draws.values())).shape[:2]
+        places = [divmod(int(i), length) for i in np.linspace(0, chains * length - 1, size)]
+        return [{name: values[place] for name, values in self.draws.items()} for place in places]
+
     def rescaled(self, scale: float) -> Diagnostics:
         """The diagnostics, with the Monte Carlo error multiplied back into the outcome's units."""
         return self.diagnostics.model_copy(update={"mcse": self.diagnostics.mcse * scale})

@@ -196,7 +196,7 @@ def compiled(program: str | Path, toolchain: Toolchain) -> Any:
                 source.write_text(_source(program), encoding="utf-8")
                 try:
                     with activated(toolchain):
-                        built = cmdstanpy.compile_stan_file(source)
+                        built = cmdstanpy.compile_stan_file(source, stanc_options={"O1": True})
                 except (ValueError, RuntimeError) as error:
                     raise ToolchainError(
                         f"CmdStan at {toolchain.cmdstan} could not compile '{target.stem}'. Run `bayesie doctor`. "

@@ -6,7 +6,11 @@ from bayesie.effect.units import Estimand
 from bayesie.errors import InputError, one_of
 from bayesie.inference.exact import multiply
 from bayesie.inference.gaussian import sample_gaussian
+from bayesie.inference.natural_units import sample_natural
+from bayesie.inference.outcome_models import MODELS
 from bayesie.inference.posterior import Posterior
+from bayesie.inference.surrogate import sample_two_stages
+from bayesie.regression.two_stage import TwoStage
 
 ENGINES = ("exact", "stan")
 
@@ -48,9 +52,40 @@ def prior_for(evidence: Evidence, prior: Prior) -> Prior:
     return own
 
 
-def update(evidence: Evidence, prior: Prior, *, engine: str = "exact", seed: int = 1) -> Posterior:
-    """Update a prior with evidence. The prior is converted to the outcome's units first."""
-    own = prior_for(evidence, prior)
-    if one_of("engine", engine, ENGINES) == "stan":
-        return sample_gaussian(evidence, own, seed)
-    return Posterior(evidence=evidence, prior=own, distribution=multiply(evidence.likelihood, own))
+def update(
+    evidence: Evidence,
+    prior: Prior,
+    *,
+    engine: str | None = None,
+    model: str = "gaussian",
+    prior_only: bool = False,
+    seed: int = 1,
+) -> Posterior:
+    """Update a prior with evidence. The prior is converted to the outcome's units first.
+
+    `engine` is "exact" or "stan"; by default, exact wherever the model allows. For a trial, `model` may also be
+    "logistic", "count" or "two_part". `prior_only` samples with the likelihood switched off.
+    """
+    own, model = prior_for(evidence, prior), one_of("model", model, ("gaussian", *MODELS))
+    needs_stan = model != "gaussian" or prior_only
+    engine = one_of("engine", engine or ("stan" if needs_stan else "exact"), ENGINES)
+    if engine == "exact":
+        if needs_stan:
+            what = "prior_only" if model == "gaussian" else f"The {model} model"
+            raise InputError(
+                f"{what} needs Stan: the exact engine cannot do it. Leave the engine unset, or choose stan."
+            )
+        return Posterior(evidence=evidence, prior=own, distribution=multiply(evidence.likelihood, own))
+    if prior_only and isinstance(own, Flat):
+        raise InputError("A flat prior cannot be sampled without the likelihood. Give a proper prior.")
+    if model != "gaussian":
+        return sample_natural(evidence, own, model, seed, prior_only)
+    likelihood = evidence.likelihood
+    if isinstance(likelihood, TwoStage) and likelihood.stages and not prior_only:
+        return sample_two_stages(evidence, likelihood.stages(), likelihood.direct, own, seed)
+    return sample_gaussian(evidence, own, seed, prior_only)
+
+
+def has_stan_program(evidence: Evidence) -> bool:
+    likelihood = evidence.likelihood
+    return likelihood.regular or (isinstance(likelihood, TwoStage) and likelihood.stages is not None)

@@ -18,9 +18,18 @@ def group_sums(values: Floats, groups: Ints, size: int = 0) -> Floats:
     return np.array([np.bincount(groups, column, size) for column in values.T]).reshape(-1, size).T
 
 
+def _triangle(matrix: Floats) -> Floats:
+    """R of the QR decomposition: from the cross-products, which is far quicker, where that loses no accuracy."""
+    gram = matrix.T @ matrix
+    lengths = np.sqrt(np.diag(gram))
+    if len(gram) and lengths.all() and np.linalg.eigvalsh(gram / np.outer(lengths, lengths))[0] > 1e-4:
+        return np.linalg.cholesky(gram).T
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
+
+
 def independent_columns(matrix: Floats, floor: Floats | float = 0.0) -> list[int]:
     """The columns, taken in order, that earlier ones do not explain and that are longer than `floor`."""
-    small = np.linalg.qr(matrix, mode="r") if len(matrix) > matrix.shape[1] else matrix
+    small = _triangle(matrix) if len(matrix) > matrix.shape[1] else matrix
     needed = np.maximum(COLLINEAR * np.linalg.norm(small, axis=0), floor)
     basis, kept = np.empty((len(small), 0)), []
     for j, column in enumerate(small.T):
@@ -78,6 +87,10 @@ class Fit:
         vector = np.eye(len(self.coefficients))[contrast] if isinstance(contrast, int) else contrast
         return np.asarray(vector[self.kept] @ self.inverse)
 
+    def row_weights(self, contrast: int | Floats) -> Floats:
+        """The weights that make the estimate a weighted sum of the outcomes."""
+        return np.asarray(self.basis @ self.direction(contrast) * np.sqrt(self.weights))
+
     def predict(self, x: Floats) -> Floats:
         """Predictions for new rows, from a fit without strata."""
         return np.asarray(self.y_means[0] + (x - self.x_means[0]) @ self.coefficients)
@@ -89,15 +102,22 @@ def least_squares(y: Floats, x: Floats, strata: Ints | None = None, weights: Flo
     Strata are absorbed by demeaning (Frisch-Waugh-Lovell), and are numbered from zero without gaps.
     """
     n, p = x.shape
-    strata = np.zeros(n, dtype=np.intp) if strata is None else strata
     w = np.ones(n) if weights is None else weights
-    totals = group_sums(w, strata)
-    root = np.sqrt(w)
-    demeaned, means = np.empty((n, p + 1), order="F"), np.empty((len(totals), p + 1))
-    for j, column in enumerate([*x.T, y]):
-        means[:, j] = group_sums(w * column, strata) / totals
-        demeaned[:, j] = (column - means[strata, j]) * root
-    triangle = np.linalg.qr(demeaned, mode="r")
+    demeaned = np.empty((n, p + 1), order="F")
+    if strata is None:
+        strata, totals = np.zeros(n, dtype=np.intp), np.array([w.sum()])
+        means = np.append(w @ x, w @ y)[None] / totals
+        np.subtract(x, means[0, :p], out=demeaned[:, :p])
+        demeaned[:, p] = y - means[0, p]
+    else:
+        totals = group_sums(w, strata)
+        means = np.empty((len(totals), p + 1))
+        for j, column in enumerate([*x.T, y]):
+            means[:, j] = group_sums(w * column, strata) / totals
+            demeaned[:, j] = column - means[strata, j]
+    if weights is not None:
+        demeaned *= np.sqrt(w)[:, None]
+    triangle = _triangle(demeaned)
     rounding = 1e-12 * np.sqrt(totals @ means[:, :p] ** 2)  # all that demeaning leaves of a constant
     kept = independent_columns(triangle[:, :p], rounding)
     rotation, upper = np.linalg.qr(triangle[:, kept])

@@ -44,6 +44,6 @@ def trial_evidence(sample: Sample, se: str | None = None, lin: bool = False) -> 
         method=", ".join(parts),
         checks=tuple(trial_checks(result, robust.df)),
         model=StrataModel(fit, stretch, outcome_sd),
-        influence=sample.influence(robust.errors),
+        influence=(sample.influence(robust.errors),),
         trial=result,
     )

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from bayesie.effect.exhibits import Check, Interval, Intervals, Mark, Table
 from bayesie.effect.wording import chance, number, span
-from bayesie.study.inputs import FLAT
-from bayesie.study.record import Analysis, Money, Summary, Update
+from bayesie.study.record import FLAT, Analysis, Money, Summary, Update
 from bayesie.study.views import DATA_ALONE, shown
 
 LIKELY = 2 / 3

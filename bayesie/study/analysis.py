@@ -1,22 +1,25 @@
 """Taking one finding through its priors to its entry in the record."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from bayesie.decision.benefits import chance_beyond, sign_of
+from bayesie.decision.benefits import chance_beyond
 from bayesie.decision.cases import classify
 from bayesie.decision.robustness import Robustness
 from bayesie.effect.distribution import Distribution
 from bayesie.effect.exhibits import Check, Exhibit, Section
 from bayesie.effect.priors import Flat, Prior
+from bayesie.effect.units import sign_of
 from bayesie.elicitation import summary
 from bayesie.elicitation.priors import ElicitedPrior
 from bayesie.inference.literature import LiteraturePrior
+from bayesie.inference.natural_units import FittedLikelihood
 from bayesie.inference.posterior import Posterior
-from bayesie.inference.update import update
+from bayesie.inference.predictive import predictive_check
+from bayesie.inference.update import has_stan_program, update
 from bayesie.study import views
-from bayesie.study.inputs import FLAT
-from bayesie.study.record import Analysis, Summary, Update
+from bayesie.study.record import FLAT, Analysis, Summary, Update
 from bayesie.study.sections.base import Finding
 
 
@@ -26,26 +29,34 @@ class Threshold(NamedTuple):
 
 
 def posteriors_for(
-    found: Finding, priors: Mapping[str, Prior], engine: str, seed: int
+    found: Finding, priors: Mapping[str, Prior], engine: str | None, seed: int
 ) -> dict[str, Posterior]:
     """The posterior under each prior, flat first. Withheld evidence gets none."""
     evidence = found.evidence
     if evidence.withheld:
         return {}
     flat: dict[str, Prior] = {FLAT: Flat()} if evidence.likelihood.tail_df else {}
-    engine = engine if found.part is None and flat else "exact"
+    engine = engine if found.part is None and has_stan_program(evidence) else None
     fitted = {
-        name: found.posteriors.get(name) or update(evidence, prior, engine=engine, seed=seed)
+        name: found.posteriors.get(name)
+        or update(evidence, prior, engine=engine, model=found.model, seed=seed)
         for name, prior in (flat | dict(priors)).items()
     }
     return fitted | dict(found.posteriors)
 
 
 def analysis(
-    found: Finding, priors: Mapping[str, Prior], posteriors: Mapping[str, Posterior], threshold: Threshold
+    found: Finding,
+    priors: Mapping[str, Prior],
+    posteriors: Mapping[str, Posterior],
+    threshold: Threshold,
+    seed: int,
 ) -> Analysis:
     evidence, better, outcome = found.evidence, found.outcome.better, found.evidence.outcome
     bar = threshold.value
+    if found.model != "gaussian":
+        evidence = replace(evidence, model=FittedLikelihood.of(posteriors[FLAT]))
+        found = replace(found, evidence=evidence)
     robustness = {name: Robustness(evidence, prior) for name, prior in priors.items() if name in posteriors}
 
     def summarise(distribution: Distribution) -> Summary:
@@ -61,16 +72,19 @@ def analysis(
 
     lower, upper = evidence.interval()
     frequentist = Summary(estimate=evidence.estimate, sd=evidence.se, lower=lower, upper=upper)
+    alone = (
+        frequentist if evidence.likelihood.regular or FLAT not in posteriors else summarise(posteriors[FLAT])
+    )
     updates = []
     for name, posterior in posteriors.items():
         entry = Update(
             prior=name, after=summarise(posterior), engine=posterior.engine, diagnostics=posterior.diagnostics
         )
         if one := robustness.get(name):
-            narrowing = 1 - (entry.after.upper - entry.after.lower) / (upper - lower)
+            narrowing = 1 - (entry.after.upper - entry.after.lower) / (alone.upper - alone.lower)
             told = {
                 "before": summarise(posterior.prior),
-                "case": classify(posterior, evidence.estimate, one.conflict_p, narrowing),
+                "case": classify(posterior, alone.estimate, one.conflict_p, narrowing),
                 "narrowing": narrowing,
                 "conflict_p": one.conflict_p,
                 "robust": summarise(one.robust) if one.conflict else None,
@@ -80,6 +94,17 @@ def analysis(
 
     caveat = evidence.caveat(bar or 0.0) if evidence.caveat else None
     checks = [*evidence.checks, *(check for posterior in posteriors.values() for check in posterior.checks)]
+    if evidence.trial and posteriors:
+        checked = posteriors[next(iter(priors), FLAT)]
+        checks.append(predictive_check(checked, seed))
+        if split := posteriors[FLAT].details.get("split"):
+            checks.append(
+                Check(
+                    name="whether and how much",
+                    status="note",
+                    message=f"On the data alone: {split[0].lower()}{split[1:]}",
+                )
+            )
     if bar and sign_of(better) * bar < 0:
         message = (
             f"{better.capitalize()} is better, yet the threshold is {'above' if bar > 0 else 'below'} zero, so a "

@@ -18,13 +18,12 @@ from bayesie.elicitation.priors import Priors, fit_priors
 from bayesie.errors import InputError, listed, suggestion
 from bayesie.inference.literature import GROUP, literature_prior
 from bayesie.study.outcome import EarlierStudy
+from bayesie.study.record import FLAT
 from bayesie.study.schema import read_study
 from bayesie.tables import columns
 from bayesie.tables.cells import key
 from bayesie.tables.files import read_data
 from bayesie.tables.writing import sha256
-
-FLAT = "flat"
 
 
 class Inputs:

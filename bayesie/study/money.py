@@ -9,9 +9,8 @@ from bayesie.decision.benefits import Amount, Gain, positive, years_factor
 from bayesie.decision.decide import decide
 from bayesie.effect.wording import number
 from bayesie.inference.posterior import Posterior
-from bayesie.study.inputs import FLAT
 from bayesie.study.outcome import DecisionSettings, Uncertain, money
-from bayesie.study.record import Money, Payoff
+from bayesie.study.record import FLAT, Money, Payoff
 from bayesie.study.sections.base import Finding
 
 Valued = tuple[Finding, Mapping[str, Posterior]]

@@ -118,6 +118,9 @@ class DecisionSettings(Settings):
     decay: float = Field(0, description="The share of the benefit that fades each year.")
     discount: float = Field(0, description="The yearly discount rate: 0.05 for 5%.")
     participants: float | None = Field(None, description="The number of participants at scale.")
+    budget: float | None = Field(
+        None, gt=0, description="The most that can be spent at scale. It limits targeting."
+    )
     currency: str = Field("", description="Shown beside sums of money.")
 
     def arguments(self) -> dict[str, Any]:

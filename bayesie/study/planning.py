@@ -11,8 +11,9 @@ from bayesie.effect.priors import Prior
 from bayesie.effect.wording import chance, number
 from bayesie.errors import InputError, suggestion
 from bayesie.inference.posterior import Posterior
-from bayesie.study.inputs import FLAT, Inputs
+from bayesie.study.inputs import Inputs
 from bayesie.study.outcome import OutcomeSettings, PlanSettings, money
+from bayesie.study.record import FLAT
 from bayesie.study.schema import Study
 from bayesie.study.views import shown
 from bayesie.tables.cells import key

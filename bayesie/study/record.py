@@ -12,6 +12,7 @@ from bayesie.tables.stored import read_stored
 from bayesie.tables.writing import csv_text
 
 FILE = "results.json"
+FLAT = "flat"  # the name of the flat prior
 
 
 class Summary(Stored):

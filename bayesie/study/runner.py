@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 import numpy as np
 
-from bayesie.effect.exhibits import Check, Section
+from bayesie.effect.exhibits import Section
 from bayesie.effect.priors import Curve, Prior
 from bayesie.elicitation.priors import ElicitedPrior
 from bayesie.elicitation.summary import thresholds
@@ -48,11 +48,11 @@ class Runner:
         analyses, fitted = [], []
         for found, its_priors in zip(results.findings, priors, strict=True):
             self.progress(f"Updating: {found.evidence.outcome.title}")
-            posteriors = posteriors_for(found, its_priors, self.engine or "exact", self.seed)
-            analyses.append(analysis(found, its_priors, posteriors, self.threshold(found)))
+            posteriors = posteriors_for(found, its_priors, self.engine, self.seed)
+            analyses.append(analysis(found, its_priors, posteriors, self.threshold(found), self.seed))
             fitted += [(found, posteriors)] if found.part is None and posteriors else []
         self.progress("Weighing costs and benefits")
-        valued = [pair for pair in fitted if pair[0].outcome.value_per_unit is not None]
+        valued = [pair for pair in fitted if pair[0].valued and pair[0].outcome.value_per_unit is not None]
         engines = {update.engine for one in analyses for update in one.updates}
         versions = {name: version(name) for name in PACKAGES}
         record = Record(
@@ -84,8 +84,11 @@ class Runner:
             priors=self.priors,
             threshold=lambda found: self.threshold(found).value,
             trial=study.design.shared() if study.design else {},
-            check_covariates=self._check_covariates,
+            graph=study.graph and study.graph.dag(),
             seed=self.seed,
+            engine=self.engine,
+            earlier=results.findings,
+            budget=study.decision,
         )
         claimed = {context.outcome(s.outcome).name for _, s in sections if isinstance(s, OutcomeSection)}
         for name, section in sections:
@@ -105,16 +108,15 @@ class Runner:
             results.sections += found.sections
             results.files |= found.files
         for outcome in study.outcome:
-            if not any(found.outcome.name == outcome.name for found in results.findings):
+            if (outcome.model != "gaussian" or outcome.subgroups) and not study.design:
+                raise InputError(
+                    f"'{outcome.name}' sets `model` or `subgroups`, which are for a trial. Add [design], or remove them."
+                )
+            if outcome.name not in claimed and not study.design:
                 raise InputError(
                     f"No section of the study file analyses '{outcome.name}'. Name it in one, or remove it."
                 )
         return results
-
-    def _check_covariates(
-        self, treatment: str, outcome: str, covariates: Sequence[str], randomised: bool
-    ) -> list[Check]:
-        return []
 
     def priors(self, found: Finding) -> dict[str, Prior]:
         """The priors that are about this finding's effect."""

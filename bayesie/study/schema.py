@@ -18,6 +18,16 @@ from bayesie.study.outcome import (
     PlanSettings,
 )
 from bayesie.study.sections.base import DesignSection
+from bayesie.study.sections.graph import Graph
+from bayesie.study.sections.heterogeneity import Heterogeneity, Quantiles
+from bayesie.study.sections.long_term import Persistence, Surrogate
+from bayesie.study.sections.observables import Aipw, Match, PolicySection, ResponseSurface
+from bayesie.study.sections.quasi_experiments import (
+    Differences,
+    Discontinuity,
+    Instruments,
+    InterruptedSeries,
+)
 from bayesie.study.sections.trial import Trial
 from bayesie.study.settings import Columns, OneOrMany, Settings, Values
 from bayesie.tables.cells import key, read_text, require_file
@@ -56,6 +66,19 @@ class Study(Settings):
 
     outcome: Annotated[list[OutcomeSettings], OneOrMany] = Field(min_length=1, max_length=MAX_OUTCOMES)
     design: Trial | None = None
+    surrogate: Annotated[list[Surrogate], OneOrMany] = []
+    heterogeneity: Annotated[list[Heterogeneity], OneOrMany] = []
+    quantiles: Annotated[list[Quantiles], OneOrMany] = []
+    response_surface: Annotated[list[ResponseSurface], OneOrMany] = []
+    aipw: Annotated[list[Aipw], OneOrMany] = []
+    match: Annotated[list[Match], OneOrMany] = []
+    policy: Annotated[list[PolicySection], OneOrMany] = []
+    iv: Annotated[list[Instruments], OneOrMany] = []
+    did: Annotated[list[Differences], OneOrMany] = []
+    interrupted_series: Annotated[list[InterruptedSeries], OneOrMany] = []
+    rd: Annotated[list[Discontinuity], OneOrMany] = []
+    persistence: Annotated[list[Persistence], OneOrMany] = []
+    graph: Graph | None = None
     elicitation: ElicitationSettings = ElicitationSettings()
     decision: DecisionSettings | None = None
     plan: PlanSettings | None = None

@@ -4,16 +4,17 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from bayesie.decision.benefits import chance_beyond, sign_of
+from bayesie.decision.benefits import chance_beyond
 from bayesie.decision.robustness import Robustness, sceptical_prior
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.exhibits import Chart, Exhibit, Mark, Panels, Table, Text, series
 from bayesie.effect.priors import Flat
+from bayesie.effect.units import sign_of
 from bayesie.effect.wording import chance, number, span
 from bayesie.elicitation.priors import ElicitedPrior
 from bayesie.elicitation.summary import thresholds
 from bayesie.inference.posterior import Posterior
-from bayesie.study.inputs import FLAT
+from bayesie.study.record import FLAT
 
 DATA_ALONE = "Data alone"
 MAX_REFITS = 40  # respondents in a group

@@ -125,7 +125,7 @@ def _spreadsheet(path: Path, expected: Collection[str], sheet: str | None) -> Ce
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        with CalamineWorkbook.from_path(str(path)) as book:
+        with CalamineWorkbook.from_path(str(path), load_merged_cells=False) as book:
             names = [name for name in book.sheet_names if sheet is None or key(name) == key(sheet)]
             if not names:
                 raise InputError(f"{path.name} has no sheet '{sheet}'. {suggestion(sheet, book.sheet_names)}")

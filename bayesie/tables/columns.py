@@ -85,12 +85,14 @@ def numbers(data: pd.DataFrame, name: str) -> Floats:
         values = column.to_numpy(dtype=float, na_value=np.nan)
     else:
         values = _parsed(data, name)
-    if np.isinf(values).any():
+    low, high = np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)
+    if np.isinf([low, high]).any():
         raise InputError(
             f"{place(data, int(np.isinf(values).argmax()))}: '{name}' is infinite, perhaps from the log of "
             "zero or a division by zero. Correct the value, or leave it blank."
         )
-    _refuse_codes(data, name, values)
+    if low in NEGATIVE_CODES or high in CODES_BESIDE_0_AND_1:
+        _refuse_codes(data, name, values)
     return np.asarray(values)
 
 

@@ -1,7 +1,8 @@
 """The rows that an analysis uses, as validated arrays, with an account of those it does not."""
 
+import copy
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ class Rows:
     """Narrows a frame to its usable rows, counting each dropped row under its first reason."""
 
     def __init__(self, data: pd.DataFrame) -> None:
-        self.data = data
+        self.data = data.copy(deep=False)
         self.kept: Bools = np.ones(len(data), dtype=bool)
         self.dropped: dict[str, int] = {}
 
@@ -107,6 +108,25 @@ class Sample:
     def cluster(self) -> Ints | None:
         return None if self.clusters is None else self.clusters.codes
 
+    def without(self, unwanted: Bools, reason: str) -> "Sample":
+        """This sample less some of its rows, which are counted under `reason`."""
+        rows, kept = copy.copy(self.rows), ~unwanted
+        rows.dropped = dict(rows.dropped)
+        rows.drop(reason, np.isin(np.arange(len(rows.kept)), np.flatnonzero(rows.kept)[unwanted]))
+        return replace(
+            self.rows_at(np.flatnonzero(kept)),
+            rows=rows,
+            strata=self.strata and self.strata.within(kept),
+            clusters=self.clusters and self.clusters.within(kept),
+            extra={name: values[kept] for name, values in self.extra.items()},
+        )
+
+    def rows_at(self, positions: Ints) -> "Sample":
+        """The arrays at some positions, as for a resample. Strata and clusters are not carried."""
+        weights = None if self.weights is None else self.weights[positions] / self.weights[positions].mean()
+        arrays = {"y": self.y[positions], "arm": self.arm[positions], "x": self.x[positions]}
+        return replace(self, weights=weights, strata=None, clusters=None, **arrays)
+
     def influence(self, by_unit: Floats) -> Influence:
         """Label errors, given for each cluster if there are any and else for each row."""
         if self.clusters is None:
@@ -129,7 +149,7 @@ def refuse_double_roles(data: pd.DataFrame, roles: Mapping[str, Names]) -> None:
 def select(
     data: pd.DataFrame,
     *,
-    outcome: str,
+    outcome: str | None,
     treatment: str | None,
     covariates: Names = None,
     strata: Names = None,
@@ -141,13 +161,15 @@ def select(
     two_arms: bool = False,
     keep_blank_covariates: bool = False,
     extra: Sequence[str] = (),
+    required: Sequence[str] = (),
     transform: str | None = None,
     winsorise: Winsorise = None,
     units: str | None = None,
 ) -> Sample:
     """Validate the columns of an analysis and keep the complete rows.
 
-    `two_arms` drops rows in other arms. `extra` names further numeric columns that must be present.
+    `two_arms` drops rows in other arms. `extra` names further numeric columns to return, and `required`
+    further columns of any kind that must not be blank.
     Without a `treatment`, every row counts as a control.
     """
     refuse_double_roles(data, {"the outcome": outcome, "the treatment": treatment, "a covariate": covariates})
@@ -159,25 +181,27 @@ def select(
     rows.drop(f"'{treatment}' blank", arms.codes < 0)
     if two_arms:
         rows.drop("another arm", arms.codes > TREATED)
-    y = rows.numbers(outcome)
+    y = np.zeros(len(data)) if outcome is None else rows.numbers(outcome)
     extras = {name: rows.numbers(name) for name in extra}
     stratum, clusters, w = rows.groups(strata), rows.groups(cluster), rows.weights(weights)
-    for name in () if keep_blank_covariates else columns.names(covariates):
+    for name in [*required, *(() if keep_blank_covariates else columns.names(covariates))]:
         rows.drop(f"'{name}' blank", blank(data, name))
     kept = rows.kept
     arm = arms.codes[kept]
     for code in (CONTROL, TREATED) if treatment else ():
         if (left := int((arm == code).sum())) < 2:
             raise InputError(
-                f"The arm '{arms.labels[code]}' has {left} usable rows for '{outcome}', and each arm needs at "
+                f"The arm '{arms.labels[code]}' has {left} usable rows, and each arm needs at "
                 f"least two. {rows.check().message}"
             )
     w = None if w is None else w[kept] / w[kept].mean()
-    y = transformed(data, outcome, kept, y[kept], transform, winsorise)
+    y = y[kept] if outcome is None else transformed(data, outcome, kept, y[kept], transform, winsorise)
     encoding = Encoding.learn(data, columns.names(covariates), kept, keep_blank_covariates)
     return Sample(
         rows=rows,
-        outcome=describe(data, outcome, y, arm == CONTROL, w, units, transform),
+        outcome=Outcome()
+        if outcome is None
+        else describe(data, outcome, y, arm == CONTROL, w, units, transform),
         y=y,
         arm=arm,
         arms=arms,

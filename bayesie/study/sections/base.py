@@ -7,12 +7,13 @@ from typing import Any
 import pandas as pd
 from pydantic import Field
 
+from bayesie.designs.dag import Dag
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.exhibits import Check, Section
 from bayesie.effect.priors import Prior
-from bayesie.errors import InputError, suggestion
+from bayesie.errors import InputError, listed, suggestion
 from bayesie.inference.posterior import Posterior
-from bayesie.study.outcome import OutcomeSettings
+from bayesie.study.outcome import DecisionSettings, OutcomeSettings
 from bayesie.study.settings import Settings, Value
 from bayesie.tables.cells import key
 
@@ -28,10 +29,12 @@ class Finding:
     analysis: str
     evidence: Evidence
     outcome: OutcomeSettings
+    model: str = "gaussian"
     part: str | None = None
     posteriors: Mapping[str, Posterior] = field(default_factory=dict)
     sections: Sequence[Section] = ()
     qualifier: str | None = None  # tells it from other findings on the same outcome
+    valued: bool = True  # whether the programme's cost is weighed against this effect
     years_included: bool = False  # the effect is already a discounted sum over time
 
 
@@ -51,8 +54,30 @@ class Context:
     priors: Callable[[Finding], Mapping[str, Prior]]
     threshold: Callable[[Finding], float | None]
     trial: Mapping[str, Any]  # the settings of [design], for sections that build on the trial
-    check_covariates: Callable[[str, str, Sequence[str], bool], Sequence[Check]]
+    graph: Dag | None
+    budget: DecisionSettings | None
+    earlier: Sequence[Finding]  # from the sections already analysed
+    engine: str | None
     seed: int
+
+    def check_covariates(
+        self, treatment: str, outcome: str, covariates: Sequence[str], randomised: bool
+    ) -> list[Check]:
+        """Refuse covariates that the study's graph forbids, or that leave a back door open."""
+        if self.graph is None or (randomised and not (outcome in self.graph and treatment in self.graph)):
+            return []
+        self.graph.check(treatment, outcome, [name for name in covariates if name in self.graph], randomised)
+        absent = [name for name in covariates if name not in self.graph]
+        message = (
+            "The covariates suit the causal graph."
+            + f" Not in it, so not checked: {listed(absent)}." * bool(absent)
+        )
+        return [Check(name="graph", status="warning" if absent and not randomised else "ok", message=message)]
+
+    def trial_for(self, section: str) -> dict[str, Any]:
+        if not self.trial:
+            raise InputError(f"[{section}] builds on a trial, and the study file has no [design]. Add one.")
+        return dict(self.trial)
 
     @property
     def data(self) -> pd.DataFrame:

@@ -1,18 +1,26 @@
 """[design]: a randomised trial, analysed for every outcome."""
 
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from pydantic import Field
 
 from bayesie.decision.joint import rank_arms
 from bayesie.designs.itt import itt
+from bayesie.designs.iv import iv
 from bayesie.effect.exhibits import Section, Table
 from bayesie.effect.priors import Flat
 from bayesie.effect.wording import chance
+from bayesie.errors import InputError
+from bayesie.inference.subgroups import subgroups
 from bayesie.inference.update import update
 from bayesie.study.outcome import OutcomeSettings
+from bayesie.study.record import FLAT
 from bayesie.study.sections.base import Context, DesignSection, Finding, Results, finding, measured
 from bayesie.study.settings import Columns, Value, Values
+from bayesie.tables import columns
+from bayesie.tables.arms import CONTROL, TREATED, read_arms
 
 
 class Trial(DesignSection):
@@ -34,6 +42,10 @@ class Trial(DesignSection):
     )
     lin: bool = Field(False, description="Interact centred covariates with each arm (Lin 2013).")
 
+    take_up: str | None = Field(
+        None, description="The 0/1 column of who took part. Adds the effect on compliers."
+    )
+
     def shared(self) -> dict[str, Any]:
         """What other sections take from the trial. With several treated arms, they use the first."""
         fields = {"treatment", "control", "other_arms", "strata", "cluster", "weights"}
@@ -54,7 +66,61 @@ class Trial(DesignSection):
         checks = context.check_covariates(self.treatment, outcome.source, outcome.covariates, True)
         evidence = itt(context.data, **arguments, se=self.se, lin=self.lin)
         name, qualifier = (f"itt: {arm}", str(arm)) if several else ("itt", None)
-        return [finding(name, evidence, outcome, *checks, qualifier=qualifier)]
+        main = finding(name, evidence, outcome, *checks, qualifier=qualifier, model=outcome.model)
+        others = self._compliers(context, main, arguments) if self.take_up else []
+        for column in outcome.subgroups:
+            main, parts = _subgroups(context, main, column)
+            others += parts
+        return [main, *others]
+
+    def _compliers(self, context: Context, main: Finding, arguments: dict[str, Any]) -> list[Finding]:
+        """Assignment as an instrument for taking part, among the treated and control arms."""
+        arms = read_arms(
+            context.data, self.treatment, arguments["treated"], self.control, self.other_arms
+        ).codes
+        data = context.data.copy(deep=False)
+        data[columns.find(data, self.treatment)] = np.where(np.isin(arms, (CONTROL, TREATED)), arms, np.nan)
+        shared = {
+            key: value
+            for key, value in arguments.items()
+            if key not in ("treatment", "treated", "control", "other_arms")
+        }
+        evidence = iv(data, treatment=str(self.take_up), instruments=self.treatment, **shared)
+        whose = "those who took part" + (f", {main.qualifier}" if main.qualifier else "")
+        return [
+            finding(
+                main.analysis.replace("itt", "compliers", 1),
+                evidence,
+                main.outcome,
+                qualifier=whose,
+                valued=False,
+            )
+        ]
+
+
+def _subgroups(context: Context, main: Finding, column: str) -> tuple[Finding, list[Finding]]:
+    if context.engine == "exact":
+        raise InputError(
+            "Subgroups need Stan: the exact engine cannot do them. Leave the engine unset, or choose stan."
+        )
+    priors = {FLAT: Flat(), **context.priors(main)}
+    fits = {
+        name: subgroups(main.evidence, prior, by=column, seed=context.seed) for name, prior in priors.items()
+    }
+    exhibits = fits[FLAT].exhibits(context.threshold(main), main.outcome.better)
+    parts = [
+        finding(
+            f"{main.analysis} by {column}",
+            evidence,
+            main.outcome,
+            part=name,
+            qualifier=main.qualifier,
+            posteriors={f"{prior}, pooled": fit.effects[name] for prior, fit in fits.items()},
+        )
+        for name, evidence in fits[FLAT].unpooled.items()
+    ]
+    section = Section(title=f"By {column}, on the data alone", exhibits=exhibits)
+    return replace(main, sections=[*main.sections, section]), parts
 
 
 def _ranking(context: Context, arms: dict[str, Finding]) -> Section:

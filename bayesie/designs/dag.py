@@ -1,0 +1,290 @@
+"""Causal graphs: what to adjust for, and what not to."""
+
+import re
+from collections import deque
+from collections.abc import Iterable, Sequence
+from itertools import combinations, pairwise
+from typing import Any
+
+from bayesie.effect.distribution import Printed
+from bayesie.effect.exhibits import Diagram, Node
+from bayesie.errors import InputError, listed, suggestion
+from bayesie.tables.cells import key
+from bayesie.tables.columns import Names, names
+
+MAX_NODES = 200
+MAX_SETS = 2000
+MAX_PATHS = 50
+_ARROW = re.compile(r"\s*(<->|->|<-|→|←)\s*")
+_NAME = r'"[^"]*"|[^\s"{}\[\];,<>@-](?:[^\s"{}\[\];,<>-]|-(?![->]))*'
+
+
+class Dag(Printed):
+    """A causal graph, from edges such as "A -> B" or from dagitty's text. "A <-> B" is an unseen common cause."""
+
+    def __init__(self, edges: str | Iterable[str], unobserved: Names = None) -> None:
+        import networkx
+
+        lines, hidden = _from_dagitty(edges) if isinstance(edges, str) and "{" in edges else (edges, [])
+        self._graph: Any = networkx.DiGraph()
+        for line in re.split(r"[\n;]", lines) if isinstance(lines, str) else lines:
+            hidden += self._add(line) if line.strip() else []
+        self._graph.add_nodes_from(hidden)
+        if not 0 < len(self._graph) <= MAX_NODES:
+            raise InputError(
+                f"The graph has {len(self._graph):,} variables. Give from 2 to {MAX_NODES}, as edges like 'A -> B'."
+            )
+        if not networkx.is_directed_acyclic_graph(self._graph):
+            cycle = [start for start, _ in networkx.find_cycle(self._graph)]
+            raise InputError(
+                f"The graph has a cycle: {' -> '.join([*cycle, cycle[0]])}. Nothing can cause itself: remove an arrow, or "
+                "split a variable into its earlier and later values."
+            )
+        self.unobserved = frozenset(hidden) | self._nodes(unobserved)
+
+    def _add(self, line: str) -> list[str]:
+        pieces = [piece.strip().strip('"') for piece in _ARROW.split(line)]
+        if len(pieces) < 3 or not all(pieces) or any(re.search("[<>]|--|-$", name) for name in pieces[::2]):
+            raise InputError(f"Cannot read the edge '{line.strip()}'. Write it as 'A -> B'.")
+        known = {key(node): node for node in self._graph}
+        variables, hidden = [known.setdefault(key(name), name) for name in pieces[::2]], []
+        for (a, b), arrow in zip(pairwise(variables), pieces[1::2], strict=True):
+            if arrow == "<->":
+                hidden.append(f"cause of {a} and {b}")
+                self._graph.add_edges_from([(hidden[-1], a), (hidden[-1], b)])
+            else:
+                self._graph.add_edge(*((a, b) if arrow in ("->", "→") else (b, a)))
+        return hidden
+
+    def __contains__(self, name: str) -> bool:
+        return key(name) in map(key, self._graph)
+
+    def _node(self, name: str) -> str:
+        for node in self._graph:
+            if key(node) == key(name):
+                return str(node)
+        raise InputError(f"The graph has no variable '{name}'. {suggestion(name, self._graph)}")
+
+    def _nodes(self, given: Names) -> set[str]:
+        return {self._node(name) for name in names(given)}
+
+    def _without(self, edges: Iterable[tuple[str, str]]) -> Any:
+        graph = self._graph.copy()
+        graph.remove_edges_from(list(edges))
+        return graph
+
+    def d_separated(self, a: str, b: str, given: Names = None) -> bool:
+        """Whether the graph makes `a` and `b` independent, given those variables."""
+        ends, held = {self._node(a), self._node(b)}, self._nodes(given)
+        if len(ends) < 2 or ends & held:
+            raise InputError("Give two different variables, neither of which is among those `given`.")
+        return _open_path(self._graph, self._node(a), self._node(b), held) is None
+
+    def _causal(self, treatment: str, outcome: str) -> tuple[Any, set[str], set[str]]:
+        """The graph less the first arrow of each causal path; the variables on those paths; their descendants."""
+        import networkx
+
+        on_path = networkx.descendants(self._graph, treatment) & (
+            networkx.ancestors(self._graph, outcome) | {outcome}
+        )
+        forbidden = set(on_path).union(*(networkx.descendants(self._graph, node) for node in on_path))
+        return self._without((treatment, node) for node in on_path), on_path, forbidden
+
+    def adjustment_sets(self, treatment: str, outcome: str) -> list[set[str]]:
+        """Every minimal set of observed variables that identifies the total effect. Empty if none does.
+
+        They are the minimal separators of the moral back-door graph (van der Zander, Liśkiewicz and Textor 2019).
+        """
+        import networkx
+
+        start, end = self._node(treatment), self._node(outcome)
+        graph, _, forbidden = self._causal(start, end)
+        moral = networkx.moral_graph(
+            graph.subgraph(networkx.ancestors(graph, start) | networkx.ancestors(graph, end) | {start, end})
+        )
+        for node in ((self.unobserved | forbidden) - {start, end}) & set(moral):
+            moral.add_edges_from(list(combinations(moral[node], 2)))
+            moral.remove_node(node)
+        if moral.has_edge(start, end):
+            return []
+
+        def closest(removed: set[str]) -> frozenset[str]:
+            beyond = networkx.node_connected_component(moral.subgraph(set(moral) - removed), end)
+            return frozenset(networkx.node_boundary(moral, beyond))
+
+        found = [closest({start, *moral[start]})]
+        for separator in found:  # each separator is pushed towards the outcome, one variable at a time
+            moved = {
+                closest({*separator, *moral[node]}) for node in separator if not moral.has_edge(node, end)
+            }
+            found += moved - set(found)
+            if len(found) > MAX_SETS:
+                raise InputError(
+                    f"The graph has more than {MAX_SETS:,} minimal adjustment sets. Simplify it."
+                )
+        return sorted(map(set, found), key=lambda one: (len(one), sorted(one)))
+
+    def back_door_paths(self, treatment: str, outcome: str, given: Names = None) -> list[str]:
+        """The paths into treatment that are open given those variables, up to 50 of them."""
+        start, end, held = self._node(treatment), self._node(outcome), self._nodes(given)
+        graph, paths = self._without(self._graph.out_edges(start)), []
+        opens, trails = _with_ancestors(graph, held), [[start]]
+        for _ in range(200_000):
+            if not trails or len(paths) == MAX_PATHS:
+                break
+            trail = trails.pop()
+            if trail[-1] == end:
+                paths.append(self._written(trail))
+            else:
+                trails += [[*trail, node] for node in _steps(graph, trail, held, opens) if node not in trail]
+        return sorted(paths, key=len)
+
+    def instruments(self, treatment: str, outcome: str, given: Names = None) -> list[str]:
+        """Observed variables that move treatment, and reach the outcome only through it, given those variables."""
+        import networkx
+
+        start, end, held = self._node(treatment), self._node(outcome), self._nodes(given)
+        cut = self._without(self._graph.out_edges(start))
+        candidates = (
+            set(self._graph)
+            - self.unobserved
+            - held
+            - networkx.descendants(self._graph, start)
+            - {start, end}
+        )
+        return sorted(
+            z
+            for z in candidates
+            if _open_path(self._graph, z, start, held) and not _open_path(cut, z, end, held)
+        )
+
+    def check(self, treatment: str, outcome: str, covariates: Names, randomised: bool = False) -> None:
+        """Refuse covariates that include a mediator or a collider, or that leave a back door open."""
+        import networkx
+
+        start, end, held = self._node(treatment), self._node(outcome), self._nodes(covariates)
+        if hidden := held & self.unobserved:
+            raise InputError(
+                f"The graph says that {listed(sorted(hidden))} is unobserved, yet it is a covariate. Correct one."
+            )
+        graph, on_path, forbidden = self._causal(start, end)
+        for node in sorted(held & on_path):
+            route = (
+                networkx.shortest_path(self._graph, start, node)
+                + networkx.shortest_path(self._graph, node, end)[1:]
+            )
+            raise InputError(
+                f"'{node}' is a mediator, on the path {self._written(route)}. Adjusting for it removes part of the effect: drop it."
+            )
+        graph.remove_edges_from(list(graph.in_edges(start)) if randomised else [])
+        trail = _open_path(graph, start, end, held)
+        colliders = [
+            b
+            for a, b, c in zip(trail or [], (trail or [])[1:], (trail or [])[2:], strict=False)
+            if graph.has_edge(a, b) and graph.has_edge(c, b)
+        ]
+        if trail and colliders:
+            opener = min(held & ({colliders[0]} | networkx.descendants(graph, colliders[0])))
+            kind = (
+                "is a collider" if opener == colliders[0] else f"descends from the collider '{colliders[0]}'"
+            )
+            raise InputError(
+                f"'{opener}' {kind}: adjusting for it opens the path {self._written(trail)}. Drop it."
+            )
+        for node in sorted(held & forbidden):
+            via = next(
+                m for m in sorted(on_path, key=lambda m: m != end) if networkx.has_path(self._graph, m, node)
+            )
+            route = (
+                networkx.shortest_path(self._graph, start, via)
+                + networkx.shortest_path(self._graph, via, node)[1:]
+            )
+            raise InputError(
+                f"'{node}' is a collider or other consequence of the effect, by the path {self._written(route)}. Drop it."
+            )
+        if trail:
+            sets = self.adjustment_sets(start, end)
+            cure = (
+                f"Adjusting for {listed(sorted(sets[0]), 30)} would do."
+                if sets
+                else "No observed variables close it: use another design."
+            )
+            raise InputError(f"The back-door path {self._written(trail)} is open. {cure}")
+
+    def _written(self, trail: Sequence[str]) -> str:
+        return trail[0] + "".join(
+            f" {'->' if self._graph.has_edge(a, b) else '<-'} {b}" for a, b in pairwise(trail)
+        )
+
+    def diagram(self, highlight: Names = None) -> Diagram:
+        """The graph as an exhibit, with causes above their effects. `bi.draw` saves it."""
+        import networkx
+
+        marked, places = self._nodes(highlight), {}
+        for depth, layer in enumerate(networkx.topological_generations(self._graph)):
+            pull = {
+                node: [places[parent][0] for parent in self._graph.predecessors(node)] or [0]
+                for node in layer
+            }
+            for i, node in enumerate(sorted(layer, key=lambda node: sum(pull[node]) / len(pull[node]))):
+                places[node] = (i - (len(layer) - 1) / 2 + 0.15 * (-1) ** depth, depth)
+        order = {node: i for i, node in enumerate(places)}
+        return Diagram(
+            title="The causal graph",
+            caption="Dashed boxes are unobserved.",
+            nodes=[
+                Node(label=node, x=x, y=y, colour=0 if node in marked else -1, dashed=node in self.unobserved)
+                for node, (x, y) in places.items()
+            ],
+            arrows=[(order[a], order[b], "") for a, b in self._graph.edges],
+        )
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{a} -> {b}" for a, b in self._graph.edges)
+
+
+def _with_ancestors(graph: Any, nodes: set[str]) -> set[str]:
+    import networkx
+
+    return nodes.union(*(networkx.ancestors(graph, node) for node in nodes))
+
+
+def _steps(graph: Any, trail: Sequence[str], held: set[str], opens: set[str]) -> list[str]:
+    """Where an open path may go next. A collider passes only if it, or a descendant, is held."""
+    node, arrived_by_arrow = trail[-1], len(trail) > 1 and graph.has_edge(trail[-2], trail[-1])
+    down = [] if node in held else list(graph.successors(node))
+    return down + (
+        list(graph.predecessors(node)) if (node in opens if arrived_by_arrow else node not in held) else []
+    )
+
+
+def _open_path(graph: Any, start: str, end: str, held: set[str]) -> list[str] | None:
+    """A shortest path that is open given `held`, by breadth-first search over arrows."""
+    opens, trails, seen = _with_ancestors(graph, held), deque([[start]]), set()
+    while trails:
+        trail = trails.popleft()
+        if trail[-1] == end:
+            return trail
+        for node in _steps(graph, trail, held, opens):
+            if node != start and (trail[-1], node) not in seen:
+                seen.add((trail[-1], node))
+                trails.append([*trail, node])
+    return None
+
+
+def _from_dagitty(text: str) -> tuple[list[str], list[str]]:
+    """The edges and latent variables of text such as dag { U [latent] U -> { A B } }."""
+    body = re.sub(r'\bbb="[^"]*"', "", text[text.index("{") + 1 : text.rfind("}")])
+    if re.search(r"--|@", re.sub(r'"[^"]*"', "", body)):
+        raise InputError("The graph has an edge with no direction. Give each one an arrow.")
+    edges, hidden, previous, arrow = [], [], [""], None
+    for token in re.findall(rf"<->|->|<-|\{{[^}}]*\}}|\[[^\]]*\]|{_NAME}", body):
+        if _ARROW.fullmatch(token):
+            arrow = token
+        elif token.startswith("["):
+            hidden += previous if re.search(r"\b(latent|unobserved)\b", token) else []
+        else:
+            current = [name.strip('"') for name in re.findall(_NAME, token)]
+            edges += [f"{a} {arrow} {b}" for a in previous for b in current] if arrow else []
+            previous, arrow = current, None
+    return edges, hidden

@@ -1,0 +1,1 @@
+"""Selection on observables: designs that assume the covariates explain who was treated."""

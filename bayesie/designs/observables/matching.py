@@ -1,0 +1,249 @@
+"""Exact and propensity-score matching."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bayesie.designs.observables.common import conclude, observed, read_estimand
+from bayesie.designs.observables.pairing import Matches, greedy, nearest
+from bayesie.effect.arrays import Bools, Floats, Ints
+from bayesie.effect.evidence import Evidence
+from bayesie.effect.exhibits import Check, Interval, Intervals, Mark, Table
+from bayesie.effect.units import Estimand
+from bayesie.effect.wording import number
+from bayesie.errors import InputError, one_of
+from bayesie.regression.least_squares import group_sums, least_squares
+from bayesie.regression.logistic import Logit, logit
+from bayesie.regression.propensity import overlap
+from bayesie.regression.variance import mean_uncertainty, uncertainty
+from bayesie.tables.arms import Level
+from bayesie.tables.columns import Names
+from bayesie.tables.outcomes import Winsorise
+from bayesie.tables.sample import Sample
+
+
+class Matched(NamedTuple):
+    """For every row: its weight as one whose effect is meant, its use as a match, and its matched outcome."""
+
+    own: Floats
+    uses: Floats
+    squared_uses: Floats
+    other: Floats
+
+
+def match(
+    data: pd.DataFrame,
+    outcome: str,
+    treatment: str,
+    *,
+    covariates: Names,
+    method: str = "propensity",
+    estimand: str = "att",
+    caliper: float | None = None,
+    replace: bool = True,
+    cluster: str | None = None,
+    weights: str | None = None,
+    treated: Level = None,
+    control: Level = None,
+    transform: str | None = None,
+    winsorise: Winsorise = None,
+    units: str | None = None,
+) -> Evidence:
+    """Match on the covariates exactly, or on the nearest propensity score. Ties are averaged.
+
+    `caliper` is in SDs of the score's log odds; 0.2 is usual. `replace=False` uses each control once. Standard
+    errors allow for reused matches, unequal variances and the score being estimated (Abadie and Imbens 2016).
+    """
+    wanted, exact = read_estimand(estimand), one_of("method", method, ("propensity", "exact")) == "exact"
+    if (exact and (caliper is not None or not replace)) or (caliper is not None and not caliper > 0):
+        raise InputError(
+            "caliper, which must be above zero, and replace=False are for method='propensity' only."
+        )
+    if not replace and (wanted == Estimand.ATE or weights):
+        raise InputError(
+            "Matching without replacement gives the effect on the treated, unweighted. Use replace=True."
+        )
+    sample = observed(
+        data,
+        outcome,
+        treatment,
+        covariates=covariates,
+        cluster=cluster,
+        weights=weights,
+        treated=treated,
+        control=control,
+        transform=transform,
+        winsorise=winsorise,
+        units=units,
+    )
+    arm, checks = sample.treated, []
+    model = None if exact else logit(arm * 1.0, sample.x, sample.weights)
+    cell = (
+        pd.DataFrame(sample.x).groupby(list(range(sample.x.shape[1]))).ngroup().to_numpy() if exact else None
+    )
+    if model and caliper is None:
+        checks.append(overlap(sample, model.fitted, wanted == Estimand.ATT)[1])
+
+    def find(seekers: Bools) -> Matches:
+        if cell is not None:
+            return Matches(
+                cell[~seekers], cell[seekers], cell[seekers], np.isin(cell[seekers], cell[~seekers])
+            )
+        assert model is not None
+        reach = math.inf if caliper is None else caliper * float((model.rows @ model.coefficients).std())
+        return (nearest if replace else greedy)(model.fitted[seekers], model.fitted[~seekers], reach)
+
+    on_treated = _matched(sample, [(arm, find(arm))])
+    found = on_treated if wanted == Estimand.ATT else _matched(sample, [(arm, find(arm)), (~arm, find(~arm))])
+    effects = {Estimand.ATT: _effect(sample, on_treated), wanted: _effect(sample, found)}
+    influence = _influence(sample, found, effects[wanted], model, cell)
+    balance, figure = _balance(sample, found.own + found.uses)
+    counts = {
+        f"matched_{name}": int(((found.own + found.uses)[rows] > 0).sum())
+        for name, rows in (("treated", arm), ("controls", ~arm))
+    }
+    name = (
+        "Exact matching"
+        if exact
+        else f"Propensity-score matching, {'with' if replace else 'without'} replacement"
+    )
+    return conclude(
+        sample,
+        wanted,
+        name,
+        effects,
+        mean_uncertainty(influence, sample.cluster),
+        checks=[*checks, _unmatched(sample, found, wanted, counts), balance],
+        propensity=model.fitted if model else None,
+        exhibits=[figure],
+        details=counts
+        | _textbook_errors(sample, found, effects[wanted], wanted == Estimand.ATT and replace and not exact),
+    )
+
+
+def _matched(sample: Sample, directions: list[tuple[Bools, Matches]]) -> Matched:
+    own, uses, squared, other = np.zeros((4, sample.n))
+    for seekers, matches in directions:
+        if matches.found.sum() < 2:
+            raise InputError(
+                "There is no overlap: hardly any row has a match in the other arm. For exact matching, use fewer "
+                "covariates, in coarser categories. With a caliper, widen it."
+            )
+        own[seekers] = sample.w[seekers] * matches.found
+        other[seekers], uses[~seekers], squared[~seekers] = matches.apply(
+            sample.y[~seekers], own[seekers], sample.w[~seekers]
+        )
+        if matches.shared:
+            tie, own[seekers] = matches.shared
+            other[seekers] = (
+                group_sums(other[seekers], tie) / np.maximum(group_sums(matches.found * 1.0, tie), 1)
+            )[tie]
+    return Matched(own, uses, squared, other)
+
+
+def _effect(sample: Sample, found: Matched) -> float:
+    return float(np.average(np.where(sample.treated, 1, -1) * (sample.y - found.other), weights=found.own))
+
+
+def _influence(
+    sample: Sample, found: Matched, estimate: float, model: Logit | None, cell: Ints | None
+) -> Floats:
+    """Matching as a sum of independent terms (Otsu and Rai 2017), plus the estimated score's share of the error."""
+    arm, sign = sample.treated, np.where(sample.treated, 1, -1)
+    fits, spare = [], np.ones(sample.n)
+    basis = (
+        sample.x
+        if model is None
+        else np.column_stack([model.rows @ model.coefficients, model.fitted, model.fitted**2])
+    )
+    for rows in (~arm, arm):
+        fitted = least_squares(sample.y[rows], basis[rows]).predict(basis)
+        if cell is not None:  # a cell with enough rows gives its own mean
+            sizes = np.bincount(cell[rows], minlength=cell.max() + 1)[cell]
+            means = group_sums((sample.y - fitted)[rows], cell[rows], cell.max() + 1)[cell] / np.maximum(
+                sizes, 1
+            )
+            fitted = fitted + (sizes >= 5) * means
+            spare[rows] = np.where(sizes >= 5, np.sqrt(sizes / np.maximum(sizes - 1, 1)), 1)[rows]
+        fits.append(fitted)
+    residuals = sample.y - np.where(arm, fits[1], fits[0])
+    total = found.own.sum()
+    errors = (
+        found.own * (fits[1] - fits[0] - estimate) + sign * (found.own + found.uses) * residuals * spare
+    ) / total
+    if model is not None:
+        errors += model.errors(-(found.uses * residuals) @ model.rows / total)
+    return np.asarray(errors * sample.n)
+
+
+def _textbook_errors(
+    sample: Sample, found: Matched, estimate: float, abadie_imbens: bool
+) -> dict[str, float]:
+    """What other packages print, for comparison. Both take the weights or the score as known."""
+    if abadie_imbens:
+        gaps = found.own * (sample.y - found.other - estimate) ** 2
+        reuse = float((found.uses**2 - found.squared_uses).sum())
+        return {
+            "se_known_score": math.sqrt(gaps.sum() * (1 + reuse / (2 * found.own.sum()))) / found.own.sum()
+        }
+    weights = found.own + found.uses
+    used = weights > 0
+    fit = least_squares(sample.y[used], sample.treated[used, None] * 1.0, None, weights[used])
+    return {"se_weighted_regression": uncertainty(fit, 0, "HC1").se}
+
+
+def _unmatched(sample: Sample, found: Matched, wanted: Estimand, counts: dict[str, int]) -> Check:
+    meant = sample.treated if wanted == Estimand.ATT else np.ones(sample.n, dtype=bool)
+    lost = int((meant & (found.own == 0)).sum())
+    message = f"{counts['matched_treated']:,} treated rows were matched with {counts['matched_controls']:,} controls."
+    message += f" {lost:,} rows had no match, so the estimate is for the rest." * bool(lost)
+    status = "ok" if not lost else "note" if lost <= 0.1 * meant.sum() else "warning"
+    return Check(name="matches", status=status, message=message, values={"unmatched": lost})
+
+
+def _balance(sample: Sample, weights: Floats) -> tuple[Check, Intervals]:
+    """Differences in means, over the treated group's SD, before and after."""
+    arm, x, names = sample.treated, sample.x, sample.encoding.labels
+    binary = ((x == 0) | (x == 1)).all(axis=0)
+    sds = x[arm].std(axis=0, ddof=1) * np.where(binary, math.sqrt(1 - 1 / arm.sum()), 1)
+    before, after = (
+        (w * np.where(arm, 1 / w[arm].sum(), -1 / w[~arm].sum()))
+        @ x
+        / np.where(sds > 0, sds, x.std(axis=0) + 1e-300)
+        for w in (sample.w, weights)
+    )
+    worst = int(np.abs(after).argmax())
+    table = Table(
+        title="Balance",
+        columns=["Covariate", "Gap before, in SDs", "After"],
+        rows=[
+            [name, number(b, 0.1), number(a, 0.1)] for name, b, a in zip(names, before, after, strict=True)
+        ],
+    )
+    check = Check(
+        name="balance",
+        status="warning" if abs(after[worst]) > 0.25 else "ok",
+        message=f"The largest gap was {np.abs(before).max():.2f} SD before matching, and is {abs(after[worst]):.2f} after ('{names[worst]}').",
+        values={
+            f"{name} {when}": gap
+            for when, gaps in (("before", before), ("after", after))
+            for name, gap in zip(names, gaps, strict=True)
+        },
+        table=table,
+    )
+    rows = [
+        Interval(
+            label=names[j], estimate=after[j], lower=min(before[j], after[j]), upper=max(before[j], after[j])
+        )
+        for j in np.argsort(-np.abs(before))[:30]
+    ]
+    caption = "The dot is the gap after matching. Its line reaches back to the gap before."
+    return check, Intervals(
+        title="Balance before and after matching",
+        caption=caption,
+        x_label="Treated less control, in SDs",
+        rows=rows,
+        marks=[Mark(at=0)],
+    )

@@ -1,0 +1,207 @@
+"""Regression discontinuity, through rdrobust and rddensity."""
+
+import contextlib
+import io
+import math
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayesie.effect.arrays import Floats
+from bayesie.effect.evidence import Evidence
+from bayesie.effect.exhibits import Chart, Check, Mark, series
+from bayesie.effect.units import Estimand
+from bayesie.effect.wording import number, p_value
+from bayesie.errors import InputError, needs_extra, one_of
+from bayesie.regression.confounding import assumption
+from bayesie.regression.least_squares import group_sums
+from bayesie.tables.arms import Level
+from bayesie.tables.columns import Names
+from bayesie.tables.outcomes import Winsorise, describe
+from bayesie.tables.sample import Sample, select
+
+MIN_EACH_SIDE = 10
+
+
+@contextlib.contextmanager
+def _quietly() -> Iterator[None]:
+    with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        yield
+
+
+def rd(
+    data: pd.DataFrame,
+    outcome: str,
+    treatment: str | None = None,
+    *,
+    running: str,
+    cutoff: float,
+    treated_side: str | None = None,
+    bandwidth: float | None = None,
+    bias_bandwidth: float | None = None,
+    kernel: str = "triangular",
+    se: str | None = None,
+    covariates: Names = None,
+    cluster: str | None = None,
+    weights: str | None = None,
+    treated: Level = None,
+    control: Level = None,
+    transform: str | None = None,
+    winsorise: Winsorise = None,
+    units: str | None = None,
+) -> Evidence:
+    """The effect at the cutoff: the robust bias-corrected estimate of Calonico, Cattaneo and Titiunik (2014).
+
+    Without a `treatment` the design is sharp, and those at or above the cutoff are treated unless
+    `treated_side="below"`. With one, the side is read from it, and the design is fuzzy if it must be.
+    `se` is rdrobust's `vce`. Bandwidths are chosen from the data unless given.
+    """
+    with needs_extra("rd", "Regression discontinuity"):
+        import rddensity
+        import rdrobust
+    sample = select(
+        data,
+        outcome=outcome,
+        treatment=treatment,
+        extra=[running],
+        covariates=covariates,
+        cluster=cluster,
+        weights=weights,
+        treated=treated,
+        control=control,
+        two_arms=True,
+        transform=transform,
+        winsorise=winsorise,
+        units=units,
+    )
+    x = sample.extra[running]
+    above = x >= cutoff
+    for side, rows in (("below", ~above), ("at or above", above)):
+        if rows.sum() < MIN_EACH_SIDE or len(np.unique(x[rows])) < 3:
+            raise InputError(
+                f"There are {rows.sum()} rows, at {len(np.unique(x[rows]))} values, {side} the cutoff of {cutoff:g}; '{running}' "
+                f"runs from {x.min():g} to {x.max():g}. Each side needs {MIN_EACH_SIDE} rows at three values. Check the cutoff."
+            )
+    sign = -1 if one_of("treated_side", treated_side or "above", ("above", "below")) == "below" else 1
+    fuzzy = treatment is not None and len(np.unique(sample.treated == above)) > 1
+    if treatment is not None:
+        sign = 1 if fuzzy or sample.treated[above].all() else -1
+    options: dict[str, Any] = {
+        "fuzzy": sample.treated * 1.0 if fuzzy else None,
+        "covs": sample.x if sample.x.shape[1] else None,
+        "kernel": one_of("kernel", kernel, ("triangular", "uniform", "epanechnikov")),
+        "vce": one_of("se", se or "nn", ("nn", "hc0", "hc1", "hc2", "hc3", "cr1", "cr2", "cr3")),
+    }
+    try:
+        with _quietly():
+            fit = rdrobust.rdrobust(
+                sample.y,
+                x,
+                cutoff,
+                h=bandwidth,
+                b=bias_bandwidth,
+                cluster=sample.cluster,
+                weights=sample.weights,
+                **options,
+            )
+    except Exception as error:  # rdrobust raises plain exceptions
+        raise InputError(
+            f"rdrobust could not fit this design ({error}). Give a wider `bandwidth`, or check the cutoff."
+        ) from None
+    estimate, h = sign * float(fit.coef.iloc[2, 0]), float(fit.bws.iloc[0, 0])
+    untreated = ~sample.treated if treatment else above != (sign > 0)
+    about = describe(
+        data, outcome, sample.y, untreated & (np.abs(x - cutoff) <= h), sample.weights, units, transform
+    )
+    inside = (
+        f"{number(h)} on each side, holding {fit.N_h[0]:,} rows below the cutoff and {fit.N_h[1]:,} above."
+    )
+    checks = [
+        sample.rows.check(),
+        Check(name="bandwidth", status="ok", message=inside),
+        _density(rddensity, x, cutoff),
+    ]
+    withheld = None
+    if fuzzy:
+        jump, f = float(fit.tau_T.iloc[0, 0]), float(fit.z_T.iloc[0, 0]) ** 2
+        message = f"The share treated jumps by {100 * jump:.1f} points at the cutoff (F = {number(f)})."
+        checks.append(
+            Check(name="first stage", status="failed" if f < 10 else "ok", message=message, values={"F": f})
+        )
+        withheld = (
+            f"The cutoff barely changes who is treated, so the effect cannot be estimated. {message}"
+            if f < 10
+            else None
+        )
+    elif treatment is None:
+        message = f"Those {'at or above' if sign > 0 else 'below'} the cutoff are taken as treated. If not, set treated_side."
+        checks.append(Check(name="treated side", status="note", message=message))
+    return Evidence(
+        estimate=estimate,
+        se=float(fit.se.iloc[2, 0]),
+        n=int(sum(fit.N_h)),
+        estimand=Estimand.LATE,
+        outcome=about,
+        method=f"{'Fuzzy' if fuzzy else 'Sharp'} regression discontinuity, local linear, robust bias-corrected",
+        checks=tuple(checks),
+        exhibits=(_binned(sample, x, cutoff, h, running),),
+        details={
+            "conventional": sign * float(fit.coef.iloc[0, 0]),
+            "conventional_se": float(fit.se.iloc[0, 0]),
+            "bandwidth": h,
+        },
+        caveat=assumption("that nothing else changes at the cutoff", estimate, about),
+        withheld=withheld,
+    )
+
+
+def _density(rddensity: Any, x: Floats, cutoff: float) -> Check:
+    """Cattaneo, Jansson and Ma's (2020) test for people sorting themselves across the cutoff."""
+    try:
+        with _quietly():
+            p = float(rddensity.rddensity((x - cutoff) / x.std(), c=0, bino_flag=False).test["p_jk"])
+    except Exception:  # as does rddensity, when the running variable has few values
+        p = math.nan
+    if math.isnan(p):
+        return Check(
+            name="density",
+            status="note",
+            message="The running variable has too few values to test for sorting.",
+        )
+    verdict = (
+        "jumps at the cutoff, so people may have sorted themselves"
+        if p < 0.05
+        else "shows no clear jump at the cutoff"
+    )
+    return Check(
+        name="density",
+        status="warning" if p < 0.05 else "ok",
+        message=f"The density of rows {verdict} ({p_value(p)}).",
+        values={"p": p},
+    )
+
+
+def _binned(sample: Sample, x: Floats, cutoff: float, h: float, running: str) -> Chart:
+    near, scale = np.abs(x - cutoff) <= 3 * h, sample.outcome.reader_scale
+    bins = np.unique(np.floor((x[near] - cutoff) / (h / 6)), return_inverse=True)[1]
+    w = sample.w[near]
+    centres, means = (group_sums(w * values[near], bins) / group_sums(w, bins) for values in (x, sample.y))
+    layers = [series(centres, scale * means, "Bin means", style="points", colour=-1)]
+    for rows, end in ((x < cutoff, max(-h, x.min() - cutoff)), (x >= cutoff, min(h, x.max() - cutoff))):
+        closeness = sample.w[rows] * np.maximum(1 - np.abs(x[rows] - cutoff) / h, 0)
+        line = np.polyfit(x[rows] - cutoff, sample.y[rows], 1, w=np.sqrt(closeness + 1e-12))
+        layers.append(
+            series([cutoff, cutoff + end], scale * np.polyval(line, [0, end]), "Local fit", colour=0)
+        )
+    return Chart(
+        title="The outcome around the cutoff",
+        caption="The lines are fitted within the bandwidth, before bias correction and without covariates.",
+        x_label=running,
+        y_label=sample.outcome.title + " (%)" * sample.outcome.share,
+        series=layers,
+        marks=[Mark(at=cutoff, label="Cutoff")],
+    )

@@ -1,0 +1,229 @@
+"""Backtests: hide a long-term outcome that the trial has, predict it, and compare."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bayesie.designs.surrogate import estimators
+from bayesie.designs.surrogate.evidence import FAILED, FAILS_BELOW, as_evidence
+from bayesie.designs.surrogate.samples import OBSERVATIONAL, compare, pair_samples
+from bayesie.effect.distribution import Printed
+from bayesie.effect.evidence import Evidence
+from bayesie.effect.exhibits import Exhibit, Intervals, Mark, Table, Text
+from bayesie.effect.wording import p_value
+from bayesie.errors import InputError, listed
+from bayesie.regression.combination import weighted_sum
+from bayesie.regression.resampling import in_parallel, independent_units, make_folds
+from bayesie.regression.trial import trial_evidence
+from bayesie.tables import columns
+from bayesie.tables.arms import CONTROL, Level
+from bayesie.tables.columns import Names
+from bayesie.tables.covariates import blank
+from bayesie.tables.outcomes import Winsorise
+from bayesie.tables.sample import select
+
+ALL = "all surrogates"
+
+
+class Trial(NamedTuple):
+    """One wave and one set of surrogates."""
+
+    outcome: str
+    surrogates: str
+    experimental: Evidence
+    by_index: Evidence
+    by_score: Evidence
+    gap: Evidence
+
+    @property
+    def passed(self) -> bool:
+        return self.gap.p_value >= FAILS_BELOW
+
+
+@dataclass(frozen=True, repr=False)
+class Backtest(Printed):
+    """A wave passes if the index from all the surrogates is not significantly off the trial's own estimate."""
+
+    trials: tuple[Trial, ...]
+    source: str
+
+    @property
+    def passed(self) -> bool:
+        return self.failure is None
+
+    @property
+    def failure(self) -> str | None:
+        failed = [trial.outcome for trial in self.trials if trial.surrogates == ALL and not trial.passed]
+        return f"{FAILED} on {listed(failed)}." if failed else None
+
+    @property
+    def table(self) -> pd.DataFrame:
+        rows = [
+            (
+                t.outcome,
+                t.surrogates,
+                t.experimental.estimate,
+                t.by_index.estimate,
+                t.by_score.estimate,
+                t.gap.se,
+                t.gap.p_value,
+                t.passed,
+            )
+            for t in self.trials
+        ]
+        return pd.DataFrame(
+            rows, columns=["outcome", "surrogates", "experimental", "index", "score", "gap_se", "p", "passed"]
+        )
+
+    @property
+    def exhibits(self) -> list[Exhibit]:
+        passed = "The backtest passed: no gap is larger than chance would give. The intervals show how large a gap it could have missed."
+        exhibits: list[Exhibit] = [Text(text=self.failure or passed, alert=not self.passed)]
+        for outcome in dict.fromkeys(trial.outcome for trial in self.trials):
+            trials = [trial for trial in self.trials if trial.outcome == outcome]
+            truth = trials[0].experimental
+            rows = [truth.row("Experimental", -1)]
+            rows += [
+                one.row(f"{kind}: {t.surrogates}", colour)
+                for t in trials
+                for colour, (kind, one) in enumerate((("Index", t.by_index), ("Score", t.by_score)))
+            ]
+            marks = [Mark(at=0), Mark(at=rows[0].estimate, label="Experimental")]
+            caption = f"The outcome was hidden, and predicted {self.source}. 95% intervals."
+            exhibits.append(
+                Intervals(
+                    title=f"Backtest on {outcome}",
+                    caption=caption,
+                    x_label=truth.outcome.axis_label,
+                    rows=rows,
+                    marks=marks,
+                )
+            )
+        cells = [
+            [
+                t.outcome,
+                t.surrogates,
+                t.by_index.in_words(),
+                t.gap.in_words(),
+                f"{'passes' if t.passed else 'fails'} ({p_value(t.gap.p_value)})",
+            ]
+            for t in self.trials
+        ]
+        caption = "A surrogate does the work if the gap closes when it is added, or opens without it."
+        return [
+            *exhibits,
+            Table(
+                title="Backtests",
+                columns=["Outcome", "Surrogates", "Index", "Experimental less index", ""],
+                rows=cells,
+                caption=caption,
+            ),
+        ]
+
+    def __repr__(self) -> str:
+        return f"{self.failure or 'The backtest passed.'}\n{self.table.round(4).to_string(index=False)}"
+
+
+def _sets(surrogates: list[str]) -> dict[str, list[str]]:
+    """Growing sets in the order given, then the whole less each one."""
+    growing = {
+        f"{'up to' if k > 1 else 'only'} {surrogates[k - 1]}": surrogates[:k]
+        for k in range(1, len(surrogates))
+    }
+    less_one = {f"without {name}": [s for s in surrogates if s != name] for name in surrogates[:-1]}
+    return growing | {ALL: surrogates} | less_one
+
+
+def surrogate_backtest(
+    experiment: pd.DataFrame,
+    observational: pd.DataFrame | None = None,
+    *,
+    outcome: Names,
+    treatment: str,
+    surrogates: Names,
+    covariates: Names = None,
+    strata: Names = None,
+    cluster: str | None = None,
+    weights: str | None = None,
+    treated: Level = None,
+    control: Level = None,
+    other_arms: Names = None,
+    transform: str | None = None,
+    winsorise: Winsorise = None,
+    units: str | None = None,
+    seed: int = 1,
+) -> Backtest:
+    """Compare experimental, index and score estimates, for each `outcome` (a wave) and set of surrogates.
+
+    `observational` is another site. Without it the trial is halved, and each half is predicted from the other's
+    control group, so that a direct effect cannot leak into the index. All sets use the same rows.
+    """
+    shorts = columns.names(surrogates)
+    measure: dict[str, Any] = {"transform": transform, "winsorise": winsorise, "units": units}
+    design: dict[str, Any] = {
+        "strata": strata,
+        "cluster": cluster,
+        "weights": weights,
+        "treated": treated,
+        "control": control,
+        "other_arms": other_arms,
+    }
+    if not shorts or not columns.names(outcome):
+        raise InputError("A backtest needs at least one outcome and one surrogate.")
+    experiment = experiment if experiment.index.is_unique else experiment.reset_index(drop=True)
+
+    def wave(name: str) -> list[Trial]:
+        sample = select(
+            experiment,
+            outcome=name,
+            treatment=treatment,
+            covariates=covariates,
+            required=shorts,
+            two_arms=True,
+            **measure,
+            **design,
+        )
+        truth, used = trial_evidence(sample), experiment[sample.rows.kept]
+        if observational is None:
+            half = make_folds(independent_units(sample)[0], 2, seed, sample.treated, shuffle=True)
+            pairs = [(used[half == k], used[(half != k) & (sample.arm == CONTROL)]) for k in (0, 1)]
+        else:
+            pairs = [(used, observational[~np.any([blank(observational, s) for s in shorts], axis=0)])]
+        trials = []
+        for label, chosen in _sets(shorts).items():
+            both = [
+                pair_samples(ours, theirs, name, treatment, chosen, covariates, measure, **design)
+                for ours, theirs in pairs
+            ]
+            for samples in both if label == ALL and observational is not None else ():
+                compare(samples)
+            by_index, by_score = (
+                _averaged([as_evidence(samples, estimator(samples)) for samples in both])
+                for estimator in (lambda samples: estimators.index(samples, None, seed), estimators.score)
+            )
+            trials.append(
+                Trial(name, label, truth, by_index, by_score, weighted_sum([truth, by_index], [1, -1]))
+            )
+        return trials
+
+    trials = [trial for found in in_parallel(wave, columns.names(outcome)) for trial in found]
+    return Backtest(tuple(trials), "by cross-fitting" if observational is None else "from the other sample")
+
+
+def _averaged(halves: list[Evidence]) -> Evidence:
+    """The mean of two halves, in which the rows of each are the other's observational sample."""
+    if len(halves) == 1:
+        return halves[0]
+    same_rows = [
+        replace(
+            half,
+            influence=tuple(
+                part._replace(source="data") if part.source == OBSERVATIONAL else part
+                for part in half.influence
+            ),
+        )
+        for half in halves
+    ]
+    return weighted_sum(same_rows, [0.5, 0.5])

@@ -1,0 +1,176 @@
+"""The surrogate index, the surrogate score, and their doubly robust combination.
+
+Each gives the errors from both samples, which are independent, so their variances add.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bayesie.designs.surrogate.samples import Samples
+from bayesie.effect.arrays import Floats
+from bayesie.effect.evidence import Influence
+from bayesie.regression.least_squares import group_sums
+from bayesie.regression.logistic import Logit, logit
+from bayesie.regression.propensity import design_weights
+from bayesie.regression.resampling import bootstrap, cross_fit, fit_model, make_folds
+from bayesie.regression.two_stage import Stage
+from bayesie.regression.variance import mean_uncertainty
+from bayesie.tables import columns
+
+REFITS = 100
+FOLDS = 5
+
+
+class Estimate(NamedTuple):
+    method: str
+    value: float
+    parts: list[tuple[Influence, float]]  # each with its degrees of freedom
+    predicted: Floats  # the index, in the experiment
+    held_out_errors: Floats  # of the index, in the observational sample
+
+
+def _linear_errors(samples: Samples) -> Floats:
+    """Leave-one-out errors, from the leverages."""
+    return samples.linear.residuals / np.maximum(1 - samples.linear.leverage, 1e-6)
+
+
+def _cross_fitted(samples: Samples, learner: Any, seed: int) -> tuple[Floats, Floats]:
+    observed = samples.observed
+    fold = make_folds(
+        np.arange(observed.n) if observed.cluster is None else observed.cluster, FOLDS, seed, shuffle=True
+    )
+    held_out, models = cross_fit(observed.x, observed.y, fold, learner=learner, seed=seed)
+    return np.mean([model(samples.z) for model in models], axis=0), observed.y - held_out
+
+
+def index(samples: Samples, learner: Any, seed: int) -> Estimate:
+    """The trial's effect on the predicted outcome.
+
+    A linear index adds g'Vg to the trial's variance, where g is the effect on each regressor and V the index's
+    covariance. Any other learner is refitted to resamples of the observational sample.
+    """
+    observed = samples.observed
+    model = (
+        samples.linear.predict
+        if learner is None
+        else fit_model(observed.x, observed.y, learner=learner, seed=seed)
+    )
+    predicted = model(samples.z)
+    result, own = samples.in_trial(predicted)
+    contrast, first = result.fit.row_weights(result.column), (samples.trial.influence(own.errors), own.df)
+    if learner is None:
+        other = samples.in_observed(contrast @ samples.z)
+        parts = [first, (samples.observed_influence(other.errors), other.df)]
+        return Estimate("Linear surrogate index", result.estimate, parts, predicted, _linear_errors(samples))
+
+    def refit(times: Floats) -> float:
+        rows = np.repeat(np.arange(observed.n), times[observed.rows.kept].astype(int))
+        return float(
+            contrast @ fit_model(observed.x[rows], observed.y[rows], learner=learner, seed=seed)(samples.z)
+        )
+
+    # Units are drawn from the whole frame, so that every wave's outcome sees the same resamples.
+    frame = observed.rows.data
+    units = (
+        columns.categories(frame, observed.cluster_name).codes + 1
+        if observed.cluster_name
+        else np.arange(len(frame))
+    )
+    draws = bootstrap(refit, units, REFITS, seed)
+    second = Influence(range(REFITS), (draws - draws.mean()) / math.sqrt(REFITS - 1), source="refits")
+    method = f"Surrogate index ({type(learner).__name__})"
+    return Estimate(
+        method,
+        result.estimate,
+        [first, (second, REFITS - 1.0)],
+        predicted,
+        _cross_fitted(samples, learner, seed)[1],
+    )
+
+
+def stages(samples: Samples) -> tuple[Stage, Stage]:
+    """The trial's effects on the surrogates, and the surrogates' slopes in the observational sample."""
+    kept = [j for j in samples.linear.kept if j < samples.n_surrogates]
+    effects, slopes = (
+        [samples.in_trial(samples.z[:, j]) for j in kept],
+        [samples.in_observed(j) for j in kept],
+    )
+    found = []
+    for estimates, noise in (
+        ([r.estimate for r, _ in effects], [u for _, u in effects]),
+        (samples.linear.coefficients[kept], slopes),
+    ):
+        errors = np.array([one.errors for one in noise])
+        found.append(Stage(np.asarray(estimates), errors @ errors.T, min(one.df for one in noise)))
+    return found[0], found[1]
+
+
+class _Weights:
+    """Observational rows weighted to look like each arm: r/e × t/(1-t), and (1-r)/(1-e) × t/(1-t).
+
+    r is the chance of treatment given surrogates and covariates, e that given covariates, and t that of being
+    in the experiment. Each is a logit.
+    """
+
+    def __init__(self, samples: Samples) -> None:
+        trial, x = samples.trial, samples.observed.x
+        w = design_weights(trial.treated, trial.stratum, trial.w)
+        self.surrogate: Logit = logit(trial.treated * 1.0, samples.z, w)
+        self.propensity = logit(trial.treated * 1.0, samples.z[:, samples.n_surrogates :], w)
+        self.sampling = logit(
+            np.repeat([1.0, 0.0], [trial.n, len(x)]), np.vstack([samples.z, x]), np.append(w, np.ones(len(x)))
+        )
+        self.r = self.surrogate.predict(x)
+        self.e = np.clip(self.propensity.predict(x[:, samples.n_surrogates :]), 1e-3, 1 - 1e-3)
+        t = self.sampling.fitted[trial.n :]
+        raw = np.array([self.r / self.e, (1 - self.r) / (1 - self.e)]) * t / np.maximum(1 - t, 1e-12)
+        self.treated, self.control = raw / raw.sum(axis=1, keepdims=True)
+
+
+def _part(samples: Samples, errors: Floats, in_trial: bool) -> tuple[Influence, float]:
+    sample = samples.trial if in_trial else samples.observed
+    found = mean_uncertainty(errors * len(errors), sample.cluster)
+    return sample.influence(found.errors) if in_trial else samples.observed_influence(found.errors), found.df
+
+
+def score(samples: Samples) -> Estimate:
+    """The weighted difference in observational outcomes, with the error in all three logits counted."""
+    weights, trial, y, x = _Weights(samples), samples.trial, samples.observed.y, samples.observed.x
+    high, low = (w * (y - w @ y) for w in (weights.treated, weights.control))
+    sampling = weights.sampling.errors((high - low) @ weights.sampling.rows[trial.n :])
+    errors = sampling[: trial.n].copy()
+    for model, p, rows, sign in (
+        (weights.surrogate, weights.r, x, 1),
+        (weights.propensity, weights.e, x[:, samples.n_surrogates :], -1),
+    ):
+        errors += sign * model.errors((high * (1 - p) + low * p) @ model.design(rows))
+    if trial.stratum is not None and trial.cluster is None:
+        # Stratifying fixes each arm's size, which removes the error between a stratum's two arms.
+        cell = 2 * trial.stratum + trial.treated
+        sizes = np.bincount(cell, minlength=2 * len(np.bincount(trial.stratum)))
+        sums = group_sums(errors, cell, len(sizes))
+        within = (errors - sums[cell] / sizes[cell]) * np.sqrt(sizes / np.maximum(sizes - 1, 1))[cell]
+        between = (group_sums(errors, trial.stratum) / np.bincount(trial.stratum))[trial.stratum]
+        errors = np.where(sizes.reshape(-1, 2).min(axis=1)[trial.stratum] > 1, within + between, errors)
+    parts = [_part(samples, errors, True), _part(samples, high - low + sampling[trial.n :], False)]
+    value = float((weights.treated - weights.control) @ y)
+    return Estimate(
+        "Surrogate score", value, parts, samples.linear.predict(samples.z), _linear_errors(samples)
+    )
+
+
+def doubly_robust(samples: Samples, learner: Any, seed: int) -> Estimate:
+    """The cross-fitted index, plus the score's weighted difference in the index's held-out errors."""
+    predicted, residuals = _cross_fitted(samples, learner, seed)
+    weights, (result, own) = _Weights(samples), samples.in_trial(predicted)
+    correction = (weights.treated - weights.control) * residuals
+    parts = [(samples.trial.influence(own.errors), own.df), _part(samples, correction, False)]
+    return Estimate(
+        "Doubly robust surrogate estimate, cross-fitted",
+        result.estimate + correction.sum(),
+        parts,
+        predicted,
+        residuals,
+    )

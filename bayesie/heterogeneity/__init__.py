@@ -1,0 +1,1 @@
+"""Who benefits, and whom to treat: trees, forests, group effects and targeting."""

@@ -1,0 +1,160 @@
+"""Sampling the logistic, count and two-part models with the prior on the effect in natural units."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import optimize, special
+
+from bayesie.effect.arrays import Floats
+from bayesie.effect.evidence import Evidence
+from bayesie.effect.exhibits import Check
+from bayesie.effect.likelihood import Likelihood, Student
+from bayesie.effect.priors import Flat, Prior
+from bayesie.effect.wording import number, span
+from bayesie.errors import ConvergenceError, InputError
+from bayesie.inference.exact import multiply, tabulate
+from bayesie.inference.outcome_models import MODELS, OutcomeModel
+from bayesie.inference.posterior import Draws, Posterior
+from bayesie.inference.sampler import Run, dataset, sample
+
+REACH = 6.5  # of the scores, as in natural_units.stanfunctions
+
+
+def run_model(
+    model: OutcomeModel,
+    evidence: Evidence,
+    prior: Prior,
+    seed: int,
+    *,
+    prior_only: bool = False,
+    y: Floats | None = None,
+    attempts: Sequence[Mapping[str, Any]] | None = None,
+) -> Run:
+    """Fit the model to its own outcomes, or to others `y` for the same rows."""
+    pilot = Student(evidence.estimate, 1.3 * evidence.se, 7)
+    guide = tabulate(prior) if prior_only else multiply(pilot, prior)
+    low, high = guide.cdf(np.array(model.bounds))
+    shares = np.clip(low + (high - low) * special.ndtr(np.linspace(-REACH, REACH, 2001)), 1e-14, 1 - 1e-14)
+    data = model.data(model.y if y is None else y)
+    if prior_only:
+        data |= {name: 0 * data[name] for name in ("stratum_information", "cluster_information")}
+    data |= {
+        "prior_only": int(prior_only),
+        "T": len(shares),
+        "effects": np.clip(guide.quantile(shares), *model.bounds),
+        "pilot": [pilot.df, pilot.centre, pilot.scale],
+    }
+    run = sample(model.name, data, watch=["effect", "level", "b", "group_sd"], seed=seed, attempts=attempts)
+    if np.mean(np.abs(run.draws["score"]) > REACH - 0.1) > 0.001:
+        raise ConvergenceError(
+            f"The prior conflicts so sharply with the data on '{evidence.outcome}' that the {model.name} model cannot be "
+            "trusted, so there is no result. Check the prior's units, or use the Gaussian model."
+        )
+    return run
+
+
+def sample_natural(evidence: Evidence, prior: Prior, name: str, seed: int, prior_only: bool) -> Posterior:
+    if evidence.trial is None:
+        raise InputError(
+            f"The {name} model needs the rows of a trial. Use evidence from bi.itt, or the Gaussian model."
+        )
+    model = MODELS[name](evidence.trial.sample)
+    run = run_model(model, evidence, prior, seed, prior_only=prior_only)
+    draws, checks = run.draws, [*model.checks(), *_impossible(model, evidence, prior)]
+    variables: dict[str, Any] = {"effect": draws["effect"], "intercept": ("arm", draws["intercept"])}
+    parts = (
+        {"_whether": (..., 0, slice(None)), "_amount": (..., 1, slice(None))}
+        if "from_whether" in draws
+        else {"": (...,)}
+    )
+    for suffix, part in parts.items():
+        variables[f"standardised_coefficient{suffix}"] = "covariate", draws["b"][part]
+        for k, (level, codes) in enumerate((("stratum", model.stratum), ("cluster", model.cluster))):
+            if codes.any():
+                variables[f"{level}_sd{suffix}"] = draws["group_sd"][part][..., k]
+                variables[f"{level}_effect{suffix}"] = level, draws[f"{level}_effect"][part]
+    if "from_whether" in draws:
+        variables |= {key: draws[key] for key in ("effect_on_any", "from_whether")}
+        variables["from_how_much"] = draws["effect"] - draws["from_whether"]
+    return Posterior(
+        evidence=evidence,
+        prior=prior,
+        distribution=Draws(draws["effect"]),
+        engine="stan",
+        model=name,
+        diagnostics=run.diagnostics,
+        samples=dataset(variables, arm=["control", "treated"], covariate=model.covariates),
+        sample_stats=run.sample_stats,
+        checks=tuple(checks),
+        details={"model": model, "run": run, **_split(variables)},
+    )
+
+
+def _split(variables: Mapping[str, Any]) -> dict[str, str]:
+    if "from_whether" not in variables:
+        return {}
+
+    def told(name: str, scale: float = 1) -> str:
+        draws = scale * variables[name]
+        return (
+            f"{number(draws.mean(), draws.std())} ({span(*np.quantile(draws, [0.025, 0.975]), draws.std())})"
+        )
+
+    text = (
+        f"Of the effect, {told('from_whether')} comes from whether there is any, a change of {told('effect_on_any', 100)} "
+        f"percentage points, and {told('from_how_much')} from how much."
+    )
+    return {"split": text}
+
+
+def _impossible(model: OutcomeModel, evidence: Evidence, prior: Prior) -> list[Check]:
+    """How much of the prior would need a treated mean below zero, or a share above one."""
+    if isinstance(prior, Flat):
+        return []
+    mean = evidence.outcome.control_mean or 0.0
+    mass = prior.cdf(-mean) + (prior.prob_above(1 - mean) if math.isfinite(model.bounds[1]) else 0)
+    cut = prior.cdf(model.bounds[0]) + prior.prob_above(model.bounds[1])
+    message = (
+        f"The prior{f' of {prior.group!r}' if prior.group else ''} puts {mass:.1%} on effects that the control mean of "
+        f"{number(mean)} makes impossible." + f" The {cut:.1%} beyond ±1 was cut off." * (cut >= 0.0005)
+    )
+    status = "warning" if mass > 0.1 else "note"
+    return [Check(name="impossible effects", status=status, message=message, values={"mass": mass})] * (
+        mass >= 0.0005
+    )
+
+
+@dataclass(frozen=True)
+class FittedLikelihood(Likelihood):
+    """A sinh-arcsinh curve (Jones and Pewsey 2009) through a flat-prior posterior's quantiles.
+
+    It lets the robustness checks try many priors on a Stan model without sampling again.
+    """
+
+    centre: float
+    scale: float
+    skew: float
+    lightness: float
+
+    @classmethod
+    def of(cls, flat: Posterior) -> "FittedLikelihood":
+        z = np.linspace(-2.5, 2.5, 41)
+        target = (flat.quantile(special.ndtr(z)) - flat.mean()) / flat.sd()
+        found = optimize.least_squares(
+            lambda v: v[0] + v[1] * np.sinh((np.arcsinh(z) + v[2]) / v[3]) - target,
+            [0, 0.9, 0, 0.9],
+            bounds=([-3, 0.01, -2, 0.3], [3, 3, 2, 1]),
+        ).x
+        return cls(flat.mean() + flat.sd() * found[0], flat.sd() * found[1], found[2], found[3])
+
+    def __call__(self, effect: Floats) -> Floats:
+        x = (effect - self.centre) / self.scale
+        z = np.sinh(self.lightness * np.arcsinh(x) - self.skew)
+        return np.asarray((np.log1p(z**2) - np.log1p(x**2) - z**2) / 2)
+
+    @property
+    def regular(self) -> bool:
+        return False

@@ -1,0 +1,214 @@
+"""The logistic, count and two-part models of a trial: what each needs, and what each would generate."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from bayesie.effect.arrays import Floats, Ints
+from bayesie.effect.exhibits import Check
+from bayesie.errors import InputError
+from bayesie.regression.least_squares import group_sums, least_squares
+from bayesie.regression.logistic import logit
+from bayesie.regression.propensity import stratum_shares
+from bayesie.tables import columns
+from bayesie.tables.arms import CONTROL, TREATED
+from bayesie.tables.sample import Sample
+
+Draw = Mapping[str, Floats]
+
+
+class OutcomeModel(ABC):
+    """A trial's treated and control rows, controls first. Priors are centred on the outcome as first given."""
+
+    name: str
+    bounds = (-math.inf, math.inf)  # on the effect
+
+    def __init__(self, sample: Sample) -> None:
+        if sample.weights is not None:
+            raise InputError(
+                f"The {self.name} model takes no sampling weights. Use the Gaussian model, or remove `weights`."
+            )
+        if sample.outcome.units in ("log", "asinh"):
+            raise InputError(
+                f"The {self.name} model needs '{sample.outcome}' untransformed. Remove its transform."
+            )
+        self.sample = sample
+        self.rows = np.concatenate([np.flatnonzero(sample.arm == arm) for arm in (CONTROL, TREATED)])
+        self.y, self.treated = sample.y[self.rows], sample.treated[self.rows]
+        self.stratum, self.cluster = (
+            np.zeros(len(self.y), dtype=int) if groups is None else groups.within(self.rows).codes
+            for groups in (sample.strata, sample.clusters)
+        )
+        x = np.column_stack(
+            [sample.x[self.rows], stratum_shares(self.treated, self.stratum, np.ones(len(self.y)))]
+        )
+        kept = least_squares(self.y, x).kept
+        self.covariates = [[*sample.encoding.labels, "stratum's treated share"][j] for j in kept] or [
+            "(none)"
+        ]
+        x = x[:, kept]
+        self.x = (x - x.mean(axis=0)) / x.std(axis=0) if kept else np.zeros((len(x), 1))
+        self._require()
+
+    def _refuse(self, wrong: np.ndarray, needs: str, cure: str) -> None:
+        if wrong.any():
+            position = int(np.flatnonzero(self.sample.rows.kept)[self.rows[wrong].min()])
+            raise InputError(
+                f"{columns.place(self.sample.rows.data, position)}: the {self.name} model needs {needs}, but "
+                f"'{self.sample.outcome}' is {self.sample.y[self.rows[wrong].min()]:g} here ({wrong.sum():,} such rows). {cure}"
+            )
+
+    def _shared(self, rows: Ints | slice = slice(None)) -> dict[str, Any]:
+        return {
+            "N": len(self.y[rows]),
+            "N0": int((~self.treated[rows]).sum()),
+            "P": self.x.shape[1],
+            "x": self.x[rows],
+            "S": self.stratum.max() + 1,
+            "C": self.cluster.max() + 1,
+            "stratum": self.stratum[rows] + 1,
+            "cluster": self.cluster[rows] + 1,
+        }
+
+    def _information(self, by_row: Floats) -> dict[str, Floats]:
+        """Roughly how precisely each group's effect is known. It affects speed, never the answer."""
+        groups = {"stratum_information": self.stratum, "cluster_information": self.cluster}
+        return {name: group_sums(by_row, codes) * bool(codes.any()) for name, codes in groups.items()}
+
+    def _linear(self, b: Floats, stratum_effect: Floats, cluster_effect: Floats) -> Floats:
+        return np.asarray(self.x @ b + stratum_effect[self.stratum] + cluster_effect[self.cluster])
+
+    def _separation(self, event: Floats, what: str) -> list[Check]:
+        fitted = logit(event, np.column_stack([self.x, self.treated])).fitted
+        if not (perfect := int((np.minimum(fitted, 1 - fitted) < 1e-7).sum())):
+            return []
+        message = (
+            f"Treatment and covariates predict {what} perfectly for {perfect:,} rows (separation). The weak priors on the "
+            "coefficients keep the answer finite, and it leans on them."
+        )
+        return [Check(name="separation", status="warning", message=message)]
+
+    @abstractmethod
+    def _require(self) -> None: ...
+
+    @abstractmethod
+    def data(self, y: Floats) -> dict[str, Any]:
+        """Stan's data for these outcomes."""
+
+    @abstractmethod
+    def generate(self, draw: Draw, rng: np.random.Generator) -> Floats:
+        """New outcomes from one draw of the parameters."""
+
+    def checks(self) -> list[Check]:
+        return []
+
+
+class Logistic(OutcomeModel):
+    name = "logistic"
+    bounds = (-1 + 1e-4, 1 - 1e-4)
+
+    def _require(self) -> None:
+        self._refuse(~np.isin(self.y, (0, 1)), "an outcome of 0 or 1", "Recode it, or use another model.")
+
+    def checks(self) -> list[Check]:
+        return self._separation(self.y, "the outcome")
+
+    def data(self, y: Floats) -> dict[str, Any]:
+        patterns = np.column_stack([self.treated, self.stratum, self.cluster, self.x])
+        _, first, cell = np.unique(patterns, axis=0, return_index=True, return_inverse=True)
+        mean = (self.y.sum() + 0.5) / (len(y) + 1)
+        counts = {"trials": np.bincount(cell), "successes": group_sums(y, cell).astype(int)}
+        information = self._information(np.full(len(y), 0.8 * mean * (1 - mean)))
+        return self._shared(first) | counts | information | {"level_centre": special.logit(mean)}
+
+    def generate(self, draw: Draw, rng: np.random.Generator) -> Floats:
+        eta = self._linear(draw["b"], draw["stratum_effect"], draw["cluster_effect"])
+        return np.asarray(
+            rng.random(len(eta)) < special.expit(eta + draw["intercept"][self.treated * 1]), dtype=float
+        )
+
+
+class Count(OutcomeModel):
+    name = "count"
+
+    def _require(self) -> None:
+        wrong = (self.y < 0) | (self.y != np.round(self.y)) | (self.y > 1e9)
+        self._refuse(
+            wrong,
+            "whole numbers from zero to a billion",
+            'For amounts, use model = "two_part" or the Gaussian model.',
+        )
+
+    def data(self, y: Floats) -> dict[str, Any]:
+        mean = self.y.mean()
+        information = self._information(np.full(len(y), mean**2 / max(self.y.var(), mean)))
+        return self._shared() | information | {"y": y.astype(int), "level_centre": math.log(mean)}
+
+    def generate(self, draw: Draw, rng: np.random.Generator) -> Floats:
+        arm = self.treated * 1
+        mean = np.exp(
+            self._linear(draw["b"], draw["stratum_effect"], draw["cluster_effect"]) + draw["intercept"][arm]
+        )
+        shape = np.exp(draw["log_shape"])[arm]
+        return rng.poisson(np.minimum(rng.gamma(shape, mean / shape), 1e9)).astype(float)
+
+
+class TwoPart(OutcomeModel):
+    name = "two_part"
+
+    def _require(self) -> None:
+        self._refuse(
+            self.y < 0,
+            "amounts of zero or more",
+            "For an outcome that can be negative, such as profit, use the Gaussian model.",
+        )
+        if min(len(np.unique(self.y[(self.y > 0) & (self.treated == arm)])) for arm in (False, True)) < 3:
+            raise InputError(
+                f"The two_part model needs three or more different positive amounts of '{self.sample.outcome}' in each arm. Use another model."
+            )
+
+    def checks(self) -> list[Check]:
+        return (
+            self._separation((self.y > 0) * 1.0, "whether the amount is zero") if (self.y == 0).any() else []
+        )
+
+    def data(self, y: Floats) -> dict[str, Any]:
+        share, log_sd = ((self.y > 0).sum() + 0.5) / (len(y) + 1), float(np.log(self.y[self.y > 0]).std())
+        parts = [
+            self._information(by_row)
+            for by_row in (np.full(len(y), 0.8 * share * (1 - share)), (y > 0) / log_sd**2)
+        ]
+        positive = np.flatnonzero(y > 0)
+        return (
+            self._shared()
+            | {name: np.array([part[name] for part in parts]) for name in parts[0]}
+            | {
+                "any": (y > 0) * 1,
+                "M": len(positive),
+                "M0": int((~self.treated[positive]).sum()),
+                "positive": positive + 1,
+                "log_amount": np.log(y[positive]),
+                "any_centre": special.logit(share),
+                "log_sd": log_sd,
+                "level_centre": math.log(self.y.mean()),
+            }
+        )
+
+    def generate(self, draw: Draw, rng: np.random.Generator) -> Floats:
+        arm = self.treated * 1
+        whether, amount = (
+            self._linear(draw["b"][k], draw["stratum_effect"][k], draw["cluster_effect"][k]) for k in (0, 1)
+        )
+        positive = rng.random(len(arm)) < special.expit(whether + draw["any_intercept"][arm])
+        return np.asarray(
+            positive * rng.lognormal(amount + draw["intercept"][arm], np.exp(draw["log_sigma"])[arm])
+        )
+
+
+MODELS: dict[str, type[Logistic | Count | TwoPart]] = {
+    model.name: model for model in (Logistic, Count, TwoPart)
+}

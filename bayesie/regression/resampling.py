@@ -1,0 +1,125 @@
+"""Folds, cross-fitting and the bootstrap. Work goes through joblib, seeded task by task, so that the result
+does not depend on the number of workers."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import numpy as np
+from scipy import special
+
+from bayesie.effect.arrays import Bools, Floats, Ints
+from bayesie.errors import InputError
+from bayesie.regression.least_squares import group_sums, least_squares
+from bayesie.regression.logistic import logit
+from bayesie.tables.sample import Sample
+
+Result = TypeVar("Result")
+Predictor = Callable[[Floats], Floats]
+
+
+def in_parallel(task: Callable[[Any], Result], items: Iterable[Any]) -> list[Result]:
+    from joblib import Parallel, delayed
+
+    return list(Parallel()(delayed(task)(item) for item in items))
+
+
+def bootstrap(statistic: Callable[[Floats], Floats | float], units: Ints, draws: int, seed: int) -> Floats:
+    """The statistic in each of `draws` resamples of the units. It is given how often each row was drawn."""
+    size = int(units.max()) + 1
+
+    def one(draw: int) -> Floats | float:
+        drawn = np.random.default_rng([seed, draw]).integers(size, size=size)
+        return statistic(np.bincount(drawn, minlength=size)[units].astype(float))
+
+    return np.array(in_parallel(one, range(draws)))
+
+
+def independent_units(sample: Sample) -> tuple[Ints, bool]:
+    """What must stay together in a fold or a resample, and whether that is whole strata.
+
+    It is the clusters, or else the rows; but many small strata, such as matched pairs, stay whole.
+    """
+    units = np.arange(sample.n) if sample.cluster is None else sample.cluster
+    if sample.stratum is None:
+        return units, False
+    strata, size = int(sample.stratum.max()) + 1, int(units.max()) + 1
+    nested = len(np.unique(units.astype(np.int64) * strata + sample.stratum)) == size
+    return (sample.stratum, True) if nested and strata >= 10 and size < 12 * strata else (units, False)
+
+
+def make_folds(
+    units: Ints, folds: int, seed: int, treated: Bools | None = None, shuffle: bool = False
+) -> Ints:
+    """Deal whole units into folds in turn. They are shuffled first if asked, or if treatment follows the deal."""
+    size = int(units.max()) + 1
+    if not 2 <= folds <= size / 2:
+        raise InputError(f"{size} rows or clusters are too few to split into {folds} folds of two or more.")
+    dealt = np.arange(size) % folds
+    share = np.zeros(size) if treated is None else group_sums(treated * 1.0, units) / np.bincount(units)
+    if not shuffle and share.std():
+        gaps = group_sums(share - share.mean(), dealt) ** 2 / np.bincount(dealt) / share.var()
+        shuffle = bool(special.chdtrc(folds - 1, gaps.sum()) < 1e-3)
+    if shuffle:
+        dealt[np.lexsort([np.random.default_rng(seed).random(size), share])] = np.arange(size) % folds
+    return np.asarray(dealt[units])
+
+
+def fit_model(
+    x: Floats,
+    y: Floats,
+    weights: Floats | None = None,
+    *,
+    learner: Any = None,
+    binary: bool = False,
+    seed: int = 1,
+) -> Predictor:
+    """Least squares, a logit for `binary`, or a fresh copy of any scikit-learn `learner`."""
+    if learner is None:
+        return logit(y, x, weights).predict if binary else least_squares(y, x, None, weights).predict
+    from sklearn.base import clone, is_classifier
+    from sklearn.utils.validation import has_fit_parameter
+
+    if isinstance(learner, type) or not hasattr(learner, "get_params"):
+        raise InputError(
+            f"learner must be a scikit-learn model, such as RandomForestRegressor(), not {learner!r}."
+        )
+    model = clone(learner)
+    model.set_params(
+        **{k: seed for k, v in model.get_params().items() if k.endswith("random_state") and v is None}
+    )
+    if is_classifier(model) and not np.isin(y, (0, 1)).all():
+        raise InputError(
+            f"{type(model).__name__} is a classifier, but the outcome is not 0/1. Use a regressor."
+        )
+    if weights is not None and not has_fit_parameter(model, "sample_weight"):
+        raise InputError(
+            f"{type(model).__name__} takes no sample weights. Use another learner, or no weights."
+        )
+    model.fit(x, y, **({} if weights is None else {"sample_weight": weights}))
+    if is_classifier(model):
+        return lambda new: np.asarray(model.predict_proba(new) @ model.classes_, dtype=float)
+    return lambda new: np.asarray(model.predict(new), dtype=float)
+
+
+def cross_fit(
+    x: Floats,
+    y: Floats,
+    fold: Ints,
+    weights: Floats | None = None,
+    *,
+    train: Bools | None = None,
+    **model: Any,
+) -> tuple[Floats, list[Predictor]]:
+    """Each row's prediction from a model fitted to the `train` rows of the other folds, and those models."""
+
+    def one(k: int) -> Predictor:
+        rows = (fold != k) & (True if train is None else train)
+        if rows.sum() < 2:
+            raise InputError("An arm has too few rows to split into folds. Use fewer folds, or more data.")
+        return fit_model(x[rows], y[rows], None if weights is None else weights[rows], **model)
+
+    predictors = in_parallel(one, range(int(fold.max()) + 1))
+    predicted = np.empty(len(y))
+    for k, predictor in enumerate(predictors):
+        predicted[fold == k] = predictor(x[fold == k])
+    return predicted, predictors

@@ -1,0 +1,51 @@
+"""The likelihood of a long-term effect that runs through surrogates, and perhaps past them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from bayesie.effect.arrays import Floats
+from bayesie.effect.likelihood import Student, critical
+from bayesie.effect.priors import Curve, Parts, Prior
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One regression's coefficients for the surrogates, and their robust covariance."""
+
+    estimates: Floats
+    covariance: Floats
+    df: float
+
+
+@dataclass(frozen=True)
+class TwoStage(Student):
+    """effect = (effects on the surrogates) · (their slopes) + direct effect.
+
+    The exact engine uses the estimate's t likelihood, blurred by any prior on the direct effect. Stan samples
+    both `stages`, which only the linear index has.
+    """
+
+    stages: Callable[[], tuple[Stage, Stage]] | None = field(default=None, compare=False)
+    direct: Prior | None = None
+
+    @cached_property
+    def _blurred(self) -> Prior | None:
+        """A skew-normal plus a normal is a skew-normal."""
+        if self.direct is None:
+            return None
+        weight, loc, scale, shape = self.direct.parts
+        noise = self.scale * critical(self.df) / critical(np.inf)
+        rest = scale / np.hypot(1, shape)
+        return Curve(
+            Parts(weight, loc + self.centre, np.hypot(scale, noise), shape * rest / np.hypot(rest, noise))
+        )
+
+    def __call__(self, effect: Floats) -> Floats:
+        return super().__call__(effect) if self._blurred is None else self._blurred.logpdf(effect)
+
+    @property
+    def regular(self) -> bool:
+        return self.direct is None

@@ -1,0 +1,137 @@
+"""Sections on how a trial's effect varies: by person, and across the outcome's distribution."""
+
+from dataclasses import replace
+
+from pydantic import Field
+
+from bayesie.designs.quantiles import quantile_effects
+from bayesie.effect.exhibits import Exhibit, Section, Text
+from bayesie.errors import InputError
+from bayesie.heterogeneity.forest import grow_forest
+from bayesie.heterogeneity.scores import score_trial
+from bayesie.heterogeneity.targeting import compare_rules
+from bayesie.heterogeneity.tree import grow_tree
+from bayesie.study.outcome import Uncertain
+from bayesie.study.sections.base import Context, OutcomeSection, Results, finding, measured
+from bayesie.study.settings import Columns
+from bayesie.tables import columns
+from bayesie.tables.writing import csv_text, file_name
+
+
+class Heterogeneity(OutcomeSection):
+    """Who benefits in the trial of `[design]`, and whom to treat. Needs the `forest` extra."""
+
+    covariates: Columns = Field(description="Baseline covariates to look among. Blanks are allowed.")
+    propensity: str | float | None = Field(
+        None, description="The known chance of treatment, or a column of them."
+    )
+    known: Columns = Field(
+        [], description="Covariates known when deciding whom to treat. Targeting uses only these."
+    )
+    scores: Columns = Field([], description="Your own priority scores, highest first.")
+    max_share: float | None = Field(
+        None, description="The most who can be treated. By default, from `budget` in `[decision]`."
+    )
+    rank: str | None = Field(
+        None, description="A file of new people, to rank by predicted effect or else the first score."
+    )
+    id: str | None = Field(None, description="Its column to copy into the ranking.")
+
+    def analyse(self, context: Context) -> Results:
+        outcome, trial = context.outcome(self.outcome), context.trial_for("heterogeneity")
+        covariates = columns.names(self.covariates + self.known)
+        context.check_covariates(trial["treatment"], outcome.source, covariates, True)
+        scored = score_trial(
+            context.data,
+            propensity=self.propensity,
+            seed=context.seed,
+            covariates=covariates,
+            extra=self.scores,
+            **trial,
+            **measured(outcome),
+        )
+        forest, tree = (
+            grow_forest(scored, scored.sample.encoding, context.seed),
+            grow_tree(scored, context.seed),
+        )
+        verdict, *rest = forest.exhibits
+        exhibits: list[Exhibit] = [
+            verdict,
+            *(Text(text=f"{c.name.capitalize()}: {c.message}", alert=not c.passed) for c in scored.checks),
+        ]
+        exhibits += [
+            *filter(None, [scored.overlap, *(check.table for check in scored.checks)]),
+            *tree.exhibits,
+            *rest,
+        ]
+        groups = {
+            "forest": {"Everyone": forest.ate, **forest.quartiles},
+            "tree": tree.leaves if len(tree.leaves) > 1 else {},
+        }
+        results = Results(
+            [
+                finding(kind, one, outcome, part=name)
+                for kind, found in groups.items()
+                for name, one in found.items()
+            ]
+        )
+        title = results.findings[0].evidence.outcome.title
+        results.sections.append(Section(title=f"Who benefits: {title}", exhibits=exhibits))
+        if self.known or self.scores or self.rank:
+            threshold = context.threshold(results.findings[0]) or 0.0
+            rules = compare_rules(
+                scored,
+                self.known,
+                self.scores,
+                threshold,
+                self._share(context),
+                outcome.better,
+                context.seed,
+                forest,
+            )
+            results.sections.append(Section(title=f"Whom to treat: {title}", exhibits=rules.exhibits))
+            if self.rank:
+                people = context.load(self.rank)
+                ranked = rules.rank(people).astype({"treat": int})
+                ids = people[columns.find(people, self.id)] if self.id else people.index
+                rows = [
+                    [int(i) if isinstance(i, float) and i.is_integer() else i, *row]
+                    for i, row in zip(ids, ranked.itertuples(index=False), strict=True)
+                ]
+                results.files[f"ranking-{file_name(outcome.name)}.csv"] = csv_text(
+                    [self.id or people.index.name, *ranked.columns], rows
+                )
+        return results
+
+    def _share(self, context: Context) -> float:
+        money = context.budget
+        if self.max_share is not None or not (money and money.budget):
+            return 1.0 if self.max_share is None else self.max_share
+        if not money.participants:
+            raise InputError("A budget needs `participants` in [decision]: the number who could be treated.")
+        cost = money.cost.mean if isinstance(money.cost, Uncertain) else money.cost
+        return min(money.budget / max(cost * money.participants, 1e-300), 1.0)
+
+
+class Quantiles(OutcomeSection):
+    """Quantile effects in the trial of `[design]`."""
+
+    quantiles: list[float] = Field([0.1, 0.25, 0.5, 0.75, 0.9], description="Between 0 and 1.")
+
+    def analyse(self, context: Context) -> Results:
+        outcome = context.outcome(self.outcome)
+        found = quantile_effects(
+            context.data, **self.arguments(context), **context.trial_for("quantiles"), seed=context.seed
+        )
+        parts = [
+            finding("quantiles", replace(one, exhibits=()), outcome, part=f"{q:g}")
+            for q, one in found.items()
+        ]
+        notes = {
+            check.message: None for one in found.values() for check in one.checks if check.status != "ok"
+        }
+        exhibits = [*found[self.quantiles[0]].exhibits, *(Text(text=text) for text in notes)]
+        return Results(
+            parts,
+            [Section(title=f"Across the distribution: {parts[0].evidence.outcome.title}", exhibits=exhibits)],
+        )

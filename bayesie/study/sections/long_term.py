@@ -1,0 +1,117 @@
+"""Sections for long-term effects: surrogates, their backtests, and persistence."""
+
+from dataclasses import replace
+from typing import Any, Literal
+
+from pydantic import Field
+
+from bayesie.decision.persistence import persistence
+from bayesie.designs.surrogate.backtest import surrogate_backtest
+from bayesie.designs.surrogate.evidence import surrogate_index, surrogate_score
+from bayesie.designs.surrogate.samples import has_values
+from bayesie.effect.exhibits import Check, Section
+from bayesie.effect.priors import Normal
+from bayesie.errors import InputError, suggestion
+from bayesie.study.sections.base import Context, OutcomeSection, Results, finding, measured
+from bayesie.study.settings import Columns, Settings
+from bayesie.tables.cells import key
+
+
+class DirectEffect(Settings):
+    """A normal prior on the effect that bypasses the surrogates."""
+
+    mean: float = Field(0, description="Its mean.")
+    sd: float = Field(description="Its standard deviation.")
+    units: str = Field("", description="`pp`, `percent`, `sd`, or the outcome's own units.")
+
+
+class Surrogate(OutcomeSection):
+    """A long-term outcome, predicted for the trial of `[design]`. The outcome's `covariates` must be in both samples."""
+
+    surrogates: Columns = Field(description="Short-term outcomes that both samples have.")
+    observational: str | None = Field(
+        None,
+        description="The file with the long-term outcome. Without it, only a cross-fitted backtest is run.",
+    )
+    method: Literal["index", "score", "doubly_robust"] = Field("index", description="The estimator.")
+    direct_effect: DirectEffect | None = Field(None, description="Such as `{ mean = 0, sd = 0.05 }`.")
+    backtest: Columns = Field(
+        [], description="Later waves that the trial does have. The outcome itself is tested if it is there."
+    )
+
+    def analyse(self, context: Context) -> Results:
+        outcome = context.outcome(self.outcome)
+        arguments: dict[str, Any] = context.trial_for("surrogate") | measured(outcome)
+        arguments |= {"surrogates": self.surrogates, "covariates": outcome.covariates, "seed": context.seed}
+        other = context.load(self.observational) if self.observational else None
+        waves = self.backtest + [outcome.source] * has_values(context.data, outcome.source)
+        backtest = (
+            surrogate_backtest(context.data, other, **arguments | {"outcome": waves}) if waves else None
+        )
+        if other is None:
+            if backtest is None:
+                raise InputError(
+                    f"The trial lacks '{outcome.source}', so [surrogate] needs `observational`: a file that has it."
+                )
+            return Results(
+                sections=[
+                    Section(title=f"Backtest: {outcome.label or outcome.name}", exhibits=backtest.exhibits)
+                ]
+            )
+        if direct := self.direct_effect:
+            arguments["direct_effect"] = Normal(direct.mean, direct.sd, units=direct.units)
+        if self.method == "index":
+            evidence = surrogate_index(context.data, other, **arguments)
+        else:
+            evidence = surrogate_score(
+                context.data, other, **arguments, doubly_robust=self.method == "doubly_robust"
+            )
+        untested = Check(
+            name="backtest",
+            status="note",
+            message="None was run: the trial has no later outcome to test the surrogates on.",
+        )
+        if backtest:
+            evidence = replace(evidence, withheld=evidence.withheld or backtest.failure)
+        sections = [Section(title="Backtest", exhibits=backtest.exhibits)] if backtest else []
+        checks = [] if backtest else [untested]
+        return Results(
+            [
+                finding(
+                    "surrogate",
+                    evidence,
+                    outcome,
+                    *checks,
+                    sections=sections,
+                    qualifier="predicted from surrogates",
+                )
+            ]
+        )
+
+
+class Persistence(OutcomeSection):
+    """The discounted sum of an effect over several waves. Its `outcome` is an `[[outcome]]` with no column."""
+
+    waves: dict[str, int] = Field(
+        description="Each wave's outcome and its year: `{ income_1 = 1, income_5 = 5 }`."
+    )
+    discount: float | None = Field(
+        None, description="The yearly rate. By default, that of `[decision]`, or zero."
+    )
+
+    def analyse(self, context: Context) -> Results:
+        whole = {key(found.outcome.name): found for found in reversed(context.earlier) if found.part is None}
+        if len(set(self.waves.values())) < len(self.waves):
+            raise InputError("Two waves in [persistence] have the same year. Give each its own.")
+        for name in self.waves:
+            if key(name) not in whole:
+                raise InputError(
+                    f"The wave '{name}' is not an analysed [[outcome]]. {suggestion(name, whole)}"
+                )
+        rate = (
+            self.discount if self.discount is not None else context.budget.discount if context.budget else 0.0
+        )
+        total = persistence(
+            {year: whole[key(name)].evidence for name, year in self.waves.items()}, discount=rate
+        )
+        return Results([finding("persistence", total, context.outcome(self.outcome), years_included=True)])

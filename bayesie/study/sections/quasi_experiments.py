@@ -1,0 +1,107 @@
+"""Sections for instruments, differences, interrupted series and discontinuities."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from bayesie.designs.did import did
+from bayesie.designs.interrupted_series import interrupted_series
+from bayesie.designs.iv import iv
+from bayesie.designs.rd import rd
+from bayesie.errors import InputError
+from bayesie.study.sections.base import Comparison, Context, OutcomeSection, Results, finding
+from bayesie.study.settings import Columns, Value
+from bayesie.tables.cells import key
+
+
+class Instruments(Comparison):
+    """Instrumental variables. The outcome's `covariates` are the controls."""
+
+    instruments: Columns = Field(description="Columns that shift treatment and nothing else.")
+    strata: Columns = Field([], description="Fixed effects.")
+    se: str | None = Field(None, description="`HC1`, or `CR1` with clusters.")
+
+    def analyse(self, context: Context) -> Results:
+        outcome, graph = context.outcome(self.outcome), context.graph
+        if graph:
+            given = [name for name in (*outcome.covariates, *self.strata) if name in graph]
+            valid = graph.instruments(self.treatment, outcome.source, given)
+            for name in self.instruments:
+                if key(name) not in map(key, valid):
+                    raise InputError(
+                        f"In the graph, '{name}' is no instrument given these covariates: it must move '{self.treatment}', and "
+                        f"reach '{outcome.source}' in no other way. Correct the graph, the instrument or the covariates."
+                    )
+        evidence = iv(context.data, **self.arguments(context), covariates=outcome.covariates)
+        return Results([finding("iv", evidence, outcome, qualifier="instrumental variables")])
+
+
+class Differences(Comparison):
+    """Difference in differences. `treatment` is 1 from each unit's adoption onwards."""
+
+    unit: str = Field(description="The column of units.")
+    time: str = Field(description="The column of periods or dates.")
+    comparison: Literal["not_yet_treated", "never_treated"] = Field(
+        "not_yet_treated", description="Whom to compare with."
+    )
+
+    def analyse(self, context: Context) -> Results:
+        outcome = context.outcome(self.outcome)
+        if outcome.covariates:
+            raise InputError(f"[did] takes no covariates, but '{outcome.name}' lists some. Remove them.")
+        return Results(
+            [
+                finding(
+                    "did",
+                    did(context.data, **self.arguments(context)),
+                    outcome,
+                    qualifier="difference in differences",
+                )
+            ]
+        )
+
+
+class InterruptedSeries(OutcomeSection):
+    """One series, with a row for each period."""
+
+    treatment: str = Field(description="The column that is 1 from the programme's start onwards.")
+    time: str = Field(description="The column of periods or dates.")
+    season: int | None = Field(
+        None, description="Periods in a cycle. Monthly and quarterly dates set it themselves."
+    )
+    lags: int | None = Field(None, description="Newey-West lags. By default, 4(n/100)^(2/9).")
+    se: Literal["corrected", "newey_west"] = Field(
+        "corrected", description="Whether to correct their small-sample bias."
+    )
+
+    def analyse(self, context: Context) -> Results:
+        outcome = context.outcome(self.outcome)
+        evidence = interrupted_series(context.data, **self.arguments(context), covariates=outcome.covariates)
+        return Results([finding("interrupted_series", evidence, outcome, qualifier="jump at the start")])
+
+
+class Discontinuity(OutcomeSection):
+    """Regression discontinuity. Needs the `rd` extra."""
+
+    running: str = Field(description="The column that the cutoff applies to.")
+    cutoff: float = Field(description="The cutoff.")
+    treatment: str | None = Field(None, description="Who was treated. Leave it out for a sharp design.")
+    treated: Value | None = Field(None, description="Its value for the treated, unless it is coded 0/1.")
+    control: Value | None = Field(None, description="Its value for the untreated.")
+    treated_side: Literal["above", "below"] | None = Field(
+        None, description="Required if there is no `treatment`."
+    )
+    bandwidth: float | None = Field(None, description="By default, chosen from the data.")
+    bias_bandwidth: float | None = Field(None, description="The same, for the bias correction.")
+    kernel: Literal["triangular", "uniform", "epanechnikov"] = Field("triangular", description="The kernel.")
+    cluster: str | None = Field(None, description="The column of clusters.")
+    weights: str | None = Field(None, description="The column of sampling weights.")
+
+    def analyse(self, context: Context) -> Results:
+        outcome = context.outcome(self.outcome)
+        if not self.treatment and not self.treated_side:
+            raise InputError(
+                '[rd] does not say who was treated. Add treated_side = "above" or "below", or a `treatment` column.'
+            )
+        evidence = rd(context.data, **self.arguments(context), covariates=outcome.covariates)
+        return Results([finding("rd", evidence, outcome, qualifier="at the cutoff")])

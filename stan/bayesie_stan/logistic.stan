@@ -1,0 +1,87 @@
+// A 0/1 outcome: logit(chance) = intercept[arm] + x'b + stratum effect + cluster effect.
+// The effect is the average, over the rows, of the chance if treated less the chance if not.
+// Rows that are alike arrive as one, with their numbers of trials and successes.
+functions {
+  #include natural_units.stanfunctions
+
+  // The two chances with this difference and this mean log odds (Richardson, Robins and Wang 2017).
+  vector arm_chances(real effect, real level) {
+    real product = exp(2 * level);
+    real b = effect + product * (2 - effect);
+    real control = 2 * product * (1 - effect) / (b + sqrt(square(b) + 4 * (1 - product) * product * (1 - effect)));
+    return [control, control + effect]';
+  }
+
+  // The intercept at which the average chance is `goal`, by Halley's method from a probit approximation.
+  // `odds_against` is exp(-eta). The error left by a step below 0.05 is about 1e-5.
+  real intercept_for(real goal, vector odds_against, real eta_mean, real eta_variance, data vector share) {
+    real intercept = logit(goal) * sqrt(1 + 0.346 * eta_variance) - eta_mean;
+    real step_ = 1;
+    int steps = 0;
+    while (abs(step_) > 0.05 && steps < 100) {
+      vector[rows(share)] p = inv(1 + exp(-intercept) * odds_against);
+      vector[rows(share)] weighted = share .* p;
+      real first = sum(weighted);
+      real second = dot_product(weighted, p);
+      real slope = first - second;
+      real bend = first - 3 * second + 2 * dot_product(weighted, square(p));
+      real newton = (goal - first) / slope;
+      step_ = fmin(fmax(newton / fmax(1 + newton * bend / (2 * slope), 0.5), -2), 2);
+      intercept += step_;
+      steps += 1;
+    }
+    return intercept;
+  }
+}
+data {
+  #include natural_units_data.stanblock
+  vector[S] stratum_information;
+  vector[C] cluster_information;
+  array[N] int<lower=0> trials, successes;
+}
+transformed data {
+  vector[N] share = to_vector(trials) / sum(trials);
+}
+parameters {
+  real score;
+  real<offset=level_centre> level;
+  vector[P] b;
+  vector<lower=0>[2] group_sd;            // of strata and of clusters
+  vector[S] stratum_score;
+  vector[C] cluster_score;
+}
+transformed parameters {
+  vector[S] stratum_effect = (S > 1) * stratum_score .* effect_scale(group_sd[1], stratum_information);
+  vector[C] cluster_effect = (C > 1) * cluster_score .* effect_scale(group_sd[2], cluster_information);
+}
+model {
+  real effect = effect_at(score, effects);
+  score ~ std_normal();
+  level ~ normal(level_centre, 2);
+  b ~ normal(0, 2);
+  group_sd ~ normal(0, 1.5);
+  stratum_score ~ group_scores(group_sd[1], stratum_information);
+  cluster_score ~ group_scores(group_sd[2], cluster_information);
+  if (!prior_only) {
+    vector[N] eta = x * b + stratum_effect[stratum];
+    if (C > 1) eta += cluster_effect[cluster];
+    vector[2] chance = arm_chances(effect, level);
+    vector[N] odds_against = exp(-eta);
+    real centre = dot_product(share, eta);
+    real spread = dot_product(share, square(eta)) - square(centre);
+    successes[:N0] ~ binomial_logit(trials[:N0], eta[:N0] + intercept_for(chance[1], odds_against, centre, spread, share));
+    successes[N0 + 1:] ~ binomial_logit(trials[N0 + 1:], eta[N0 + 1:] + intercept_for(chance[2], odds_against, centre, spread, share));
+    target += -student_t_lpdf(effect | pilot[1], pilot[2], pilot[3]);
+  }
+}
+generated quantities {
+  vector[2] intercept;
+  real effect;                            // recomputed from the model's own predictions
+  {
+    vector[N] eta = x * b + stratum_effect[stratum] + cluster_effect[cluster];
+    vector[2] chance = arm_chances(effect_at(score, effects), level);
+    real centre = dot_product(share, eta);
+    for (arm in 1:2) intercept[arm] = intercept_for(chance[arm], exp(-eta), centre, dot_product(share, square(eta - centre)), share);
+    effect = dot_product(share, inv_logit(intercept[2] + eta) - inv_logit(intercept[1] + eta));
+  }
+}
