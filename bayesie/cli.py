@@ -27,21 +27,15 @@ from bayesie.study.runner import Progress
 from bayesie.study.views import shown
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-priors_app = typer.Typer(
-    no_args_is_help=True, help="Fit priors to beans, or lock them before the data are seen."
-)
+priors_app = typer.Typer(no_args_is_help=True, help="Fit priors to beans, or lock them before the data are seen.")
 app.add_typer(priors_app, name="priors")
 
 StudyFile = Annotated[Path, typer.Argument(help="The study file.")]
 Out = Annotated[Path, typer.Option("--out", "-o", help="The folder to write to.")]
-Engine = Annotated[
-    str | None, typer.Option(help="exact or stan. By default, exact wherever the model allows.")
-]
+Engine = Annotated[str | None, typer.Option(help="exact or stan. By default, exact wherever the model allows.")]
 Seed = Annotated[int | None, typer.Option(help="Overrides the study file's seed.")]
 Language = Annotated[str | None, typer.Option(help="en or es. Overrides the study file's language.")]
-Sources = Annotated[
-    list[Path], typer.Argument(help="A study file, or bean files, or a folder of saved answers.")
-]
+Sources = Annotated[list[Path], typer.Argument(help="A study file, or bean files, or a folder of saved answers.")]
 PriorsOut = Annotated[Path, typer.Option("--out", "-o", help="The .json file to write, or a folder for it.")]
 Family = Annotated[str | None, typer.Option(help="auto, normal, skew_normal or mixture.")]
 Grids = Annotated[Path | None, typer.Option("--study", help="A study file whose grids give the bins.")]
@@ -57,9 +51,7 @@ def _show(exhibits: Iterable[Exhibit]) -> None:
         if isinstance(exhibit, Text):
             print(exhibit.text)
         elif isinstance(exhibit, Table):
-            table = RichTable(
-                title=RichText(exhibit.title), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False
-            )
+            table = RichTable(title=RichText(exhibit.title), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
             for column in exhibit.columns:
                 table.add_column(RichText(column), overflow="fold")
             for row in exhibit.rows:
@@ -112,9 +104,7 @@ def init(
 
 
 @app.command()
-def elicit(
-    study: StudyFile = Path("study.toml"), out: Out = Path("forms"), language: Language = None
-) -> None:
+def elicit(study: StudyFile = Path("study.toml"), out: Out = Path("forms"), language: Language = None) -> None:
     """Write the bean board, an XLSForm, a paper card and an entry sheet from the study's grids."""
     for name, purpose in write_forms(study, out, language).items():
         print(f"{out / name}: {purpose}")
@@ -166,13 +156,7 @@ def lock(
 
 def _show_priors(source: priors.Source, every_family: bool) -> None:
     for outcome in source.priors.outcomes:
-        _show(
-            [
-                fits_table(source.priors.for_outcome(outcome), every_family).model_copy(
-                    update={"title": outcome}
-                )
-            ]
-        )
+        _show([fits_table(source.priors.for_outcome(outcome), every_family).model_copy(update={"title": outcome})])
     print(source.beans or "")
 
 
@@ -195,10 +179,7 @@ def run(
         "\n".join(
             map(
                 str,
-                filter(
-                    None,
-                    [record.title, record.note, *inputs.notes, *(inputs.beans.notes if inputs.beans else ())],
-                ),
+                filter(None, [record.title, record.note, *inputs.notes, *(inputs.beans.notes if inputs.beans else ())]),
             )
         )
     )
@@ -207,27 +188,20 @@ def run(
     for reading in (Reading(one) for one in record.analyses if one.part is None):
         one = reading.analysis
         print(f"\n{one.label}. {reading.headline}.\n  {reading.finding}")
-        chances = ", ".join(
-            f"{reading.chance(update.after)} ({shown(update.prior)})" for update in one.updates
-        )
+        chances = ", ".join(f"{reading.chance(update.after)} ({shown(update.prior)})" for update in one.updates)
         lines = [
             f"{reading.question}: {chances}." if chances else None,
             *reading.cases,
             None if one.withheld else one.caveat,
         ]
-        lines += [
-            f"{c.name.capitalize()}: {c.message}"
-            for c in one.checks
-            if not c.passed or c.values.get("dropped")
-        ]
+        lines += [f"{c.name.capitalize()}: {c.message}" for c in one.checks if not c.passed or c.values.get("dropped")]
         print("\n".join(f"  {line}" for line in lines if line))
     print(f"\nOpen {out / 'report.html'}")
 
 
 @app.command()
 def report(
-    folder: Annotated[Path, typer.Argument(help="A folder that holds results.json.")],
-    language: Language = None,
+    folder: Annotated[Path, typer.Argument(help="A folder that holds results.json.")], language: Language = None
 ) -> None:
     """Draw the report again from the saved record, without refitting."""
     redraw(folder, language=language)
@@ -256,6 +230,4 @@ def main() -> None:
     except BayesieError as error:
         sys.exit(f"Error: {error}")
     except OSError as error:
-        sys.exit(
-            f"Error: {error.filename or 'a file'}: {error.strerror or error}. Check its path and permissions."
-        )
+        sys.exit(f"Error: {error.filename or 'a file'}: {error.strerror or error}. Check its path and permissions.")

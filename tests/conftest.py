@@ -9,11 +9,7 @@ import pytest  # noqa: E402
 from simulated import trial  # noqa: E402
 
 BINS = ["<-0.5", '"[-0.5,0)"', '"[0,0.5)"', '"[0.5,1)"', ">=1"]
-ANSWERS = {
-    ("Private Name", "a"): [0, 4, 10, 5, 1],
-    ("A2", "a"): [1, 7, 9, 3, 0],
-    ("B1", "b"): [0, 1, 6, 9, 4],
-}
+ANSWERS = {("Private Name", "a"): [0, 4, 10, 5, 1], ("A2", "a"): [1, 7, 9, 3, 0], ("B1", "b"): [0, 1, 6, 9, 4]}
 STUDY = """title = "Simulated trial"
 data = "data.csv"
 beans = "beans.csv"
@@ -36,9 +32,7 @@ def study(tmp_path):
     def write(extra="", top="", text=STUDY, data=None):
         (trial() if data is None else data).to_csv(folder / "data.csv", index=False)
         rows = [
-            f"{who},{group},y,{b},{n}"
-            for (who, group), ns in ANSWERS.items()
-            for b, n in zip(BINS, ns, strict=True)
+            f"{who},{group},y,{b},{n}" for (who, group), ns in ANSWERS.items() for b, n in zip(BINS, ns, strict=True)
         ]
         (folder / "beans.csv").write_text("\n".join(["respondent,group,outcome,bin,beans", *rows]))
         (folder / "study.toml").write_text(f"{top}\n{text}{extra}", encoding="utf-8")

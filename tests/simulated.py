@@ -19,11 +19,7 @@ def unequal_shares(rng):
     level = rng.normal(size=60)
     s = np.repeat(np.arange(60), 6)
     d = rng.random(360) < expit(1.5 * level[s])
-    return (
-        pd.DataFrame({"y": level[s] + EFFECT * d + rng.normal(size=360), "d": d, "s": s}),
-        {"strata": "s"},
-        EFFECT,
-    )
+    return (pd.DataFrame({"y": level[s] + EFFECT * d + rng.normal(size=360), "d": d, "s": s}), {"strata": "s"}, EFFECT)
 
 
 def clustered(rng):

@@ -22,25 +22,14 @@ def normal_loss(mean, sd):
 @pytest.mark.parametrize(("better", "sign"), [("higher", 1), ("lower", -1)])
 def test_decision_matches_the_normal_closed_form(better, sign):
     worth = 100 * (1 + 0.9 / 1.05 + (0.9 / 1.05) ** 2)
-    money = {
-        "value_per_unit": 100,
-        "cost": 400,
-        "years": 3,
-        "decay": 0.1,
-        "discount": 0.05,
-        "participants": 10,
-    }
+    money = {"value_per_unit": 100, "cost": 400, "years": 3, "decay": 0.1, "discount": 0.05, "participants": 10}
     decision = bi.decide(normal(sign * 2, 1.5), better=better, **money)
     net, sd = 10 * (2 * worth - 400), 15 * worth
     assert decision.prob_cost_effective == pytest.approx(stats.norm.cdf(net / sd))
     assert (decision.expected_net_benefit, decision.evpi) == pytest.approx((net, normal_loss(net, sd)))
     assert decision.expected_loss["stop"] - decision.expected_loss["scale_up"] == pytest.approx(net)
-    assert (decision.break_even, decision.benefit_cost_ratio) == pytest.approx(
-        (sign * 400 / worth, worth / 200)
-    )
-    assert decision.benefit_cost_interval == pytest.approx(
-        np.array(stats.norm.interval(0.95, 2, 1.5)) * worth / 400
-    )
+    assert (decision.break_even, decision.benefit_cost_ratio) == pytest.approx((sign * 400 / worth, worth / 200))
+    assert decision.benefit_cost_interval == pytest.approx(np.array(stats.norm.interval(0.95, 2, 1.5)) * worth / 400)
 
 
 @pytest.mark.parametrize("cost", [bi.Normal(150, 40), stats.norm(150, 40)])
@@ -60,9 +49,7 @@ def test_an_effect_in_logs_has_the_lognormal_mean():
 def test_programmes_given_an_80_percent_chance_pay_that_often():
     rng, prior = np.random.default_rng(0), bi.Mixture([1, 1], [bi.Normal(0, 0.3), bi.SkewNormal(1, 1.5, 3)])
     truths = prior.draw(2500, rng)
-    chances = np.array(
-        [bi.update(bi.from_estimate(t + rng.normal(), 1), prior).prob_above(0.5) for t in truths]
-    )
+    chances = np.array([bi.update(bi.from_estimate(t + rng.normal(), 1), prior).prob_above(0.5) for t in truths])
     near = np.abs(chances - 0.8) < 0.1
     assert near.sum() > 200 and (truths[near] > 0.5).mean() == pytest.approx(0.8, abs=0.05)
 
@@ -70,8 +57,7 @@ def test_programmes_given_an_80_percent_chance_pay_that_often():
 def test_summed_benefits_have_the_uncertainty_of_the_summed_outcome():
     data = star("readk").assign(both=lambda f: 2 * f.mathk + 3 * f.readk)
     maths, reading, both = (
-        bi.update(bi.itt(data, name, "small", strata="schoolidk"), bi.Flat())
-        for name in ("mathk", "readk", "both")
+        bi.update(bi.itt(data, name, "small", strata="schoolidk"), bi.Flat()) for name in ("mathk", "readk", "both")
     )
     joint, direct = (
         bi.decide([maths, reading], value_per_unit=[2, 3], cost=30),
@@ -110,9 +96,7 @@ def test_robustness_matches_closed_forms():
 
 def test_leaving_one_of_two_out_leaves_the_other_alone():
     beans = bi.read_beans(Path(__file__).parent / "files/beans_plain.csv")
-    found = bi.robustness(
-        bi.from_estimate(0.02, 0.04, binary=True), bi.fit_priors(beans)["exports_any", "academics"]
-    )
+    found = bi.robustness(bi.from_estimate(0.02, 0.04, binary=True), bi.fit_priors(beans)["exports_any", "academics"])
     assert found.leave_one_out[1].mean() == pytest.approx(found.respondents[2].mean(), abs=0.002)
     assert found.respondents[1].mean() > found.respondents[2].mean() + 0.005
     assert list(found.families) == ["normal", "skew_normal", "mixture"]
@@ -128,13 +112,9 @@ def test_planning_matches_closed_forms():
         moved = 0.15**2 / np.hypot(0.15, se)  # the SD of the posterior mean to come
         assert row.power == pytest.approx(TTestIndPower().power(0.25, n / 2, 0.05), abs=1e-4)
         assert row.evsi == pytest.approx(1e5 * normal_loss(0.05, moved), rel=1e-4)
-        assert row.assurance == pytest.approx(
-            stats.norm.cdf((0.2 - 1.96 * se) / np.hypot(0.15, se)), abs=0.006
-        )
+        assert row.assurance == pytest.approx(stats.norm.cdf((0.2 - 1.96 * se) / np.hypot(0.15, se)), abs=0.006)
         assert row.posterior_width == pytest.approx(3.92 * np.sqrt(0.15**2 - moved**2), rel=0.01)
-        both = stats.multivariate_normal([0.05, 0.05], [[0.15**2, moved**2], [moved**2, moved**2]]).cdf(
-            [0, 0]
-        )
+        both = stats.multivariate_normal([0.05, 0.05], [[0.15**2, moved**2], [moved**2, moved**2]]).cdf([0, 0])
         assert row.prob_wrong_decision == pytest.approx(
             stats.norm.cdf(-1 / 3) + stats.norm.cdf(-0.05 / moved) - 2 * both, abs=1e-3
         )

@@ -33,14 +33,7 @@ def follows(edges, beans):
 
 @pytest.mark.parametrize(
     "beans",
-    [
-        [0, 0, 20, 0, 0, 0],
-        [0, 10, 10, 0, 0, 0],
-        [10, 0, 0, 0, 0, 10],
-        [0, 0, 14, 4, 1, 1],
-        [1, 3, 6, 6, 3, 1],
-        [1] * 6,
-    ],
+    [[0, 0, 20, 0, 0, 0], [0, 10, 10, 0, 0, 0], [10, 0, 0, 0, 0, 10], [0, 0, 14, 4, 1, 1], [1, 3, 6, 6, 3, 1], [1] * 6],
 )
 @pytest.mark.parametrize("unit", [1e-3, 1, 1e6])
 def test_fits_follow_hard_shapes(beans, unit):
@@ -60,9 +53,7 @@ def test_fits_follow_random_histograms_on_unequal_bins(seed):
 @pytest.mark.parametrize("beans", [[6, 4, 4, 6], [0, 2, 4, 14], [10, 0, 10, 0], [1, 0, 18, 1]])
 def test_open_bins_keep_their_mass(beans):
     prior = fitted([-np.inf, 0, 5, 10, np.inf], beans)
-    assert (prior.cdf(0.0), prior.prob_above(10.0)) == pytest.approx(
-        (beans[0] / 20, beans[-1] / 20), abs=0.05
-    )
+    assert (prior.cdf(0.0), prior.prob_above(10.0)) == pytest.approx((beans[0] / 20, beans[-1] / 20), abs=0.05)
 
 
 def test_all_beans_in_an_open_bin_get_a_message():
@@ -96,9 +87,7 @@ def test_beans_in_points_update_a_binary_outcome_and_proportions_labelled_pp_are
     evidence = bi.itt(trial().assign(exports_any=lambda f: f.y > 0), "exports_any", "d")
     prior = bi.fit_priors(bi.read_beans(FILES / "beans_plain.csv"))["exports_any", "academics"]
     assert bi.update(evidence, prior).prior.mean() == pytest.approx(prior.mean() / 100)
-    (tmp_path / "b.csv").write_text(
-        "respondent,group,outcome,units,0 to 0.05,0.05 to 0.1\nA,g,exports_any,pp,10,10"
-    )
+    (tmp_path / "b.csv").write_text("respondent,group,outcome,units,0 to 0.05,0.05 to 0.1\nA,g,exports_any,pp,10,10")
     with pytest.raises(bi.InputError, match="look like proportions"):
         bi.update(evidence, bi.fit_priors(bi.read_beans(tmp_path / "b.csv"))["exports_any", "g"])
 

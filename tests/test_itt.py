@@ -37,10 +37,7 @@ def test_thornton_matches_estimatr(se):
     ],
 )
 def test_star_matches_estimatr(case, se, term, treated, control):
-    options = {
-        "weights": "weight" if case == "weighted" else None,
-        "cluster": "schoolidk" if se == "CR1" else None,
-    }
+    options = {"weights": "weight" if case == "weighted" else None, "cluster": "schoolidk" if se == "CR1" else None}
     evidence = bi.itt(
         star(),
         "mathk",
@@ -88,9 +85,7 @@ def test_cr2_matches_the_dense_formula(layout, weighted):
         "crossed": rng.integers(30, size=150),
         "few strata": rng.integers(2, size=150),
     }[layout]
-    evidence = bi.itt(
-        data, "y", "d", strata="s", covariates="x", cluster="c", weights="w" if weighted else None
-    )
+    evidence = bi.itt(data, "y", "d", strata="s", covariates="x", cluster="c", weights="w" if weighted else None)
     assert (evidence.se, evidence.df) == pytest.approx(dense_cr2(data, weighted), rel=1e-7)
 
 
@@ -112,9 +107,7 @@ def test_row_order_and_scale_do_not_matter_and_the_frame_is_untouched(seed):
     data = trial(seed=seed)
     before = data.copy()
     first = bi.itt(data, "y", "d", strata="s", covariates="x")
-    moved = data.sample(frac=1, random_state=seed).assign(
-        y=lambda f: 1e6 * f.y + 3e9, x=lambda f: f.x / 1e5 + 7
-    )
+    moved = data.sample(frac=1, random_state=seed).assign(y=lambda f: 1e6 * f.y + 3e9, x=lambda f: f.x / 1e5 + 7)
     second = bi.itt(moved, "y", "d", strata="s", covariates="x")
     pd.testing.assert_frame_equal(data, before)
     assert (second.estimate, second.se) == pytest.approx((1e6 * first.estimate, 1e6 * first.se), rel=1e-6)
@@ -190,11 +183,7 @@ def test_indicator_arms_keep_the_control_mean_pure():
         ({}, {"winsorise": 5}, "not a share"),
         ({}, {"covariates": "y"}, "both as the outcome"),
         ({"y": lambda f: (f.y > 0).astype(int).where(f.index != 3, -99)}, {}, r"missing = \[-99\]"),
-        (
-            {"x": lambda f: f.x.astype(object).where(f.index != 5, "oops")},
-            {"covariates": "x"},
-            "Row 5.*'oops'",
-        ),
+        ({"x": lambda f: f.x.astype(object).where(f.index != 5, "oops")}, {"covariates": "x"}, "Row 5.*'oops'"),
     ],
 )
 def test_refusals(change, options, message):

@@ -49,10 +49,7 @@ def test_each_layout_gives_the_same_beans(name, options, left_out):
 
 @pytest.mark.parametrize("third", [None, "{'ImportId': 'startDate'},{'ImportId': 'status'}"])
 def test_older_qualtrics_headers(read, third):
-    lines = [
-        third if "ImportId" in line else line
-        for line in (FILES / "beans_qualtrics.csv").read_text().split("\n")
-    ]
+    lines = [third if "ImportId" in line else line for line in (FILES / "beans_qualtrics.csv").read_text().split("\n")]
     is_the_reference(read("\n".join(filter(None, lines)), group="role", units="pp"))
 
 
@@ -71,11 +68,7 @@ def test_excel_stata_own_edges_and_folders(tmp_path):
     frame.astype({"group": "category", "bin": "category"}).to_stata(tmp_path / "b.dta", write_index=False)
     own = bi.read_beans(FILES / "beans_plain.csv").to_frame().drop(columns="bin").replace([inf, -inf], None)
     own.to_csv(tmp_path / "own.csv", index=False)
-    wide = (
-        pd.read_csv(FILES / "beans_odk.csv")
-        .iloc[:4, 1:10]
-        .rename(columns=lambda name: name.removeprefix("grid-"))
-    )
+    wide = pd.read_csv(FILES / "beans_odk.csv").iloc[:4, 1:10].rename(columns=lambda name: name.removeprefix("grid-"))
     labels = dict(zip(wide.columns[2:], map(str, GRID.bins), strict=True))
     wide.to_stata(tmp_path / "wide.dta", write_index=False, variable_labels=labels)
     for name in ("b.xlsx", "b.dta", "own.csv", "wide.dta"):
@@ -97,22 +90,38 @@ def test_a_repeated_submission_never_counts_twice(read):
 @pytest.mark.parametrize(
     ("text", "ends"),
     [
-        ("(-10--5]", (-10, -5)), ("(0-10]", (0, 10)), ("[2,5; 5)", (2.5, 5)), ("[0,100)", (0, 100)), ("(-inf, -5)", (-inf, -5)),
-        ("−5 – 0", (-5, 0)), ("-10 - -5", (-10, -5)), ("between 5 and 10 pp", (5, 10)), ("0 to -5", (-5, 0)), ("+5 to +10", (5, 10)),
-        ("≥ 15", (15, inf)), ("15+", (15, inf)), ("Over $2,500.50", (2500.5, inf)), ("-5 or less", (-inf, -5)), ("5 <= x < 10", (5, 10)),
-        ("Menos de −5", (-inf, -5)), ("de 2,5 a 5", (2.5, 5)), ("entre 5 y 10 puntos porcentuales", (5, 10)), ("15 o más", (15, inf)),
-        ("Más de 15%", (15, inf)), ("sin efecto", (0, 0)), ("exactly 0", (0, 0)), ("more than 0 to less than 5", (0, 5)),
+        ("(-10--5]", (-10, -5)),
+        ("(0-10]", (0, 10)),
+        ("[2,5; 5)", (2.5, 5)),
+        ("[0,100)", (0, 100)),
+        ("(-inf, -5)", (-inf, -5)),
+        ("−5 – 0", (-5, 0)),
+        ("-10 - -5", (-10, -5)),
+        ("between 5 and 10 pp", (5, 10)),
+        ("0 to -5", (-5, 0)),
+        ("+5 to +10", (5, 10)),
+        ("≥ 15", (15, inf)),
+        ("15+", (15, inf)),
+        ("Over $2,500.50", (2500.5, inf)),
+        ("-5 or less", (-inf, -5)),
+        ("5 <= x < 10", (5, 10)),
+        ("Menos de −5", (-inf, -5)),
+        ("de 2,5 a 5", (2.5, 5)),
+        ("entre 5 y 10 puntos porcentuales", (5, 10)),
+        ("15 o más", (15, inf)),
+        ("Más de 15%", (15, inf)),
+        ("sin efecto", (0, 0)),
+        ("exactly 0", (0, 0)),
+        ("more than 0 to less than 5", (0, 5)),
     ],
-)  # fmt: skip
+)
 def test_labels(text, ends):
     label = read_label(text)
     assert (float(label.lower), float(label.upper)) == ends
 
 
 def test_rounded_labels_meet_halfway_and_are_shown():
-    assert "-1.25, -0.75, -0.25, 0.25, 0.75, 1.25, 2, 5.5, 10." in repr(
-        bi.read_beans(FILES / "labels_rounded.csv")
-    )
+    assert "-1.25, -0.75, -0.25, 0.25, 0.75, 1.25, 2, 5.5, 10." in repr(bi.read_beans(FILES / "labels_rounded.csv"))
 
 
 @pytest.mark.parametrize("family", ["auto", "normal", "skew_normal", "mixture"])

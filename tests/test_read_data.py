@@ -73,11 +73,7 @@ def test_stata_labels_and_extended_missing_values(tmp_path):
         missing_user_values={"y": ["a"]},
     )
     evidence = bi.itt(bi.read_data(tmp_path / "d.dta"), "y", "d", treated="cash")
-    assert (evidence.estimate, evidence.n, evidence.outcome.label) == (
-        pytest.approx(19 / 3 - 1.5),
-        5,
-        "Sales",
-    )
+    assert (evidence.estimate, evidence.n, evidence.outcome.label) == (pytest.approx(19 / 3 - 1.5), 5, "Sales")
     assert bi.read_data(tmp_path / "d.dta").x.tolist() == [1, 2, 3, 1, 2, 3]
 
 

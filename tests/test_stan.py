@@ -19,9 +19,7 @@ PRIORS = {
     "flat": lambda u: bi.Flat(),
     "skewed": lambda u: bi.SkewNormal(0.3 * u, 0.4 * u, 8),
     "skewed away": lambda u: bi.SkewNormal(1.5 * u, 0.4 * u, 15),
-    "two humps": lambda u: bi.Mixture(
-        [0.3, 0.7], [bi.Normal(0.05 * u, 0.005 * u), bi.Normal(0.6 * u, 0.01 * u)]
-    ),
+    "two humps": lambda u: bi.Mixture([0.3, 0.7], [bi.Normal(0.05 * u, 0.005 * u), bi.Normal(0.6 * u, 0.01 * u)]),
     "very narrow": lambda u: bi.Normal(0.1 * u, 1e-5 * u),
     "conflicting": lambda u: bi.Normal(-5 * u, 0.1 * u),
 }
@@ -49,19 +47,12 @@ def test_engines_agree(name, unit):
         lambda: bi.itt(trial(), "y", "d"),
         lambda: bi.itt(trial(200, 2), "y", "d", strata="s", covariates="x"),
         lambda: bi.itt(
-            trial().assign(w=np.arange(1, 201), c=np.arange(200) // 5),
-            "y",
-            "d",
-            strata="s",
-            weights="w",
-            cluster="c",
+            trial().assign(w=np.arange(1, 201), c=np.arange(200) // 5), "y", "d", strata="s", weights="w", cluster="c"
         ),
     ],
 )
 def test_engines_agree_on_other_evidence(evidence):
-    agree(
-        bi.update(evidence(), PRIORS["skewed"](1), engine="stan"), bi.update(evidence(), PRIORS["skewed"](1))
-    )
+    agree(bi.update(evidence(), PRIORS["skewed"](1), engine="stan"), bi.update(evidence(), PRIORS["skewed"](1)))
 
 
 def test_both_engines_agree_with_the_row_by_row_program():
@@ -74,19 +65,13 @@ def test_both_engines_agree_with_the_row_by_row_program():
     assert effect.std() == pytest.approx(exact.sd(), rel=0.06)
     agree(collapsed, exact)
     ours, b = collapsed.samples, rows.draws["b"]
-    assert float(ours.stratum_sd.mean()) == pytest.approx(
-        (rows.draws["ratio"] * rows.draws["sigma"]).mean(), rel=0.06
-    )
+    assert float(ours.stratum_sd.mean()) == pytest.approx((rows.draws["ratio"] * rows.draws["sigma"]).mean(), rel=0.06)
     means = data.groupby("s")[["d", "x"]].mean()
     slope = evidence.estimate + (effect - evidence.estimate) / evidence.model.stretch
     level = (rows.draws["ratio"] * rows.draws["sigma"])[..., None] * rows.draws["z"]
-    level += (b[..., 1] - slope)[..., None] * means.d.values + (b[..., 2] - b[..., 0])[
-        ..., None
-    ] * means.x.values
+    level += (b[..., 1] - slope)[..., None] * means.d.values + (b[..., 2] - b[..., 0])[..., None] * means.x.values
     level -= level.mean(axis=2, keepdims=True)
-    assert ours.stratum_effect.mean(("chain", "draw")).values == pytest.approx(
-        level.mean(axis=(0, 1)), abs=0.07
-    )
+    assert ours.stratum_effect.mean(("chain", "draw")).values == pytest.approx(level.mean(axis=(0, 1)), abs=0.07)
     assert ours.stratum_effect.std(("chain", "draw")).values == pytest.approx(level.std(axis=(0, 1)), rel=0.1)
 
 
@@ -112,12 +97,7 @@ def test_an_unconverged_fit_is_retried_and_then_refused(monkeypatch):
 
 def test_two_fits_at_once_on_an_empty_cache_compile_once(tmp_path):
     tools = toolchain.ensure()
-    environment = {
-        **os.environ,
-        **tools.variables,
-        "CMDSTAN": str(tools.cmdstan),
-        "BAYESIE_CACHE": str(tmp_path),
-    }
+    environment = {**os.environ, **tools.variables, "CMDSTAN": str(tools.cmdstan), "BAYESIE_CACHE": str(tmp_path)}
     code = "import bayesie as bi; print(bi.literature_prior([1, 2, 4], [1, 1, 1], engine='stan').mean())"
     both = [
         subprocess.Popen([sys.executable, "-c", code], env=environment, text=True, stdout=-1, stderr=-1)
@@ -138,12 +118,7 @@ def test_an_interrupt_leaves_no_stan_process(number):
     )
     process = psutil.Popen([sys.executable, "-c", code], stderr=subprocess.DEVNULL)
     while (
-        len(
-            chains := [
-                c for c in process.children() if c.status() != "zombie" and "method=sample" in c.cmdline()
-            ]
-        )
-        < 4
+        len(chains := [c for c in process.children() if c.status() != "zombie" and "method=sample" in c.cmdline()]) < 4
     ):
         assert process.poll() is None
         time.sleep(0.2)

@@ -31,9 +31,7 @@ def test_normal_mixture_prior_matches_the_closed_form(seed):
 @pytest.mark.parametrize("df", [1, 3, 30])
 def test_flat_prior_returns_the_t_interval(df):
     evidence = bi.from_estimate(2, 0.5, df)
-    assert bi.update(evidence, bi.Flat()).interval() == pytest.approx(
-        stats.t.interval(0.95, df, 2, 0.5), rel=1e-5
-    )
+    assert bi.update(evidence, bi.Flat()).interval() == pytest.approx(stats.t.interval(0.95, df, 2, 0.5), rel=1e-5)
 
 
 def test_skew_normal_prior_matches_scipy_before_and_after():
@@ -42,22 +40,17 @@ def test_skew_normal_prior_matches_scipy_before_and_after():
         [theirs.mean(), theirs.std(), theirs.cdf(0.3), theirs.ppf(0.9)]
     )
     moments = [
-        integrate.quad(
-            lambda x, k=k: x**k * theirs.pdf(x) * stats.t.pdf(x, 5, -0.3, 0.1), -2, 4, points=[0.2]
-        )[0]
+        integrate.quad(lambda x, k=k: x**k * theirs.pdf(x) * stats.t.pdf(x, 5, -0.3, 0.1), -2, 4, points=[0.2])[0]
         for k in (0, 1)
     ]
-    assert bi.update(bi.from_estimate(-0.3, 0.1, 5), prior).mean() == pytest.approx(
-        moments[1] / moments[0], rel=1e-6
-    )
+    assert bi.update(bi.from_estimate(-0.3, 0.1, 5), prior).mean() == pytest.approx(moments[1] / moments[0], rel=1e-6)
 
 
 def test_collapsed_likelihood_matches_the_full_covariance_matrix():
     data = trial(40, 8, seed=2).assign(w=np.linspace(0.5, 1.5, 40))
     evidence = bi.itt(data, "y", "d", strata="s", covariates="x", weights="w", se="classical")
     means = [
-        (data[c] * data.w).groupby(data.s).transform("sum") / data.w.groupby(data.s).transform("sum")
-        for c in "dx"
+        (data[c] * data.w).groupby(data.s).transform("sum") / data.w.groupby(data.s).transform("sum") for c in "dx"
     ]
     x, same = np.column_stack([np.ones(40), data.x, *means]), np.equal.outer(data.s.values, data.s.values)
 
@@ -98,18 +91,12 @@ def test_units_are_converted():
         ("y", lambda: bi.Normal(0, 1, outcome="other"), "about 'other'"),
         ("y", lambda: bi.Normal(0, 1, estimand="LATE"), "about the LATE"),
         ("y", lambda: bi.Normal(0, 0), "above zero"),
-        (
-            "y",
-            lambda: bi.Mixture([1, 1], [bi.Normal(0, 1), bi.Normal(0, 1, units="sd")]),
-            "differ in their units",
-        ),
+        ("y", lambda: bi.Mixture([1, 1], [bi.Normal(0, 1), bi.Normal(0, 1, units="sd")]), "differ in their units"),
     ],
 )
 def test_refused_priors(outcome, prior, message):
     with pytest.raises(bi.InputError, match=message):
-        bi.update(
-            bi.itt(trial().assign(binary=lambda f: f.y > 0, log_y=lambda f: f.y + 5), outcome, "d"), prior()
-        )
+        bi.update(bi.itt(trial().assign(binary=lambda f: f.y > 0, log_y=lambda f: f.y + 5), outcome, "d"), prior())
 
 
 def test_results_are_frozen_and_print():

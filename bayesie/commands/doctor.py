@@ -22,10 +22,7 @@ def examine() -> Table:
     rows.append(["Cache", str(toolchain.cache_folder())])
     if found := toolchain.find():
         rows.append(
-            [
-                "CmdStan",
-                f"{found.version} at {found.cmdstan} ({'your own' if found.own else 'installed by bayesie'})",
-            ]
+            ["CmdStan", f"{found.version} at {found.cmdstan} ({'your own' if found.own else 'installed by bayesie'})"]
         )
         make = shutil.which("make", path=found.variables.get("PATH"))
         compiler = shutil.which(found.variables.get("CXX", "c++"), path=found.variables.get("PATH"))
@@ -33,7 +30,5 @@ def examine() -> Table:
         built = [name for name in toolchain.programs() if toolchain.executable(name, found).is_file()]
         rows.append(["Compiled programs", ", ".join(built) or "none yet: each compiles on first use"])
     else:
-        rows.append(
-            ["CmdStan", "not found. Run `bayesie setup` to install it. The exact engine does not need it."]
-        )
+        rows.append(["CmdStan", "not found. Run `bayesie setup` to install it. The exact engine does not need it."])
     return Table(title="bayesie doctor", columns=["Part", "Found"], rows=rows)

@@ -19,9 +19,7 @@ def write_forms(study_file: Path, out: Path, language: str | None = None) -> dic
     """Write every form. Returns what each file is for. Files that people type into are never overwritten."""
     inputs = Inputs(study_file)
     study = inputs.study
-    if unsettled := [
-        _suggestion(inputs, o, o.grid) for o in study.outcome if o.grid and o.grid.edges is None
-    ]:
+    if unsettled := [_suggestion(inputs, o, o.grid) for o in study.outcome if o.grid and o.grid.edges is None]:
         raise InputError("\n".join(unsettled))
     if not inputs.grids():
         raise InputError(
@@ -53,13 +51,12 @@ def _suggestion(inputs: Inputs, outcome: OutcomeSettings, grid: GridSettings) ->
     if not grid.baseline_column:
         return f"{start} Add them, or name a `baseline_column` of the data to have some suggested."
     sample = select(
-        inputs.load(),
-        outcome=grid.baseline_column,
-        treatment=None,
-        transform=outcome.transform,
-        units=outcome.units,
+        inputs.load(), outcome=grid.baseline_column, treatment=None, transform=outcome.transform, units=outcome.units
     )
     edges = ", ".join(f"{edge:g}" for edge in suggest_edges(sample.outcome, read_units(grid.units)))
     mean = float(np.mean(sample.y))
     shown = f"{mean:.0%}" if sample.outcome.share else f"{mean:.3g}"
-    return f'{start} From the baseline data, add these lines under its [outcome.grid]:\n  edges = [{edges}]\n  baseline = "{shown}."'
+    return (
+        f"{start} From the baseline data, add these lines under its [outcome.grid]:\n  edges = [{edges}]\n  "
+        f'baseline = "{shown}."'
+    )

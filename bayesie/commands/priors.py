@@ -37,9 +37,7 @@ def gather(
             raise InputError(f'{study.name} names no beans. Add a line such as beans = "answers" at the top.')
         settings = inputs.bean_options()
         family, note = family or inputs.study.elicitation.family, note or inputs.study.note
-    beans = read_beans(
-        sources, **(settings | {name: value for name, value in options.items() if value is not None})
-    )
+    beans = read_beans(sources, **(settings | {name: value for name, value in options.items() if value is not None}))
     fitted = fit_priors(beans, family or "auto")
     return Source(
         Priors(fitted.values(), [*([note] if note else []), *fitted.notes], fitted.sources), beans, note or ""
@@ -57,9 +55,7 @@ def save_fitted(source: Source, path: Path) -> list[Path]:
         for i, outcome in enumerate(source.priors.outcomes, 1):
             stem = f"{path.stem}-{file_name(outcome)}"
             stem += f"-{i}" * (f"{stem}.png" in names)
-            for kind, content in render(
-                beans_figure(source.priors.for_outcome(outcome)), outcome, source.note
-            ).items():
+            for kind, content in render(beans_figure(source.priors.for_outcome(outcome)), outcome, source.note).items():
                 names.append(f"{stem}.{kind}")
                 (scratch / names[-1]).write_bytes(content)
         source.priors.save(path)
@@ -73,7 +69,8 @@ def save_locked(source: Source, path: Path) -> tuple[Priors, Path]:
     date, fingerprint = priors.locked or ("", "")
     statement: list[Exhibit] = [
         Text(
-            text=f"These priors were locked on {date}, in the file {path.name}. Its SHA-256 fingerprint is {fingerprint}."
+            text=f"These priors were locked on {date}, in the file {path.name}. Its SHA-256 fingerprint is "
+            f"{fingerprint}."
         ),
         Text(
             text="The fingerprint proves that the priors have not changed. It proves the date only once it has been "
@@ -86,11 +83,7 @@ def save_locked(source: Source, path: Path) -> tuple[Priors, Path]:
             "parameters below."
         ),
         *(Text(text=f"SHA-256 of a bean file: {digest}") for digest in priors.sources[:5]),
-        *(
-            [Text(text="The hashes of the other bean files are in the locked file.")]
-            if len(priors.sources) > 5
-            else []
-        ),
+        *([Text(text="The hashes of the other bean files are in the locked file.")] if len(priors.sources) > 5 else []),
         *(Text(text=text) for text in priors.notes if text != source.note),
     ]
     sections = [Section(title="Statement", exhibits=statement)]
@@ -112,6 +105,4 @@ def _parameters(groups: dict[str, ElicitedPrior]) -> Table:
         for group, prior in groups.items()
         for component in zip(*prior.parts, strict=True)
     ]
-    return Table(
-        title="Skew-normal components", columns=["Group", "Weight", "Location", "Scale", "Shape"], rows=rows
-    )
+    return Table(title="Skew-normal components", columns=["Group", "Weight", "Location", "Scale", "Shape"], rows=rows)

@@ -17,12 +17,7 @@ Place = str | PathLike[str]
 
 
 def run(
-    study: Place,
-    out: Place,
-    *,
-    engine: str | None = None,
-    seed: int | None = None,
-    progress: Progress | None = None,
+    study: Place, out: Place, *, engine: str | None = None, seed: int | None = None, progress: Progress | None = None
 ) -> Record:
     """Run a study file, and write the report, brief, tables, figures and `results.json` into `out`.
 
@@ -38,9 +33,7 @@ def run_inputs(inputs: Inputs, out: Path, engine: str | None, seed: int | None, 
     files[FILE] = record.to_json()
     for name in (*files, "effects.csv", "table.xlsx"):
         if (out / name).resolve() in inputs.opened:
-            raise InputError(
-                f"Writing {out / name} would overwrite one of the study's inputs. Choose another folder."
-            )
+            raise InputError(f"Writing {out / name} would overwrite one of the study's inputs. Choose another folder.")
     progress("Drawing the report")
     write_output(record, out, files)
     return record
@@ -51,10 +44,7 @@ def redraw(folder: Place, *, language: str | None = None) -> Record:
     path = Path(folder)
     record = read_record(path)
     write_output(
-        record,
-        path if path.is_dir() else path.parent,
-        {},
-        language and one_of("language", language, ("en", "es")),
+        record, path if path.is_dir() else path.parent, {}, language and one_of("language", language, ("en", "es"))
     )
     return record
 

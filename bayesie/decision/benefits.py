@@ -24,11 +24,7 @@ def chance_beyond(distribution: Distribution, threshold: float, better: str) -> 
 def share(name: str, value: float, below: float = 1.0) -> float:
     """A rate written as a fraction. 5 for 5% is refused."""
     if not isinstance(value, Real) or not 0 <= float(value) < below:
-        hint = (
-            f" For {value:g}%, write {value / 100:g}."
-            if isinstance(value, Real) and 0 < float(value) <= 100
-            else ""
-        )
+        hint = f" For {value:g}%, write {value / 100:g}." if isinstance(value, Real) and 0 < float(value) <= 100 else ""
         raise InputError(f"{name} = {value} must be a fraction, at least 0 and below {below:g}.{hint}")
     return float(value)
 
@@ -57,9 +53,7 @@ class Amount:
             self._quantile = given.quantile if isinstance(given, Distribution) else given.ppf
             self.mean, lowest = float(given.mean()), float(self._quantile(0.025))
         else:
-            raise InputError(
-                f"{name} must be a number or a distribution such as bi.Normal(100, 10), not {given!r}."
-            )
+            raise InputError(f"{name} must be a number or a distribution such as bi.Normal(100, 10), not {given!r}.")
         if not math.isfinite(self.mean) or lowest < 0:
             state = f"is {given}" if self.fixed else "has more than a 2.5% chance of being negative"
             raise InputError(f"{name} {state}, and must be a finite amount of zero or more. {cure}".strip())
@@ -87,9 +81,7 @@ class Gain:
                 raise InputError(f"baseline is for effects in logs, and {outcome} is not marked units='log'.")
             return cls(sign_of(better))
         if (level := outcome.control_level if baseline is None else baseline) is None:
-            raise InputError(
-                f"The effect on {outcome} is in logs. Give baseline, its mean without the programme."
-            )
+            raise InputError(f"The effect on {outcome} is in logs. Give baseline, its mean without the programme.")
         return cls(sign_of(better), positive("baseline", level))
 
     def __call__(self, effect: Floats) -> Floats:
@@ -98,4 +90,4 @@ class Gain:
     def effect_for(self, gain: Floats) -> Floats:
         if self.level is None:
             return self.sign * gain
-        return np.log(np.maximum(1 + self.sign * gain / self.level, 1e-300))
+        return np.asarray(np.log(np.maximum(1 + self.sign * gain / self.level, 1e-300)))

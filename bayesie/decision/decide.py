@@ -46,7 +46,7 @@ class Decision(Printed):
         lines = [
             f"Chance that it pays: {chance(self.prob_cost_effective)}",
             f"Expected net benefit: {number(self.expected_net_benefit)}",
-            f"Benefit-cost ratio: {number(self.benefit_cost_ratio)} ({span(*self.benefit_cost_interval)})",
+            f"Benefit-cost ratio: {number(self.benefit_cost_ratio)} ({span(self.benefit_cost_interval)})",
             *([f"Break-even effect: {number(self.break_even)}"] if self.break_even is not None else []),
             f"Expected loss: {number(self.expected_loss['scale_up'])} if scaled up, "
             f"{number(self.expected_loss['stop'])} if stopped",
@@ -78,25 +78,19 @@ def decide(
     """
     posteriors = list(posterior) if isinstance(posterior, Sequence) else [posterior]
     if not posteriors or not all(isinstance(one, Posterior) for one in posteriors):
-        raise InputError(
-            "decide takes a posterior, or a list of them. Make one with bi.update(evidence, prior)."
-        )
+        raise InputError("decide takes a posterior, or a list of them. Make one with bi.update(evidence, prior).")
     if withheld := next((one.evidence.withheld for one in posteriors if one.evidence.withheld), None):
         raise InputError(f"This evidence supports no decision. {withheld}")
     given = list(value_per_unit) if isinstance(value_per_unit, list | tuple) else [value_per_unit]
     sides = [better] * len(posteriors) if isinstance(better, str) else list(better)
     if not len(given) == len(sides) == len(posteriors):
-        raise InputError(
-            f"Give one value_per_unit, and one `better`, for each of the {len(posteriors)} outcomes."
-        )
+        raise InputError(f"Give one value_per_unit, and one `better`, for each of the {len(posteriors)} outcomes.")
     values = [Amount("value_per_unit", value, 'If less is better, set better = "lower".') for value in given]
     if not all(value.mean for value in values):
         raise InputError("value_per_unit is zero, so the programme cannot pay. Give the value of one unit.")
     price = Amount("cost", cost, "Count savings as benefits, not as negative costs.")
     factor, scale = years_factor(years, decay, discount), positive("participants", participants)
-    gains = [
-        Gain.of(one.evidence.outcome, side, baseline) for one, side in zip(posteriors, sides, strict=True)
-    ]
+    gains = [Gain.of(one.evidence.outcome, side, baseline) for one, side in zip(posteriors, sides, strict=True)]
 
     if len(posteriors) == 1:
         even = float(gains[0].effect_for(np.array(price.mean / (factor * values[0].mean))))

@@ -40,23 +40,17 @@ def joint_draws(posteriors: Sequence[Posterior], seed: int, correlation: ArrayLi
         weight, loc, scale, shape = (Normal(estimates[j], 1e4 * scales[j]) if flat else posterior.prior).parts
         k = rng.choice(len(weight), DRAWS, p=weight)
         spreads[:, j] = (scale / np.hypot(1, shape))[k] / scales[j]
-        centres[:, j] = (loc[k] - estimates[j]) / scales[j] + spreads[:, j] * shape[k] * np.abs(
-            rng.normal(size=DRAWS)
-        )
+        centres[:, j] = (loc[k] - estimates[j]) / scales[j] + spreads[:, j] * shape[k] * np.abs(rng.normal(size=DRAWS))
     total = matrix + spreads[..., None] ** 2 * np.eye(size)
     distance = (centres * np.linalg.solve(total, centres[..., None])[..., 0]).sum(axis=1)
     logs = -(distance + np.linalg.slogdet(total)[1]) / 2
     weights = np.exp(logs - logs.max())
     if weights.sum() ** 2 / (weights @ weights) < 200:
-        raise InputError(
-            "The priors conflict too sharply with the data for a joint result. Use robust or flat priors."
-        )
+        raise InputError("The priors conflict too sharply with the data for a joint result. Use robust or flat priors.")
     chosen = np.searchsorted(np.cumsum(weights) / weights.sum(), (np.arange(DRAWS) + 0.5) / DRAWS)
     before = centres[chosen] + spreads[chosen] * rng.normal(size=(DRAWS, size))
     noise = rng.multivariate_normal(np.zeros(size), matrix, DRAWS, method="eigh")
-    after = (
-        before - spreads[chosen] ** 2 * np.linalg.solve(total[chosen], (before + noise)[..., None])[..., 0]
-    )
+    after = before - spreads[chosen] ** 2 * np.linalg.solve(total[chosen], (before + noise)[..., None])[..., 0]
     draws = np.asarray(estimates + scales * after)
     for j, posterior in enumerate(posteriors):
         if posterior.model != "gaussian" or not posterior.evidence.likelihood.regular:

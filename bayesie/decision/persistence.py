@@ -25,9 +25,7 @@ def persistence(waves: Mapping[float, Evidence], *, discount: float = 0.0) -> Ev
     """
     years = sorted(waves)
     if len(years) < 2 or not all(0 <= year <= MAX_YEARS and year == int(year) for year in years):
-        raise InputError(
-            f"Give two or more waves, keyed by whole years since the programme, from 0 to {MAX_YEARS}."
-        )
+        raise InputError(f"Give two or more waves, keyed by whole years since the programme, from 0 to {MAX_YEARS}.")
     evidences = [waves[year] for year in years]
     first = evidences[0].outcome
     if len({e.units for e in evidences}) > 1 or first.units in ("log", "asinh"):
@@ -55,20 +53,17 @@ def persistence(waves: Mapping[float, Evidence], *, discount: float = 0.0) -> Ev
         ],
         marks=[Mark(at=0, axis="y")],
     )
-    outcome = Outcome(
-        name=f"discounted sum of {first}", units="years a person" if first.share else first.units
-    )
+    outcome = Outcome(name=f"discounted sum of {first}", units="years a person" if first.share else first.units)
     predicted = any(evidence.caveat for evidence in evidences)
     return replace(
         total,
         outcome=outcome,
-        method=f"Sum over years {years[0]:g} to {years[-1]:g}, discounted at {100 * rate:g}%, from {len(years)} correlated waves",
+        method=f"Sum over years {years[0]:g} to {years[-1]:g}, discounted at {100 * rate:g}%, from {len(years)} "
+        "correlated waves",
         exhibits=(figure,),
         checks=tuple(check for evidence in evidences for check in evidence.checks if not check.passed),
         details={"weights": dict(zip(years, weights, strict=True))},
-        caveat=assumption(
-            "all that each wave's estimate assumes, such as no direct effect", total.estimate, outcome
-        )
+        caveat=assumption("all that each wave's estimate assumes, such as no direct effect", total.estimate, outcome)
         if predicted
         else None,
         withheld=next((evidence.withheld for evidence in evidences if evidence.withheld), None),

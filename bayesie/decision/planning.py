@@ -37,9 +37,7 @@ class Plan(Printed):
     best_size: int | None
 
     def __repr__(self) -> str:
-        best = {None: "", 0: "\nNo trial repays its cost."}.get(
-            self.best_size, f"\nBest size: {self.best_size}"
-        )
+        best = {None: "", 0: "\nNo trial repays its cost."}.get(self.best_size, f"\nBest size: {self.best_size}")
         return str(self.table.to_string(float_format=lambda value: f"{value:,.4g}")) + best
 
 
@@ -88,9 +86,7 @@ def plan(
         belief = tabulate(prior.converted(outcome))
     if isinstance(prior, Posterior) and control_sd is None:
         if not prior.evidence.n:
-            raise InputError(
-                "The size of the finished study is unknown. Give control_sd, or n in from_estimate."
-            )
+            raise InputError("The size of the finished study is unknown. Give control_sd, or n in from_estimate.")
         one_person = prior.evidence.se * math.sqrt(prior.evidence.n)
     else:
         sd = positive("control_sd", control_sd or outcome.control_sd or 0)
@@ -104,9 +100,7 @@ def plan(
             return sign * (effects - turn)
     else:
         if value_per_unit is None or cost is None or participants is None or threshold is not None:
-            raise InputError(
-                "To value a trial, give value_per_unit, cost and participants at scale, and no threshold."
-            )
+            raise InputError("To value a trial, give value_per_unit, cost and participants at scale, and no threshold.")
         gain, price = Gain.of(outcome, better, baseline), Amount("cost", cost).mean
         value = positive("value_per_unit", Amount("value_per_unit", value_per_unit).mean)
         value *= years_factor(years, decay, discount)
@@ -121,10 +115,7 @@ def plan(
     gains = net(np.clip(effects, low, high))
     now = max(float(masses @ gains), 0)
     table = pd.DataFrame(
-        [
-            _trial(effects, masses, gains, sign, one_person / math.sqrt(n), _df(n, cluster_size), target)
-            for n in sizes
-        ],
+        [_trial(effects, masses, gains, sign, one_person / math.sqrt(n), _df(n, cluster_size), target) for n in sizes],
         index=pd.Index(sizes, name="size"),
     )
     best = None
@@ -158,9 +149,7 @@ def _planned_outcome(prior: Prior, binary: bool, units: str, mean: float | None,
     if sd is None:
         raise InputError("Planning needs control_sd, the outcome's SD or, for a 0/1 outcome, control_mean.")
     is_share = binary or (prior.units == "pp" and not units and sd <= 0.5)
-    return Outcome(
-        name=prior.outcome, units=units, binary=binary, share=is_share, control_mean=mean, control_sd=sd
-    )
+    return Outcome(name=prior.outcome, units=units, binary=binary, share=is_share, control_mean=mean, control_sd=sd)
 
 
 def _design_factor(
@@ -202,9 +191,7 @@ def _trial(
     return {
         "se": se,
         "power": min(float(np.nansum(rejects)), 1.0),
-        "assurance": float(
-            masses @ special.ndtr((sign * effects / se - bar) / math.sqrt(1 + bar**2 / (2 * df)))
-        ),
+        "assurance": float(masses @ special.ndtr((sign * effects / se - bar) / math.sqrt(1 + bar**2 / (2 * df)))),
         "posterior_width": _expected_width(effects, masses, se, weights),
         "prob_wrong_decision": float(masses @ np.where(gains > 0, 1 - adopts, adopts)),
         "evsi": float(masses @ (gains * adopts)),

@@ -39,9 +39,7 @@ class Robustness(Printed):
     def _under(self, prior: Prior) -> Posterior:
         """Update a variant of the prior, which has passed the checks on units already."""
         own = Curve(prior.scaled(self.evidence.outcome.factor(prior.units)), group=self.prior.group)
-        return Posterior(
-            evidence=self.evidence, prior=own, distribution=multiply(self.evidence.likelihood, own)
-        )
+        return Posterior(evidence=self.evidence, prior=own, distribution=multiply(self.evidence.likelihood, own))
 
     @cached_property
     def _flat(self) -> Density | None:
@@ -67,9 +65,7 @@ class Robustness(Printed):
     @cached_property
     def log_score(self) -> float:
         """The log density that the prior gave to the result. Differences between priors are log Bayes factors."""
-        return multiply(self.evidence.likelihood, self.own).log_total - (
-            self._flat.log_total if self._flat else 0
-        )
+        return multiply(self.evidence.likelihood, self.own).log_total - (self._flat.log_total if self._flat else 0)
 
     @property
     def participants(self) -> float | None:
@@ -88,11 +84,7 @@ class Robustness(Printed):
     def families(self) -> Mapping[str, Posterior]:
         """The posterior under each family of curve fitted to the same beans."""
         prior = self.prior
-        return (
-            {name: self._under(prior.refit(name)) for name in FAMILIES}
-            if isinstance(prior, ElicitedPrior)
-            else {}
-        )
+        return {name: self._under(prior.refit(name)) for name in FAMILIES} if isinstance(prior, ElicitedPrior) else {}
 
     @cached_property
     def leave_one_out(self) -> Mapping[int, Posterior]:
@@ -120,14 +112,9 @@ class Robustness(Printed):
 
     def __repr__(self) -> str:
         verdict = "conflict" if self.conflict else "do not conflict"
-        lines = [
-            f"Prior and data {verdict}"
-            + ("." if self.conflict_p is None else f" ({p_value(self.conflict_p)}).")
-        ]
+        lines = [f"Prior and data {verdict}" + ("." if self.conflict_p is None else f" ({p_value(self.conflict_p)}).")]
         if self.participants is not None:
-            lines.append(
-                f"The prior is worth about {number(self.participants, self.participants)} participants."
-            )
+            lines.append(f"The prior is worth about {number(self.participants, self.participants)} participants.")
         return "\n".join([*lines, f"With a robust prior: {self.robust!r}".splitlines()[0]])
 
 
@@ -147,9 +134,7 @@ def sceptical_prior(
     """
     at = evidence.outcome.amount(threshold)
     if sign_of(better) * at <= 0 and level <= 0.5:
-        raise InputError(
-            "No sceptic about zero doubts that threshold at even odds. Raise `level`, to 0.95 say."
-        )
+        raise InputError("No sceptic about zero doubts that threshold at even odds. Raise `level`, to 0.95 say.")
 
     def shortfall(log_sd: float) -> float:
         return chance_beyond(multiply(evidence.likelihood, Normal(0, math.exp(log_sd))), at, better) - level
@@ -157,6 +142,4 @@ def sceptical_prior(
     low, high = math.log(evidence.se) - 10, math.log(evidence.se + abs(evidence.estimate)) + 8
     if shortfall(high) <= 0:
         return None
-    return Normal(
-        0, math.exp(low if shortfall(low) >= 0 else optimize.brentq(shortfall, low, high, xtol=1e-8))
-    )
+    return Normal(0, math.exp(low if shortfall(low) >= 0 else optimize.brentq(shortfall, low, high, xtol=1e-8)))

@@ -37,7 +37,8 @@ class Dag(Printed):
         if not networkx.is_directed_acyclic_graph(self._graph):
             cycle = [start for start, _ in networkx.find_cycle(self._graph)]
             raise InputError(
-                f"The graph has a cycle: {' -> '.join([*cycle, cycle[0]])}. Nothing can cause itself: remove an arrow, or "
+                f"The graph has a cycle: {' -> '.join([*cycle, cycle[0]])}. Nothing can cause itself: remove an "
+                "arrow, or "
                 "split a variable into its earlier and later values."
             )
         self.unobserved = frozenset(hidden) | self._nodes(unobserved)
@@ -84,9 +85,7 @@ class Dag(Printed):
         """The graph less the first arrow of each causal path; the variables on those paths; their descendants."""
         import networkx
 
-        on_path = networkx.descendants(self._graph, treatment) & (
-            networkx.ancestors(self._graph, outcome) | {outcome}
-        )
+        on_path = networkx.descendants(self._graph, treatment) & (networkx.ancestors(self._graph, outcome) | {outcome})
         forbidden = set(on_path).union(*(networkx.descendants(self._graph, node) for node in on_path))
         return self._without((treatment, node) for node in on_path), on_path, forbidden
 
@@ -114,20 +113,17 @@ class Dag(Printed):
 
         found = [closest({start, *moral[start]})]
         for separator in found:  # each separator is pushed towards the outcome, one variable at a time
-            moved = {
-                closest({*separator, *moral[node]}) for node in separator if not moral.has_edge(node, end)
-            }
+            moved = {closest({*separator, *moral[node]}) for node in separator if not moral.has_edge(node, end)}
             found += moved - set(found)
             if len(found) > MAX_SETS:
-                raise InputError(
-                    f"The graph has more than {MAX_SETS:,} minimal adjustment sets. Simplify it."
-                )
+                raise InputError(f"The graph has more than {MAX_SETS:,} minimal adjustment sets. Simplify it.")
         return sorted(map(set, found), key=lambda one: (len(one), sorted(one)))
 
     def back_door_paths(self, treatment: str, outcome: str, given: Names = None) -> list[str]:
         """The paths into treatment that are open given those variables, up to 50 of them."""
         start, end, held = self._node(treatment), self._node(outcome), self._nodes(given)
-        graph, paths = self._without(self._graph.out_edges(start)), []
+        graph = self._without(self._graph.out_edges(start))
+        paths: list[str] = []
         opens, trails = _with_ancestors(graph, held), [[start]]
         for _ in range(200_000):
             if not trails or len(paths) == MAX_PATHS:
@@ -145,17 +141,9 @@ class Dag(Printed):
 
         start, end, held = self._node(treatment), self._node(outcome), self._nodes(given)
         cut = self._without(self._graph.out_edges(start))
-        candidates = (
-            set(self._graph)
-            - self.unobserved
-            - held
-            - networkx.descendants(self._graph, start)
-            - {start, end}
-        )
+        candidates = set(self._graph) - self.unobserved - held - networkx.descendants(self._graph, start) - {start, end}
         return sorted(
-            z
-            for z in candidates
-            if _open_path(self._graph, z, start, held) and not _open_path(cut, z, end, held)
+            z for z in candidates if _open_path(self._graph, z, start, held) and not _open_path(cut, z, end, held)
         )
 
     def check(self, treatment: str, outcome: str, covariates: Names, randomised: bool = False) -> None:
@@ -170,11 +158,11 @@ class Dag(Printed):
         graph, on_path, forbidden = self._causal(start, end)
         for node in sorted(held & on_path):
             route = (
-                networkx.shortest_path(self._graph, start, node)
-                + networkx.shortest_path(self._graph, node, end)[1:]
+                networkx.shortest_path(self._graph, start, node) + networkx.shortest_path(self._graph, node, end)[1:]
             )
             raise InputError(
-                f"'{node}' is a mediator, on the path {self._written(route)}. Adjusting for it removes part of the effect: drop it."
+                f"'{node}' is a mediator, on the path {self._written(route)}. Adjusting for it removes part of "
+                "the effect: drop it."
             )
         graph.remove_edges_from(list(graph.in_edges(start)) if randomised else [])
         trail = _open_path(graph, start, end, held)
@@ -185,22 +173,14 @@ class Dag(Printed):
         ]
         if trail and colliders:
             opener = min(held & ({colliders[0]} | networkx.descendants(graph, colliders[0])))
-            kind = (
-                "is a collider" if opener == colliders[0] else f"descends from the collider '{colliders[0]}'"
-            )
-            raise InputError(
-                f"'{opener}' {kind}: adjusting for it opens the path {self._written(trail)}. Drop it."
-            )
+            kind = "is a collider" if opener == colliders[0] else f"descends from the collider '{colliders[0]}'"
+            raise InputError(f"'{opener}' {kind}: adjusting for it opens the path {self._written(trail)}. Drop it.")
         for node in sorted(held & forbidden):
-            via = next(
-                m for m in sorted(on_path, key=lambda m: m != end) if networkx.has_path(self._graph, m, node)
-            )
-            route = (
-                networkx.shortest_path(self._graph, start, via)
-                + networkx.shortest_path(self._graph, via, node)[1:]
-            )
+            via = next(m for m in sorted(on_path, key=lambda m: m != end) if networkx.has_path(self._graph, m, node))
+            route = networkx.shortest_path(self._graph, start, via) + networkx.shortest_path(self._graph, via, node)[1:]
             raise InputError(
-                f"'{node}' is a collider or other consequence of the effect, by the path {self._written(route)}. Drop it."
+                f"'{node}' is a collider or other consequence of the effect, by the path {self._written(route)}. "
+                "Drop it."
             )
         if trail:
             sets = self.adjustment_sets(start, end)
@@ -212,20 +192,16 @@ class Dag(Printed):
             raise InputError(f"The back-door path {self._written(trail)} is open. {cure}")
 
     def _written(self, trail: Sequence[str]) -> str:
-        return trail[0] + "".join(
-            f" {'->' if self._graph.has_edge(a, b) else '<-'} {b}" for a, b in pairwise(trail)
-        )
+        return trail[0] + "".join(f" {'->' if self._graph.has_edge(a, b) else '<-'} {b}" for a, b in pairwise(trail))
 
     def diagram(self, highlight: Names = None) -> Diagram:
         """The graph as an exhibit, with causes above their effects. `bi.draw` saves it."""
         import networkx
 
-        marked, places = self._nodes(highlight), {}
+        marked = self._nodes(highlight)
+        places: dict[str, tuple[float, int]] = {}
         for depth, layer in enumerate(networkx.topological_generations(self._graph)):
-            pull = {
-                node: [places[parent][0] for parent in self._graph.predecessors(node)] or [0]
-                for node in layer
-            }
+            pull = {node: [places[parent][0] for parent in self._graph.predecessors(node)] or [0] for node in layer}
             for i, node in enumerate(sorted(layer, key=lambda node: sum(pull[node]) / len(pull[node]))):
                 places[node] = (i - (len(layer) - 1) / 2 + 0.15 * (-1) ** depth, depth)
         order = {node: i for i, node in enumerate(places)}
@@ -253,9 +229,7 @@ def _steps(graph: Any, trail: Sequence[str], held: set[str], opens: set[str]) ->
     """Where an open path may go next. A collider passes only if it, or a descendant, is held."""
     node, arrived_by_arrow = trail[-1], len(trail) > 1 and graph.has_edge(trail[-2], trail[-1])
     down = [] if node in held else list(graph.successors(node))
-    return down + (
-        list(graph.predecessors(node)) if (node in opens if arrived_by_arrow else node not in held) else []
-    )
+    return down + (list(graph.predecessors(node)) if (node in opens if arrived_by_arrow else node not in held) else [])
 
 
 def _open_path(graph: Any, start: str, end: str, held: set[str]) -> list[str] | None:

@@ -97,32 +97,36 @@ def did(
             "each unit's adoption and 1 from then on, and some units must stay untreated."
         )
     aggregate = _by_placebo if few else _by_influence
-    method = f"Callaway-Sant'Anna difference in differences against {'never' if never or few else 'not-yet'}-treated units, "
+    method = (
+        f"Callaway-Sant'Anna difference in differences against {'never' if never or few else 'not-yet'}-treated units, "
+    )
     method += "placebo inference" if few else f"clustered by {cluster or unit}"
-    overall = aggregate(panel, after)
+    start = after[0].cohort
+    if len({cell.cohort for cell in cells}) == 1 and not np.isnan(panel.y).any():
+        # With one adoption date, this is the classic before and after: all earlier periods form the baseline.
+        averaged = panel._replace(y=panel.y.copy())
+        averaged.y[:, start - 1] = panel.y[:, :start].mean(axis=1)
+        overall = aggregate(averaged, [cell for cell in _cells(averaged, never or few) if cell.period >= start])
+    else:
+        overall = aggregate(panel, after)
     if overall.df < 1:
         raise InputError(
             "There is a single comparison cluster, too few to estimate a variance. At least two are needed."
         )
     lags = sorted({cell.period - cell.cohort for cell in cells})
-    by_lag = {
-        lag: aggregate(panel, [cell for cell in cells if cell.period - cell.cohort == lag]) for lag in lags
-    }
+    by_lag = {lag: aggregate(panel, [cell for cell in cells if cell.period - cell.cohort == lag]) for lag in lags}
     events = {
         lag: one.evidence(sample.outcome, sample.n, method)
         for lag, one in by_lag.items()
         if one.errors.any() and one.df >= 1
     }
     before = [cell for cell in cells if cell.period < cell.cohort]
-    checks = [
-        sample.rows.check(),
-        _panel_check(panel, after),
-        _trends(aggregate(panel, before) if before else None),
-    ]
+    checks = [sample.rows.check(), _panel_check(panel, after), _trends(aggregate(panel, before) if before else None)]
     if overall.placebos is not None:
         p = (1 + (np.abs(overall.placebos) >= abs(overall.value)).sum()) / (1 + len(overall.placebos))
         message = (
-            f"With so few treated, clustered errors are too small. The interval comes from {len(overall.placebos)} placebos "
+            "With so few treated, clustered errors are too small. The interval comes from "
+            f"{len(overall.placebos)} placebos "
             f"among the never treated, and assumes that they are as noisy as the treated. By rank, {p_value(p)}."
         )
         checks.append(Check(name="placebo inference", status="note", message=message, values={"p": p}))
@@ -150,8 +154,7 @@ def _cells(panel: Panel, never: bool) -> list[Cell]:
             untreated = panel.start == periods if never else ~ours & (panel.start > max(period, cohort - 1))
             if (seen & ours).any() and (seen & untreated).any():
                 means = [
-                    np.average(change[rows & seen], weights=panel.weight[rows & seen])
-                    for rows in (ours, untreated)
+                    np.average(change[rows & seen], weights=panel.weight[rows & seen]) for rows in (ours, untreated)
                 ]
                 cells.append(Cell(cohort, period, float(means[0] - means[1]), seen & ours, seen & untreated))
     return cells
@@ -159,11 +162,7 @@ def _cells(panel: Panel, never: bool) -> list[Cell]:
 
 def _shares(panel: Panel, cells: Sequence[Cell]) -> tuple[Floats, float, float]:
     sizes = np.array([panel.weight[cell.members].sum() for cell in cells])
-    return (
-        sizes / sizes.sum(),
-        float(sizes.sum()),
-        float(sizes @ [cell.effect for cell in cells] / sizes.sum()),
-    )
+    return (sizes / sizes.sum(), float(sizes.sum()), float(sizes @ [cell.effect for cell in cells] / sizes.sum()))
 
 
 def _by_influence(panel: Panel, cells: Sequence[Cell]) -> Estimate:
@@ -174,18 +173,12 @@ def _by_influence(panel: Panel, cells: Sequence[Cell]) -> Estimate:
         change = _change(panel, cell.cohort, cell.period)
         for sign, rows in ((1, cell.members), (-1, cell.compared)):
             errors[rows] += (
-                sign
-                * share
-                * w[rows]
-                * (change[rows] - np.average(change[rows], weights=w[rows]))
-                / w[rows].sum()
+                sign * share * w[rows] * (change[rows] - np.average(change[rows], weights=w[rows])) / w[rows].sum()
             )
         errors[cell.members] += w[cell.members] * (cell.effect - value) / total
     sides = [np.any([getattr(cell, side) for cell in cells], axis=0) for side in ("members", "compared")]
     return Estimate(
-        value,
-        group_sums(errors, panel.cluster),
-        min(len(np.unique(panel.cluster[rows])) for rows in sides) - 1.0,
+        value, group_sums(errors, panel.cluster), min(len(np.unique(panel.cluster[rows])) for rows in sides) - 1.0
     )
 
 
@@ -203,7 +196,8 @@ def _by_placebo(panel: Panel, cells: Sequence[Cell]) -> Estimate:
     clusters = np.unique(panel.cluster[pool], return_inverse=True)[1]
     if (size := len(np.unique(clusters))) < MIN_PLACEBOS:
         raise InputError(
-            f"With so few treated clusters, inference needs at least {MIN_PLACEBOS} never-treated ones observed throughout, "
+            f"With so few treated clusters, inference needs at least {MIN_PLACEBOS} never-treated ones observed "
+            "throughout, "
             f"and there are {size}. Add comparison units, or use interrupted_series."
         )
     paths = (
@@ -221,14 +215,8 @@ def _panel_check(panel: Panel, after: Sequence[Cell]) -> Check:
     used = np.any([cell.members for cell in after], axis=0)
     unused, gaps = int(((panel.start < panel.y.shape[1]) & ~used).sum()), int(np.isnan(panel.y).sum())
     message = f"{count(len(panel.y), 'unit')} over {panel.y.shape[1]} periods; the effect is on {used.sum():,} of them."
-    message += (
-        f" {unused:,} more were treated, but lack the period before adoption or any comparison."
-        * bool(unused)
-    )
-    message += (
-        f" The panel has {count(gaps, 'gap')}: each change uses the units seen in both its periods."
-        * bool(gaps)
-    )
+    message += f" {unused:,} more were treated, but lack the period before adoption or any comparison." * bool(unused)
+    message += f" The panel has {count(gaps, 'gap')}: each change uses the units seen in both its periods." * bool(gaps)
     return Check(
         name="panel",
         status="note" if unused or gaps else "ok",
@@ -239,17 +227,11 @@ def _panel_check(panel: Panel, after: Sequence[Cell]) -> Check:
 
 def _trends(before: Estimate | None) -> Check:
     if before is None or not before.errors.any() or before.df < 1:
-        return Check(
-            name="parallel trends", status="note", message="There are too few earlier periods to test them."
-        )
+        return Check(name="parallel trends", status="note", message="There are too few earlier periods to test them.")
     p = float(2 * special.stdtr(before.df, -abs(before.value) / math.sqrt(before.errors @ before.errors)))
     verdict = "were already diverging" if p < 0.05 else "showed no clear divergence"
-    message = (
-        f"Averaged over the periods before adoption, treated and comparison units {verdict} ({p_value(p)})."
-    )
-    return Check(
-        name="parallel trends", status="warning" if p < 0.05 else "ok", message=message, values={"p": p}
-    )
+    message = f"Averaged over the periods before adoption, treated and comparison units {verdict} ({p_value(p)})."
+    return Check(name="parallel trends", status="warning" if p < 0.05 else "ok", message=message, values={"p": p})
 
 
 def _event_figure(events: dict[int, Evidence], outcome: Outcome) -> Chart:
@@ -259,9 +241,9 @@ def _event_figure(events: dict[int, Evidence], outcome: Outcome) -> Chart:
     ):
         rows = [events[lag].row("") for lag in lags]
         ends = {"lower": [row.lower for row in rows], "upper": [row.upper for row in rows]}
-        layers += [
-            series(lags, [row.estimate for row in rows], label, style="points", colour=colour, **ends)
-        ] * bool(rows)
+        layers += [series(lags, [row.estimate for row in rows], label, style="points", colour=colour, **ends)] * bool(
+            rows
+        )
     return Chart(
         title="Event study",
         caption="95% intervals. Estimates before adoption should be near zero.",

@@ -81,7 +81,10 @@ def interrupted_series(
         )
     distance = np.abs(t[:, None] - t)
     kernel, rho = np.maximum(1 - distance / (lags + 1), 0), _autocorrelation(sample, fit, t)
-    method = f"Interrupted series with a trend{f' and {season} seasons' * (season > 1)}, {'bias-corrected ' * corrected}Newey-West errors ({lags} lags)"
+    method = (
+        f"Interrupted series with a trend{f' and {season} seasons' * (season > 1)}, "
+        f"{'bias-corrected ' * corrected}Newey-West errors ({lags} lags)"
+    )
 
     def evidence(column: int) -> Evidence:
         a = fit.basis @ fit.direction(column)
@@ -108,9 +111,7 @@ def interrupted_series(
     figure = Chart(
         title="The series",
         x_label=time,
-        y_label=sample.outcome.title
-        + " (log)" * (sample.outcome.units == "log")
-        + " (%)" * sample.outcome.share,
+        y_label=sample.outcome.title + " (log)" * (sample.outcome.units == "log") + " (%)" * sample.outcome.share,
         series=[
             series(at, scale * sample.y, "Observed", style="points", colour=-1),
             series(at[order], scale * fitted[order], "Fitted", colour=0),
@@ -129,10 +130,7 @@ def interrupted_series(
         checks=(
             sample.rows.check(),
             Check(
-                name="autocorrelation",
-                status="warning" if rho > 0.8 else "ok",
-                message=message,
-                values={"rho": rho},
+                name="autocorrelation", status="warning" if rho > 0.8 else "ok", message=message, values={"rho": rho}
             ),
             Check(
                 name="slope change",
@@ -143,9 +141,7 @@ def interrupted_series(
         exhibits=(figure,),
         details={**jump.details, "slope_change": bend},
         caveat=assumption(
-            "that the earlier trend would have continued, and nothing else changed then",
-            jump.estimate,
-            sample.outcome,
+            "that the earlier trend would have continued, and nothing else changed then", jump.estimate, sample.outcome
         ),
     )
 
@@ -165,7 +161,8 @@ def _periods(sample: Sample, at: Floats, time: str) -> tuple[Ints, float]:
             raise InputError(f"{columns.place(sample.rows.data, int(positions[found.argmax() + 1]))} {fault}")
     if min(on.sum(), (~on).sum()) < MIN_EACH_SIDE or sample.n > MAX_PERIODS:
         raise InputError(
-            f"The series has {(~on).sum():,} periods before and {on.sum():,} after. It needs {MIN_EACH_SIDE} on each side, "
+            f"The series has {(~on).sum():,} periods before and {on.sum():,} after. It needs {MIN_EACH_SIDE} on "
+            "each side, "
             f"and at most {MAX_PERIODS:,} in all: average a longer one over weeks or months."
         )
     step = float(steps[steps < 1.5 * steps.min()].mean())

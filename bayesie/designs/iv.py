@@ -26,9 +26,7 @@ from bayesie.tables.outcomes import Winsorise, describe
 from bayesie.tables.sample import refuse_double_roles, select
 
 WEAK = 10
-STRONG = (
-    104.7  # the first-stage F above which the t interval is valid (Lee, McCrary, Moreira and Porter 2022)
-)
+STRONG = 104.7  # the first-stage F above which the t interval is valid (Lee, McCrary, Moreira and Porter 2022)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,9 +70,7 @@ class AndersonRubin(Likelihood):
 
     def hull(self, level: float) -> tuple[float, float]:
         """The smallest interval around the set. An empty set is measured from the best fit instead."""
-        pieces = self.confidence_set(level) or self.confidence_set(
-            level, float(self.statistic(self.grid).min())
-        )
+        pieces = self.confidence_set(level) or self.confidence_set(level, float(self.statistic(self.grid).min()))
         return pieces[0][0], pieces[-1][1]
 
     @cached_property
@@ -116,13 +112,7 @@ def iv(
     if not movers:
         raise InputError("No instruments are given. Name the columns that shift treatment and nothing else.")
     refuse_double_roles(
-        data,
-        {
-            "the outcome": outcome,
-            "the treatment": treatment,
-            "an instrument": movers,
-            "a covariate": covariates,
-        },
+        data, {"the outcome": outcome, "the treatment": treatment, "an instrument": movers, "a covariate": covariates}
     )
     kind = variance_kind(se or ("CR1" if cluster else "HC1"), cluster is not None)
     coded = treated is not None or control is not None or columns.is_text(data, treatment)
@@ -156,7 +146,8 @@ def iv(
     second = regress(sample.y, d - first.raw_residuals)
     if not used or p not in second.kept:
         raise InputError(
-            f"{listed(movers)} does not move '{treatment}' at all, once the covariates and strata are allowed for. Check the instrument."
+            f"{listed(movers)} does not move '{treatment}' at all, once the covariates and strata are allowed "
+            "for. Check the instrument."
         )
     estimate = float(second.coefficients[-1])
     noise = uncertainty(second, p, kind, sample.cluster, second.residuals - estimate * first.residuals)
@@ -187,34 +178,21 @@ def iv(
         model=test if f < STRONG else None,
         confidence=test.hull if f < WEAK else None,
         influence=(sample.influence(noise.errors),),
-        details={
-            "first_stage_f": f,
-            "first_stage_f_classical": classical_f,
-            "anderson_rubin": test.confidence_set(),
-        },
-        caveat=assumption(
-            f"that {listed(movers)} affects the outcome only through '{treatment}'", estimate, about
-        ),
+        details={"first_stage_f": f, "first_stage_f_classical": classical_f, "anderson_rubin": test.confidence_set()},
+        caveat=assumption(f"that {listed(movers)} affects the outcome only through '{treatment}'", estimate, about),
     )
-    return replace(
-        evidence, checks=(sample.rows.check(), *_checks(test, f)), exhibits=(_figure(test, evidence),)
-    )
+    return replace(evidence, checks=(sample.rows.check(), *_checks(test, f)), exhibits=(_figure(test, evidence),))
 
 
 def _checks(test: AndersonRubin, f: float) -> list[Check]:
     advice = "The instrument is weak, so the interval and posteriors" if f < WEAK else "Posteriors"
-    message = (
-        f"F = {number(f)}."
-        + f" {advice} use Anderson and Rubin's test, not the normal approximation." * (f < STRONG)
+    message = f"F = {number(f)}." + f" {advice} use Anderson and Rubin's test, not the normal approximation." * (
+        f < STRONG
     )
-    pieces = " and ".join(span(*piece, test.scale) for piece in test.confidence_set()) or "empty"
+    pieces = " and ".join(span(piece, test.scale) for piece in test.confidence_set()) or "empty"
     checks = [
         Check(name="first stage", status="warning" if f < WEAK else "ok", message=message, values={"F": f}),
-        Check(
-            name="Anderson-Rubin set",
-            status="note",
-            message=f"The 95% set, in the outcome's units, is {pieces}.",
-        ),
+        Check(name="Anderson-Rubin set", status="note", message=f"The 95% set, in the outcome's units, is {pieces}."),
     ]
     if len(test.first) > 1:
         p = float(special.chdtrc(len(test.first) - 1, test.statistic(test.grid).min()))
@@ -230,11 +208,7 @@ def _checks(test: AndersonRubin, f: float) -> list[Check]:
 
 
 def _figure(test: AndersonRubin, evidence: Evidence) -> Chart:
-    x, k, scale = (
-        test.centre + test.scale * np.linspace(-6, 6, 161),
-        len(test.first),
-        evidence.outcome.reader_scale,
-    )
+    x, k, scale = (test.centre + test.scale * np.linspace(-6, 6, 161), len(test.first), evidence.outcome.reader_scale)
     normal = 2 * special.ndtr(-np.abs(x - test.centre) / test.scale)
     return Chart(
         title="Which effects the instrument rules out",

@@ -49,9 +49,7 @@ def quantile_effects(
     both stay sound where many values are zero.
     """
     if not len(quantiles) or not all(0 < q < 1 for q in quantiles):
-        raise InputError(
-            f"quantiles must lie between 0 and 1, such as [0.25, 0.5], but are {list(quantiles)}."
-        )
+        raise InputError(f"quantiles must lie between 0 and 1, such as [0.25, 0.5], but are {list(quantiles)}.")
     sample = select(
         data,
         outcome=outcome,
@@ -72,7 +70,8 @@ def quantile_effects(
     smaller = min(int((base[rows] > 0).sum()) for rows in (arm, ~arm))
     if sample.outcome.binary or smaller * np.minimum(levels, 1 - levels).min() < MIN_BEYOND:
         raise InputError(
-            f"Quantile effects need an outcome with many values, and {MIN_BEYOND} rows beyond each quantile in each arm; the "
+            f"Quantile effects need an outcome with many values, and {MIN_BEYOND} rows beyond each quantile in "
+            "each arm; the "
             f"smaller arm has {smaller} comparable rows. Use less extreme quantiles, or itt."
         )
     if sample.cluster is not None:
@@ -106,7 +105,10 @@ def quantile_effects(
                 )
             )
         if (heap := max((float(np.mean(sample.y == value)), value) for value in (low[j], high[j])))[0] > 0.05:
-            message = f"{heap[0]:.0%} of outcomes are exactly {heap[1]:g}, and this quantile falls on that heap, where it cannot move smoothly."
+            message = (
+                f"{heap[0]:.0%} of outcomes are exactly {heap[1]:g}, and this quantile falls on that heap, "
+                "where it cannot move smoothly."
+            )
             checks.append(Check(name="mass point", status="note", message=message))
         results[q] = Evidence(
             estimate=estimate,

@@ -83,8 +83,10 @@ def rd(
     for side, rows in (("below", ~above), ("at or above", above)):
         if rows.sum() < MIN_EACH_SIDE or len(np.unique(x[rows])) < 3:
             raise InputError(
-                f"There are {rows.sum()} rows, at {len(np.unique(x[rows]))} values, {side} the cutoff of {cutoff:g}; '{running}' "
-                f"runs from {x.min():g} to {x.max():g}. Each side needs {MIN_EACH_SIDE} rows at three values. Check the cutoff."
+                f"There are {rows.sum()} rows, at {len(np.unique(x[rows]))} values, {side} the cutoff of "
+                f"{cutoff:g}; '{running}' "
+                f"runs from {x.min():g} to {x.max():g}. Each side needs {MIN_EACH_SIDE} rows at three values. "
+                "Check the cutoff."
             )
     sign = -1 if one_of("treated_side", treated_side or "above", ("above", "below")) == "below" else 1
     fuzzy = treatment is not None and len(np.unique(sample.treated == above)) > 1
@@ -114,31 +116,23 @@ def rd(
         ) from None
     estimate, h = sign * float(fit.coef.iloc[2, 0]), float(fit.bws.iloc[0, 0])
     untreated = ~sample.treated if treatment else above != (sign > 0)
-    about = describe(
-        data, outcome, sample.y, untreated & (np.abs(x - cutoff) <= h), sample.weights, units, transform
-    )
-    inside = (
-        f"{number(h)} on each side, holding {fit.N_h[0]:,} rows below the cutoff and {fit.N_h[1]:,} above."
-    )
-    checks = [
-        sample.rows.check(),
-        Check(name="bandwidth", status="ok", message=inside),
-        _density(rddensity, x, cutoff),
-    ]
+    about = describe(data, outcome, sample.y, untreated & (np.abs(x - cutoff) <= h), sample.weights, units, transform)
+    inside = f"{number(h)} on each side, holding {fit.N_h[0]:,} rows below the cutoff and {fit.N_h[1]:,} above."
+    checks = [sample.rows.check(), Check(name="bandwidth", status="ok", message=inside), _density(rddensity, x, cutoff)]
     withheld = None
     if fuzzy:
         jump, f = float(fit.tau_T.iloc[0, 0]), float(fit.z_T.iloc[0, 0]) ** 2
         message = f"The share treated jumps by {100 * jump:.1f} points at the cutoff (F = {number(f)})."
-        checks.append(
-            Check(name="first stage", status="failed" if f < 10 else "ok", message=message, values={"F": f})
-        )
+        checks.append(Check(name="first stage", status="failed" if f < 10 else "ok", message=message, values={"F": f}))
         withheld = (
             f"The cutoff barely changes who is treated, so the effect cannot be estimated. {message}"
             if f < 10
             else None
         )
     elif treatment is None:
-        message = f"Those {'at or above' if sign > 0 else 'below'} the cutoff are taken as treated. If not, set treated_side."
+        message = (
+            f"Those {'at or above' if sign > 0 else 'below'} the cutoff are taken as treated. If not, set treated_side."
+        )
         checks.append(Check(name="treated side", status="note", message=message))
     return Evidence(
         estimate=estimate,
@@ -168,14 +162,10 @@ def _density(rddensity: Any, x: Floats, cutoff: float) -> Check:
         p = math.nan
     if math.isnan(p):
         return Check(
-            name="density",
-            status="note",
-            message="The running variable has too few values to test for sorting.",
+            name="density", status="note", message="The running variable has too few values to test for sorting."
         )
     verdict = (
-        "jumps at the cutoff, so people may have sorted themselves"
-        if p < 0.05
-        else "shows no clear jump at the cutoff"
+        "jumps at the cutoff, so people may have sorted themselves" if p < 0.05 else "shows no clear jump at the cutoff"
     )
     return Check(
         name="density",
@@ -194,9 +184,7 @@ def _binned(sample: Sample, x: Floats, cutoff: float, h: float, running: str) ->
     for rows, end in ((x < cutoff, max(-h, x.min() - cutoff)), (x >= cutoff, min(h, x.max() - cutoff))):
         closeness = sample.w[rows] * np.maximum(1 - np.abs(x[rows] - cutoff) / h, 0)
         line = np.polyfit(x[rows] - cutoff, sample.y[rows], 1, w=np.sqrt(closeness + 1e-12))
-        layers.append(
-            series([cutoff, cutoff + end], scale * np.polyval(line, [0, end]), "Local fit", colour=0)
-        )
+        layers.append(series([cutoff, cutoff + end], scale * np.polyval(line, [0, end]), "Local fit", colour=0))
     return Chart(
         title="The outcome around the cutoff",
         caption="The lines are fitted within the bandwidth, before bias correction and without covariates.",

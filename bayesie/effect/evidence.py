@@ -100,19 +100,17 @@ class Evidence(Printed):
     def row(self, label: str, colour: int = 0, hollow: bool = False) -> Interval:
         """This estimate as a row of a forest plot, in the reader's units."""
         estimate, lower, upper = np.array([self.estimate, *self.interval()]) * self.outcome.reader_scale
-        return Interval(
-            label=label, estimate=estimate, lower=lower, upper=upper, colour=colour, hollow=hollow
-        )
+        return Interval(label=label, estimate=estimate, lower=lower, upper=upper, colour=colour, hollow=hollow)
 
     def in_words(self) -> str:
         """The estimate and its 95% interval, in the reader's units."""
         row, spread = self.row(""), self.se * self.outcome.reader_scale
-        return f"{number(row.estimate, spread)} ({span(row.lower, row.upper, spread)})"
+        return f"{number(row.estimate, spread)} ({span((row.lower, row.upper), spread)})"
 
     def __repr__(self) -> str:
         lines = [
             f"{self.estimand or 'Effect'} on {self.outcome}: {number(self.estimate, self.se / 10)} "
-            f"(SE {number(self.se)}), 95% interval {span(*self.interval(), self.se / 10)}"
+            f"(SE {number(self.se)}), 95% interval {span(self.interval(), self.se / 10)}"
             + ("" if self.confidence else f", {p_value(self.p_value)}"),
             self.method + (f"; n = {self.n:,}" if self.n else ""),
         ]
@@ -156,11 +154,6 @@ def from_estimate(
         n=n,
         estimand=one_of("estimand", estimand, Estimand) if estimand else None,
         outcome=Outcome(
-            name=outcome,
-            units=units,
-            binary=share,
-            share=share,
-            control_mean=control_mean,
-            control_sd=control_sd,
+            name=outcome, units=units, binary=share, share=share, control_mean=control_mean, control_sd=control_sd
         ),
     )

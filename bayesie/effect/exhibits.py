@@ -18,6 +18,9 @@ def _for_drawing(values: Any) -> list[float]:
 Numbers = Annotated[list[float], BeforeValidator(_for_drawing)]
 
 
+Status = Literal["ok", "note", "warning", "failed"]
+
+
 class Stored(BaseModel):
     """A frozen value that survives a round trip through JSON."""
 
@@ -36,7 +39,7 @@ class Check(Stored):
     """One thing a reader should know before trusting a result, with its numbers."""
 
     name: str
-    status: Literal["ok", "note", "warning", "failed"]
+    status: Status
     message: str
     values: Mapping[str, float] = {}
     table: Table | None = None
@@ -161,6 +164,6 @@ class Section(Stored):
     exhibits: list[Exhibit]
 
 
-def series(x: Any, y: Any, label: str = "", **options: Any) -> Series:
+def series(x: Any, y: Any, label: Any = "", **options: Any) -> Series:
     """A `Series` from arrays."""
     return Series(x=x, y=y, label=label, **options)

@@ -108,10 +108,7 @@ class Prior(Distribution):
                 "Use the prior for that outcome, or give both the same name."
             )
         own = Curve(
-            self.scaled(outcome.factor(self.units)),
-            outcome=self.outcome,
-            estimand=self.estimand,
-            group=self.group,
+            self.scaled(outcome.factor(self.units)), outcome=self.outcome, estimand=self.estimand, group=self.group
         )
         if outcome.share:
             impossible = own.cdf(-1.0) + own.prob_above(1.0)
@@ -211,9 +208,7 @@ class Mixture(Prior):
         return Parts(*np.concatenate(scaled, axis=1))
 
     def __repr__(self) -> str:
-        return " + ".join(
-            f"{w:.2f} × {part!r}" for w, part in zip(self.weights, self.components, strict=True)
-        )
+        return " + ".join(f"{w:.2f} × {part!r}" for w, part in zip(self.weights, self.components, strict=True))
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -226,9 +221,7 @@ class Curve(Prior):
         return self.given
 
     def __eq__(self, other: object) -> bool:
-        return (
-            isinstance(other, Curve) and super().__eq__(other) and np.array_equal(self.given, other.given)
-        ) is True
+        return (isinstance(other, Curve) and super().__eq__(other) and np.array_equal(self.given, other.given)) is True
 
     def __hash__(self) -> int:
         return hash(self.given.loc.tobytes())

@@ -65,7 +65,7 @@ def read_units(text: str | None) -> str:
             "'percent' for a change relative to the control mean (54% to 59% is 9 percent)."
         )
     spelt_out = [spelling for spelling, units in _UNITS.items() if len(spelling) > 5 and units]
-    if near := difflib.get_close_matches(key, spelt_out, n=1, cutoff=0.8):
+    if key != "points" and (near := difflib.get_close_matches(key, spelt_out, n=1, cutoff=0.8)):
         raise InputError(f"The units '{name}' are not known. Did you mean '{_UNITS[near[0]]}'?")
     return name
 
@@ -76,9 +76,7 @@ def read_amount(amount: float | str) -> tuple[float, str]:
         if not math.isfinite(amount):
             raise InputError(f"{amount} is not a usable amount. Give a finite number.")
         return float(amount), ""
-    found = re.fullmatch(
-        r"\s*([-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?)\s*([^\d.,\s].*)?", amount.replace("−", "-")
-    )
+    found = re.fullmatch(r"\s*([-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?)\s*([^\d.,\s].*)?", amount.replace("−", "-"))
     if not found or re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", found[1]):
         raise InputError(
             f"Cannot read the amount '{amount}'. Write a number with no thousands separator, then its "

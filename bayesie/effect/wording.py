@@ -1,6 +1,7 @@
 """Numbers as a reader should see them: no false precision, no certainty that was not measured."""
 
 import math
+from collections.abc import Iterable
 
 
 def decimals(spread: float) -> int:
@@ -16,18 +17,15 @@ def number(value: float, spread: float | None = None) -> str:
         return "–"
     if math.isinf(value):
         return "∞" if value > 0 else "−∞"
-    if spread is not None:
-        places = decimals(spread)
-    else:
-        places = max(decimals(abs(value)) + 1, 0) if value else 0
+    places = max(decimals(abs(value)) + 1, 0) if spread is None else decimals(spread)
     text = f"{round(float(value), places) + 0.0:,.{max(places, 0)}f}"
     if spread is None and "." in text:
         text = text.rstrip("0").rstrip(".")
     return text.replace("-", "−")
 
 
-def span(lower: float, upper: float, spread: float | None = None) -> str:
-    return f"{number(lower, spread)} to {number(upper, spread)}"
+def span(ends: Iterable[float], spread: float | None = None) -> str:
+    return " to ".join(number(end, spread) for end in ends)
 
 
 def chance(probability: float) -> str:

@@ -52,9 +52,7 @@ class Note(NamedTuple):
     who: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        return self.public + (
-            f" Who: {', '.join(self.who[:50])}{' …' * (len(self.who) > 50)}." if self.who else ""
-        )
+        return self.public + (f" Who: {', '.join(self.who[:50])}{' …' * (len(self.who) > 50)}." if self.who else "")
 
 
 @dataclass(frozen=True, repr=False)
@@ -72,9 +70,7 @@ class Beans(Printed):
             for r in self.responses
             for one, beans in zip(r.answer.bins, r.answer.beans, strict=True)
         ]
-        return pd.DataFrame(
-            rows, columns=["respondent", "group", "outcome", "units", "bin", "beans", "lower", "upper"]
-        )
+        return pd.DataFrame(rows, columns=["respondent", "group", "outcome", "units", "bin", "beans", "lower", "upper"])
 
     def __repr__(self) -> str:
         sizes = Counter((r.outcome, r.group) for r in self.responses)
@@ -90,13 +86,9 @@ def bean_files(source: Paths) -> list[Path]:
             files.append(path)
             continue
         inside = [f for f in sorted(path.rglob("*")) if f.suffix.lower() in _SUFFIXES and f.is_file()]
-        inside = [
-            f for f in inside if not any(part.startswith((".", "~$")) for part in f.relative_to(path).parts)
-        ]
+        inside = [f for f in inside if not any(part.startswith((".", "~$")) for part in f.relative_to(path).parts)]
         if not inside:
-            raise InputError(
-                f"The folder {path} holds no CSV, Excel or Stata files. Put the saved answers in it."
-            )
+            raise InputError(f"The folder {path} holds no CSV, Excel or Stata files. Put the saved answers in it.")
         files += inside
     if not 0 < len(files) <= MAX_FILES:
         raise InputError(f"There are {len(files):,} bean files. Give from 1 to {MAX_FILES:,}.")
@@ -137,15 +129,11 @@ def read_beans(
         if opened.ignored:
             reader.note(f"Columns not read as bins: {listed(opened.ignored)}.")
         if len(entries) > MAX_ANSWERS:
-            raise InputError(
-                f"{file.name} takes the answers past the limit of {MAX_ANSWERS:,}. Check the file."
-            )
+            raise InputError(f"{file.name} takes the answers past the limit of {MAX_ANSWERS:,}. Check the file.")
     responses = reader.responses(entries)
     if not responses:
         why = " ".join(str(note) for note in reader.notes())
-        raise InputError(
-            f"There are no beans in {listed(file.name for file in files)}. Check the file. {why}"
-        )
+        raise InputError(f"There are no beans in {listed(file.name for file in files)}. Check the file. {why}")
     return Beans(tuple(responses), reader.notes(), tuple(sorted({sha256(file) for file in files})))
 
 
@@ -169,17 +157,10 @@ class _Counted(NamedTuple):
 
 class _Reader:
     def __init__(
-        self,
-        hints: Hints,
-        units: str | None,
-        estimand: str | None,
-        total: float | None,
-        missing: Sequence[float | str],
+        self, hints: Hints, units: str | None, estimand: str | None, total: float | None, missing: Sequence[float | str]
     ) -> None:
         self.hints, self.units, self.estimand, self.total = hints, units, estimand, total
-        self.blanks = (
-            BLANKS | {"-", "–"} | {key(f"{code:g}" if isinstance(code, float) else code) for code in missing}
-        )
+        self.blanks = BLANKS | {"-", "–"} | {key(f"{code:g}" if isinstance(code, float) else code) for code in missing}
         self._notes: dict[str, list[str]] = defaultdict(list)
         self._spelling = {("outcome", name): grid.outcome for name, grid in hints.grids.items()}
         self._label, self._edges, self._units = cache(read_label), cache(edges), cache(read_units)
@@ -189,8 +170,7 @@ class _Reader:
 
     def notes(self) -> tuple[Note, ...]:
         return tuple(
-            Note(text.replace("{n}", count(len(who), "answer"), 1), tuple(who))
-            for text, who in self._notes.items()
+            Note(text.replace("{n}", count(len(who), "answer"), 1), tuple(who)) for text, who in self._notes.items()
         )
 
     def responses(self, entries: Iterable[Entry]) -> list[Response]:
@@ -223,14 +203,11 @@ class _Reader:
         if entry.left_out:
             self.note(f"{{n}}{where} left out: {entry.left_out}.", about["respondent"] or entry.place)
             return None
-        counts = [
-            self._beans(text, label, about) for text, label in zip(entry.counts, entry.labels, strict=True)
-        ]
+        counts = [self._beans(text, label, about) for text, label in zip(entry.counts, entry.labels, strict=True)]
         if all(beans == 0 or beans in NEGATIVE_CODES for beans in counts):
             if about["respondent"]:
                 self.note(
-                    f"{{n}}{where} left out: the grid is blank, so the respondent did not answer.",
-                    about["respondent"],
+                    f"{{n}}{where} left out: the grid is blank, so the respondent did not answer.", about["respondent"]
                 )
             return None
         if "group" not in about:
@@ -242,12 +219,8 @@ class _Reader:
         ):
             if not value:
                 cure = ", or pass outcome=" if role == "outcome" else ""
-                raise InputError(
-                    f"these beans have no {role}. Fill in the column '{role}' on every row{cure}."
-                )
-            about[role] = (
-                value if role == "respondent" else self._spelling.setdefault((role, key(value)), value)
-            )
+                raise InputError(f"these beans have no {role}. Fill in the column '{role}' on every row{cure}.")
+            about[role] = value if role == "respondent" else self._spelling.setdefault((role, key(value)), value)
         if len(counts) > MAX_BINS:
             raise InputError(f"{about['respondent']} has {len(counts):,} bins, and the limit is {MAX_BINS}.")
         beans = {}
@@ -267,9 +240,7 @@ class _Reader:
             return float(text)
         beans = 0.0 if key(text) in self.blanks else typed_number(text.rstrip("% \xa0"))
         if beans is None or not math.isfinite(beans):
-            raise InputError(
-                f"{about['respondent']} has '{text}' beans in the bin '{label}'. Write a plain number."
-            )
+            raise InputError(f"{about['respondent']} has '{text}' beans in the bin '{label}'. Write a plain number.")
         return beans
 
     def _bin_label(self, text: str, entry: Entry) -> Label:
@@ -309,19 +280,15 @@ class _Reader:
         """Each answer's beans by bin: on the grid that all share if there is one, or else on its own."""
         shared = {(label.lower, label.upper): label for counted in answers for label in counted.beans}
         try:
-            common = (
-                dict(zip(shared, edges(list(shared.values())), strict=True))
-                if len(shared) <= MAX_BINS
-                else {}
-            )
+            common = dict(zip(shared, edges(list(shared.values())), strict=True)) if len(shared) <= MAX_BINS else {}
         except InputError:
             common = {}
         grid = self.hints.grids.get(key(outcome))
         as_written = {ends: Bin(float(ends[0]), float(ends[1])) for ends in shared}
         if not common and grid and set(as_written.values()) <= set(grid.bins):
             common = as_written
-        usual, times = Counter(counted.total for counted in answers).most_common(1)[0]
-        usual = self.total or (grid and grid.beans) or (usual if times > 1 else None)
+        commonest, times = Counter(counted.total for counted in answers).most_common(1)[0]
+        usual = self.total or (grid and grid.beans) or (commonest if times > 1 else None)
         result, inferred = [], {}
         for counted in answers:
             labels = tuple(counted.beans)
@@ -329,22 +296,14 @@ class _Reader:
                 bins = self._edges(labels)
             except InputError as error:
                 # Rows for empty bins may be left out, when the total shows that no bean is missing.
-                if (
-                    not common
-                    or counted.total != usual
-                    or len({label[1:3] for label in labels}) < len(labels)
-                ):
+                if not common or counted.total != usual or len({label[1:3] for label in labels}) < len(labels):
                     raise InputError(
                         f"{counted.entry.place}: in {counted.who}'s grid for '{outcome}', {error}"
                     ) from None
-                self.note(
-                    f"{{n}} on '{outcome}' skipped bins of the grid, which were taken as empty.", counted.who
-                )
+                self.note(f"{{n}} on '{outcome}' skipped bins of the grid, which were taken as empty.", counted.who)
             if common:
                 bins = [common[label.lower, label.upper] for label in labels]
-            if any(
-                one != as_written[label.lower, label.upper] for one, label in zip(bins, labels, strict=True)
-            ):
+            if any(one != as_written[label.lower, label.upper] for one, label in zip(bins, labels, strict=True)):
                 inferred[tuple(sorted({edge for one in bins for edge in one if math.isfinite(edge)}))] = True
             result.append(dict(zip(bins, counted.beans.values(), strict=True)))
         for found in list(inferred)[:5]:
@@ -374,9 +333,7 @@ class _Reader:
         )
         named = about.get("estimand") or self.estimand
         estimand = one_of("estimand", named, Estimand) if named else None
-        return Response(
-            counted.who, about["group"], about["outcome"], units, estimand, answer, counted.entry.place
-        )
+        return Response(counted.who, about["group"], about["outcome"], units, estimand, answer, counted.entry.place)
 
     def _check_total(self, counted: _Counted, grid: Grid | None) -> None:
         outcome = counted.entry.about["outcome"]
@@ -404,15 +361,12 @@ class _Reader:
             given.append(in_file)
         stated = {key(units): units for units in map(self._units, given) if units}
         if len(stated) > 1:
-            raise InputError(
-                f"the units of '{about['outcome']}' are given as {listed(stated.values())}. Keep one."
-            )
+            raise InputError(f"the units of '{about['outcome']}' are given as {listed(stated.values())}. Keep one.")
         if not stated and self.units is None:
             if "%" in written:
                 read_units("%")
             if found := re.search(
-                r"percent\w*( points)?|standard deviation|porcentual|por ciento",
-                key(about.get("question", "")),
+                r"percent\w*( points)?|standard deviation|porcentual|por ciento", key(about.get("question", ""))
             ):
                 raise InputError(
                     f"the question speaks of '{found[0]}', but no units are given. Set units: pp, percent or sd."

@@ -136,9 +136,7 @@ def _mixtures(target: _Target) -> Iterator[Parts]:
     spread = np.maximum(target.cell_width * UNIFORM_SD, target.floor(centre))
     each_bin = _normals(mass, centre, spread)
     for k in range(2, min(5, len(mass)) + 1):
-        quantiles = centre[np.searchsorted(np.cumsum(mass), (np.arange(k) + 0.5) / k)] + np.linspace(
-            -0.05, 0.05, k
-        )
+        quantiles = centre[np.searchsorted(np.cumsum(mass), (np.arange(k) + 0.5) / k)] + np.linspace(-0.05, 0.05, k)
         starts = [_merged(each_bin, k), _normals(np.ones(k), quantiles, np.geomspace(0.3, 1.2, k))]
         yield max((_expectation_maximisation(target, start) for start in starts), key=target.score)
     outside = (centre < target.edges[0]) | (centre > target.edges[-1])

@@ -36,9 +36,7 @@ class Grid:
                 f"The grid for '{self.outcome}' needs two or more edges, each larger than the last, but has {edges}."
             )
         if len(edges) >= MAX_BINS:
-            raise InputError(
-                f"The grid for '{self.outcome}' has {len(edges)} edges; the limit is {MAX_BINS} bins."
-            )
+            raise InputError(f"The grid for '{self.outcome}' has {len(edges)} edges; the limit is {MAX_BINS} bins.")
         if self.beans is not None and not 1 <= self.beans <= MAX_BEANS:
             raise InputError(
                 f"The grid for '{self.outcome}' has {self.beans} beans. Use 1 to {MAX_BEANS}; 20 is usual."

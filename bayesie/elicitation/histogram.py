@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -101,7 +102,7 @@ def pool(answers: Iterable[Answer]) -> Histogram:
         by_rank = edges[np.linspace(0, len(edges) - 1, MAX_CELLS * 2 // 3).astype(int)]
         edges = np.unique(np.append(by_rank, np.linspace(edges[0], edges[-1], MAX_CELLS // 3)))
     mass, grain = [], []
-    for start, stop in zip(edges[:-1], edges[1:], strict=True):
+    for start, stop in pairwise(edges):
         inside = np.maximum(np.minimum(high, stop) - np.maximum(low, start), 0) / (high - low)
         mass.append(inside @ held)
         weights = inside * (held + 1e-12)

@@ -19,20 +19,29 @@ _UNITS = {
     "sd": r"standard deviations?|desviaci\w+ est[aá]ndar|s\.d\.?|sds?\b",
     "%": "%",
 }
-_BELOW = r"<=?|=<|less than(?: or equal to)?|lower than|fewer than|below|under|up to|at most|menos de|menor (?:o igual )?(?:que|a|de)|hasta|(?:por )?debajo de|inferior a"
-_ABOVE = r">=?|=>|(?:more|greater|higher) than(?: or equal to)?|above|over|at least|m[aá]s de|mayor (?:o igual )?(?:que|a|de)|al menos|(?:por )?encima de|superior a|desde"
+_BELOW = (
+    r"<=?|=<|less than(?: or equal to)?|lower than|fewer than|below|under|up to|at most|menos de|menor (?:o "
+    r"igual )?(?:que|a|de)|hasta|(?:por )?debajo de|inferior a"
+)
+_ABOVE = (
+    r">=?|=>|(?:more|greater|higher) than(?: or equal to)?|above|over|at least|m[aá]s de|mayor (?:o igual "
+    r")?(?:que|a|de)|al menos|(?:por )?encima de|superior a|desde"
+)
 _OR_BELOW = r"(?:or|and) (?:less|lower|fewer|below|under)|[oy] menos|o menor|o inferior"
 _OR_ABOVE = r"\+|(?:or|and) (?:more|higher|greater|above|over|up)|[oy] m[aá]s|o mayor|o superior|en adelante"
 _RANGE = re.compile(
-    rf"(?:from |between |de |desde |entre |more than |m[aá]s de |> ?)?{_END} ?(?:to|and|a|y|hasta|-|\.\.\.?|(?:<=? ?\w+ ?<=?)) ?"
+    rf"(?:from |between |de |desde |entre |more than |m[aá]s de |> ?)?{_END} ?(?:to|and|a|y|hasta|-|\.\.\.?|"
+    r"(?:<=? ?\w+ ?<=?)) ?"
     rf"(?:less than |under |menos de |< ?)?{_END}"
 )
 _ZERO = re.compile(
-    r"(?:exactly |exactamente )?(?:zero|cero|no (?:effect|change|impact)|sin (?:efecto|cambios?)|ning[uú]n (?:efecto|cambio))(?: \(0\))?"
+    r"(?:exactly |exactamente )?(?:zero|cero|no (?:effect|change|impact)|sin (?:efecto|cambios?)|ning[uú]n "
+    r"(?:efecto|cambio))(?: \(0\))?"
 )
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|ene|abr|ago|dic"
 _DATE = re.compile(
-    rf"\d{{1,2}}[-/ ](?:{_MONTHS})[a-z]*\.?(?:[-/ ]\d+)?|(?:{_MONTHS})[a-z]*\.?[-/ ]\d+|\d{{4}}-\d\d-\d\d.*|\d{{1,2}}[/.]\d{{1,2}}[/.]\d{{2,4}}.*"
+    rf"\d{{1,2}}[-/ ](?:{_MONTHS})[a-z]*\.?(?:[-/ ]\d+)?|(?:{_MONTHS})[a-z]*\.?[-/ ]\d+|\d{{4}}-\d\d-\d\d.*|"
+    rf"\d{{1,2}}[/.]\d{{1,2}}[/.]\d{{2,4}}.*"
 )
 _SIGNS = str.maketrans(
     {"−": "-", "–": "-", "—": "-", "‐": "-", "≤": "<=", "≥": ">=", "∞": "inf", "$": "", "€": "", "£": ""}
@@ -124,14 +133,10 @@ def edges(labels: Sequence[Label]) -> list[Bin]:
     touching = any(a.upper == b.lower for a, b in pairwise(ordered))
     for i, (a, b) in enumerate(pairwise(ordered)):
         if a.upper > b.lower or (a.lower, a.upper) == (b.lower, b.upper):
-            raise InputError(
-                f"the bins '{a.text}' and '{b.text}' overlap. Correct one, so that they only meet."
-            )
+            raise InputError(f"the bins '{a.text}' and '{b.text}' overlap. Correct one, so that they only meet.")
         if not (gap := b.lower - a.upper):
             continue
-        rounding = Decimal(1).scaleb(
-            min(0, int(a.upper.as_tuple().exponent), int(b.lower.as_tuple().exponent))
-        )
+        rounding = Decimal(1).scaleb(min(0, int(a.upper.as_tuple().exponent), int(b.lower.as_tuple().exponent)))
         widths = [label.upper - label.lower for label in (a, b)]
         as_wide_as_a_bin = touching and all(widths) and gap >= min(widths)
         if gap > rounding or a.exact or b.exact or as_wide_as_a_bin:

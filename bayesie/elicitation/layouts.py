@@ -41,9 +41,7 @@ HEADINGS = {
 _EXPECTED = [name for names in HEADINGS.values() for name in names]
 _QUALTRICS_CODES = {"1": "preview", "2": "test", "8": "spam", "9": "spam", "12": "spam", "17": "preview"}
 SUMMARY = ("total", "totals", "sum", "suma", "mean", "average", "promedio", "media")
-Grids = dict[
-    str, tuple[list[int], list[str], dict[str, int]]
-]  # by outcome: columns, their labels, other columns
+Grids = dict[str, tuple[list[int], list[str], dict[str, int]]]  # by outcome: columns, their labels, other columns
 
 
 @dataclass
@@ -111,9 +109,7 @@ class Sheet:
             wanted = [_plain_heading(self.hints.columns[role])] if role in self.hints.columns else names
             if found := next((name for name in wanted if name in headings), None):
                 if headings.count(found) > 1 and role not in ("total", "threshold"):
-                    raise InputError(
-                        f"{self.cells.place(self.top)}: two columns are called '{found}'. Rename one."
-                    )
+                    raise InputError(f"{self.cells.place(self.top)}: two columns are called '{found}'. Rename one.")
                 at[role] = headings.index(found)
             elif role in self.hints.columns:
                 name = self.hints.columns[role]
@@ -157,9 +153,7 @@ class Sheet:
     def entries(self) -> list[Entry]:
         if "beans" in self.at and ("bin" in self.at or {"lower", "upper"} <= set(self.at)):
             if "respondent" not in self.at:
-                raise InputError(
-                    f"{self.name} has no column 'respondent'. Add one, to say whose beans each row holds."
-                )
+                raise InputError(f"{self.name} has no column 'respondent'. Add one, to say whose beans each row holds.")
             return self._long()
         grids = self._prefixed_columns() or self._numbered_columns() or self._labelled_columns()
         entries = []
@@ -174,11 +168,7 @@ class Sheet:
                 about["outcome"] = outcome or about.get("outcome", "")
                 about["question"] = self.questions[columns[0]]
                 about.setdefault("respondent", place)
-                cells = [
-                    (text, row[j])
-                    for text, j in zip(labels, columns, strict=True)
-                    if row[j] or not several_grids
-                ]
+                cells = [(text, row[j]) for text, j in zip(labels, columns, strict=True) if row[j] or not several_grids]
                 texts, counts = [text for text, _ in cells], [count for _, count in cells]
                 entries.append(Entry(place, about, decimal, texts, counts, self._left_out(about)))
         return entries
@@ -198,11 +188,7 @@ class Sheet:
             seen[*whose, key(about["bin"])] += 1  # a bin that comes again starts another submission
             which = (*whose, seen[*whose, key(about["bin"])])
             if which not in entries:
-                summary = (
-                    "it is a summary row"
-                    if not about["respondent"] and key(about["bin"]) in SUMMARY
-                    else None
-                )
+                summary = "it is a summary row" if not about["respondent"] and key(about["bin"]) in SUMMARY else None
                 entries[which] = Entry(place, dict(about), decimal, left_out=self._left_out(about) or summary)
             entry = entries[which]
             for role in ("units", "estimand", "threshold", "total"):
@@ -231,11 +217,7 @@ class Sheet:
             else:
                 columns.append(j)
                 labels.append(label)
-        return {
-            name: grid
-            for name, grid in grids.items()
-            if name and any(read_label(text, ".") for text in grid[1])
-        }
+        return {name: grid for name, grid in grids.items() if name and any(read_label(text, ".") for text in grid[1])}
 
     def _numbered_columns(self) -> Grids:
         """Columns such as exports_1, exports_2: labelled by a second header record, or by a declared grid."""
@@ -309,9 +291,7 @@ def _from_binary(path: Path) -> tuple[Cells, list[str]]:
     frame = read_binary(path)
     named = {name for role in ("group", "outcome", "units", "bin") for name in HEADINGS[role]}
     labels = {
-        name: found
-        for name, found in frame.attrs.get("value_labels", {}).items()
-        if _plain_heading(name) in named
+        name: found for name, found in frame.attrs.get("value_labels", {}).items() if _plain_heading(name) in named
     }
 
     def text(name: str, value: object) -> str:
@@ -324,8 +304,7 @@ def _from_binary(path: Path) -> tuple[Cells, list[str]]:
 
     header = [str(name) for name in frame.columns]
     rows = [
-        [text(name, value) for name, value in zip(header, row, strict=True)]
-        for row in frame.itertuples(index=False)
+        [text(name, value) for name, value in zip(header, row, strict=True)] for row in frame.itertuples(index=False)
     ]
     questions = [frame.attrs.get("labels", {}).get(name, "") for name in header]
     return Cells(path, [header, *rows], list(range(len(rows) + 1))), questions

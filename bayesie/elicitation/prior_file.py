@@ -76,9 +76,7 @@ def write_priors(priors: Priors, path: str | PathLike[str], lock: bool) -> None:
                     estimand=prior.estimand,
                     family=prior.family,
                     gap=prior.gap,
-                    components=[
-                        Component(weight=w, loc=m, scale=s, shape=a) for w, m, s, a in np.array(prior.parts).T
-                    ],
+                    components=[Component(weight=w, loc=m, scale=s, shape=a) for w, m, s, a in np.array(prior.parts).T],
                     answers=list(prior.answers),
                 )
                 for (outcome, group), prior in priors.items()

@@ -120,7 +120,7 @@ class Priors(Printed, Mapping[tuple[str, str], ElicitedPrior]):
 
     def __repr__(self) -> str:
         return "\n".join(
-            f"{outcome}, {group}: mean {number(p.mean(), p.sd())}, 95% interval {span(*p.interval(), p.sd())} "
+            f"{outcome}, {group}: mean {number(p.mean(), p.sd())}, 95% interval {span(p.interval(), p.sd())} "
             f"{p.units} ({p.description}, {len(p.answers)} respondents)"
             for (outcome, group), p in self._priors.items()
         )
@@ -150,7 +150,5 @@ def fit_priors(beans: Beans, family: str = "auto") -> Priors:
                     f"{b.respondent}. Make them the same, or put them in different groups."
                 )
         first = responses[0]
-        priors.append(
-            _fitted([r.answer for r in responses], family, outcome, group, first.units, first.estimand)
-        )
+        priors.append(_fitted([r.answer for r in responses], family, outcome, group, first.units, first.estimand))
     return Priors(priors, [note.public for note in beans.notes], beans.sources)

@@ -53,20 +53,20 @@ def beans_figure(groups: Groups) -> Panels:
 def fits_table(groups: Groups, every_family: bool = False) -> Table:
     rows = []
     for group, prior in groups.items():
-        others = (
-            [prior.refit(family) for family in FAMILIES if family != prior.family] if every_family else []
-        )
+        others = [prior.refit(family) for family in FAMILIES if family != prior.family] if every_family else []
         for fitted in (prior, *others):
             sd, mine = fitted.sd(), fitted is prior
-            rows.append([
-                group * mine,
-                fitted.description + " (chosen)" * (mine and every_family),
-                number(fitted.mean(), sd),
-                number(sd, sd),
-                span(*fitted.interval(), sd),
-                fitted.units,
-                f"{fitted.gap:.3f}",
-            ])  # fmt: skip
+            rows.append(
+                [
+                    group * mine,
+                    fitted.description + " (chosen)" * (mine and every_family),
+                    number(fitted.mean(), sd),
+                    number(sd, sd),
+                    span(fitted.interval(), sd),
+                    fitted.units,
+                    f"{fitted.gap:.3f}",
+                ]
+            )
     return Table(
         title="Fitted priors",
         columns=["Group", "Curve", "Mean", "SD", "95% interval", "Units", "CDF gap"],
@@ -84,9 +84,7 @@ def _quantiles(answer: Answer) -> list[float]:
     shares = np.array(answer.beans) / sum(answer.beans)
     after, full = np.cumsum(shares), shares > 0
     knots = np.column_stack([after - shares, after])[full].ravel()
-    return [
-        float(x) for x in np.interp([0.1, 0.5, 0.9], knots, np.column_stack([lower, upper])[full].ravel())
-    ]
+    return [float(x) for x in np.interp([0.1, 0.5, 0.9], knots, np.column_stack([lower, upper])[full].ravel())]
 
 
 def thresholds(prior: ElicitedPrior) -> list[float]:
@@ -100,15 +98,17 @@ def respondents(groups: Groups) -> list[Exhibit]:
     for colour, (group, prior) in enumerate(groups.items()):
         quantiles, sd, bars = np.array([_quantiles(a) for a in prior.answers]), prior.sd(), thresholds(prior)
         medians = quantiles[:, 1]
-        table.append([
-            group,
-            f"{len(medians):,}",
-            span(medians.min(), medians.max(), sd),
-            f"{min(medians.var() / sd**2, 1):.0%}" if len(medians) > 1 else "–",
-            f"{prior.histogram.open_mass:.0%}",
-            f"{number(np.median(bars), sd)} ({span(min(bars), max(bars), sd)})" if bars else "not given",
-            prior.units,
-        ])  # fmt: skip
+        table.append(
+            [
+                group,
+                f"{len(medians):,}",
+                span((medians.min(), medians.max()), sd),
+                f"{min(medians.var() / sd**2, 1):.0%}" if len(medians) > 1 else "–",
+                f"{prior.histogram.open_mass:.0%}",
+                f"{number(np.median(bars), sd)} ({span((min(bars), max(bars)), sd)})" if bars else "not given",
+                prior.units,
+            ]
+        )
         rows += [
             Interval(label=f"{group} {i}", estimate=middle, lower=low, upper=high, colour=colour)
             for i, (low, middle, high) in enumerate(quantiles[: MAX_ROWS + 1], 1)
@@ -134,8 +134,6 @@ def respondents(groups: Groups) -> list[Exhibit]:
     if len(rows) <= MAX_ROWS and len(axes) == 1:
         caption = "Each respondent's median and central 80%, by number."
         exhibits.append(
-            Intervals(
-                title="Each respondent", caption=caption, x_label=axes.pop(), rows=rows, marks=[Mark(at=0)]
-            )
+            Intervals(title="Each respondent", caption=caption, x_label=axes.pop(), rows=rows, marks=[Mark(at=0)])
         )
     return exhibits

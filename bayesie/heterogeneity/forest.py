@@ -53,9 +53,7 @@ class CausalForest(Printed):
     def ranking_score(self, frame: pd.DataFrame) -> Floats:
         """Unshrunk predictions, less the average. They order people even when `predict` is nearly constant."""
         x = self.encoding.matrix(frame, np.ones(len(frame), dtype=bool))
-        return np.asarray(
-            np.mean([forest.predict(x)[:, 0] - centre for forest, centre in self.forests], axis=0)
-        )
+        return np.asarray(np.mean([forest.predict(x)[:, 0] - centre for forest, centre in self.forests], axis=0))
 
     def predict(self, frame: pd.DataFrame) -> Floats:
         """Each row's predicted effect. For the trial's own rows, use `predictions`."""
@@ -64,9 +62,7 @@ class CausalForest(Printed):
     @property
     def predictions(self) -> pd.Series:
         rows = self.scored.sample.rows
-        return pd.Series(
-            self.ate.estimate + self.shrinkage * self.raw, rows.data.index[rows.kept], name="effect"
-        )
+        return pd.Series(self.ate.estimate + self.shrinkage * self.raw, rows.data.index[rows.kept], name="effect")
 
     @cached_property
     def _members(self) -> dict[str, Bools]:
@@ -74,9 +70,7 @@ class CausalForest(Printed):
         rank = pd.Series(self.raw).groupby(self.scored.fold).rank(pct=True).to_numpy()
         quartile, arm = np.clip(np.ceil(4 * rank - 1e-9), 1, 4), self.scored.sample.treated
         members = {f"Quartile {q}": quartile == q for q in range(1, 5)}
-        return {
-            name: rows for name, rows in members.items() if min((rows & arm).sum(), (rows & ~arm).sum()) > 1
-        }
+        return {name: rows for name, rows in members.items() if min((rows & arm).sum(), (rows & ~arm).sum()) > 1}
 
     @cached_property
     def quartiles(self) -> Mapping[str, Evidence]:
@@ -91,16 +85,10 @@ class CausalForest(Printed):
         scored, sample, found = self.scored, self.scored.sample, {}
         for name, rows in self._members.items():
             estimate, influence = 0.0, np.zeros(sample.n)
-            for sign, w in (
-                (1, sample.treated / scored.propensity),
-                (-1, ~sample.treated / (1 - scored.propensity)),
-            ):
+            for sign, w in ((1, sample.treated / scored.propensity), (-1, ~sample.treated / (1 - scored.propensity))):
                 w = w * rows * sample.w
                 mean = float(w @ sample.y / w.sum())
-                estimate, influence = (
-                    estimate + sign * mean,
-                    influence + sign * w * (sample.y - mean) / w.mean(),
-                )
+                estimate, influence = (estimate + sign * mean, influence + sign * w * (sample.y - mean) / w.mean())
             noise = scored.uncertainty(influence)
             found[name] = Evidence(
                 estimate=estimate,
@@ -126,19 +114,21 @@ class CausalForest(Printed):
         test = f"calibration slope {self.calibration_slope:.2f}, {p_value(self.heterogeneity_p)}"
         if self.heterogeneity_p < 0.05:
             return f"The effect differs between people, in ways that the covariates predict ({test})."
-        return f"The apparent differences in who benefits may be noise: the forest's predictions do not clearly hold in held-out data ({test})."
+        return (
+            "The apparent differences in who benefits may be noise: the forest's predictions do not clearly "
+            f"hold in held-out data ({test})."
+        )
 
     @property
     def exhibits(self) -> list[Exhibit]:
         outcome = self.ate.outcome
-        raw, shrunk = (
-            outcome.reader_scale * (self.ate.estimate + factor * self.raw) for factor in (1, self.shrinkage)
-        )
+        raw, shrunk = (outcome.reader_scale * (self.ate.estimate + factor * self.raw) for factor in (1, self.shrinkage))
         pad = outcome.reader_scale * self.ate.se / 10
         edges = np.linspace(min(raw.min(), shrunk.min()) - pad, max(raw.max(), shrunk.max()) + pad, 41)
         histogram = Chart(
             title="Cross-fitted predictions",
-            caption=f"Leaves hold at least {self.leaf_size} rows. A forest's raw predictions spread out even when the effect is the same for all.",
+            caption=f"Leaves hold at least {self.leaf_size} rows. A forest's raw predictions spread out even "
+            "when the effect is the same for all.",
             x_label=outcome.axis_label,
             y_label="Rows",
             series=[
@@ -159,10 +149,7 @@ class CausalForest(Printed):
             Text(text=self.verdict, alert=self.heterogeneity_p >= 0.05),
             histogram,
             Intervals(
-                title="Effects by quartile of predicted effect",
-                x_label=outcome.axis_label,
-                rows=rows,
-                marks=marks,
+                title="Effects by quartile of predicted effect", x_label=outcome.axis_label, rows=rows, marks=marks
             ),
             groups.pairwise_table(self.tests, outcome.reader_scale),
             groups.heat_map(self.scored, self.covariates, "Covariates by quartile"),
@@ -230,22 +217,15 @@ def grow_forest(scored: Scored, encoding: Encoding, seed: int) -> CausalForest:
     x = encoding.matrix(sample.rows.data, sample.rows.kept)
     if not x.size or not np.ptp(x, axis=0).any():
         raise InputError("A forest needs covariates that vary, to split on.")
-    surprise, w = sample.treated - scored.propensity, sample.w
-    ate = scored.effect(
-        np.ones(sample.n, dtype=bool), "Cross-fitted AIPW", Estimand.ATE, checks=scored.checks
-    )
+    surprise, w = np.asarray(sample.treated - scored.propensity), sample.w
+    ate = scored.effect(np.ones(sample.n, dtype=bool), "Cross-fitted AIPW", Estimand.ATE, checks=scored.checks)
     spare = scored.residuals - ate.estimate * surprise
     unit = float(spare.std())
 
     def held_out(k: int, leaf: int, trees: int) -> tuple[Any, Floats]:
         train = fold != k
         forest = forest_class(
-            n_estimators=trees,
-            min_samples_leaf=leaf,
-            max_samples=0.5,
-            inference=False,
-            n_jobs=1,
-            random_state=seed + k,
+            n_estimators=trees, min_samples_leaf=leaf, max_samples=0.5, inference=False, n_jobs=1, random_state=seed + k
         )
         forest.fit(x[train], surprise[train], spare[train], sample_weight=w[train])
         return forest, forest.predict(x[~train])[:, 0]
@@ -273,9 +253,7 @@ def grow_forest(scored: Scored, encoding: Encoding, seed: int) -> CausalForest:
         raw[fold == k] = predicted
     centres = group_sums(w * raw, fold) / group_sums(w, fold)
     raw -= centres[fold]
-    slope, z, df = (
-        _calibration(scored, raw, ate.estimate) if raw.std() > 1e-9 * unit else (0.0, 0.0, math.inf)
-    )
+    slope, z, df = _calibration(scored, raw, ate.estimate) if raw.std() > 1e-9 * unit else (0.0, 0.0, math.inf)
     return CausalForest(
         ate=ate,
         heterogeneity_p=float(special.stdtr(min(df, 1e9), -z)),

@@ -44,9 +44,7 @@ def pairwise_table(tests: pd.DataFrame, scale: float) -> Table:
 
 def covariate_means(scored: Scored, groups: Mapping[str, Bools]) -> pd.DataFrame:
     sample = scored.sample
-    means = {
-        name: np.average(sample.x[rows], axis=0, weights=sample.w[rows]) for name, rows in groups.items()
-    }
+    means = {name: np.average(sample.x[rows], axis=0, weights=sample.w[rows]) for name, rows in groups.items()}
     return pd.DataFrame(means, index=sample.encoding.labels)
 
 
@@ -57,7 +55,8 @@ def heat_map(scored: Scored, means: pd.DataFrame, title: str) -> HeatMap:
     order = np.argsort(-np.ptp(shades, axis=1), kind="stable")[:MAX_COVARIATES]
     return HeatMap(
         title=title,
-        caption="Means, with the covariates that differ most first. They describe the groups; they do not explain the effect.",
+        caption="Means, with the covariates that differ most first. They describe the groups; they do not "
+        "explain the effect.",
         rows=list(means.index[order]),
         columns=list(means.columns),
         shades=shades[order].tolist(),

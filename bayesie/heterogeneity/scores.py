@@ -9,7 +9,7 @@ from scipy import special
 
 from bayesie.effect.arrays import Bools, Floats, Ints
 from bayesie.effect.evidence import Evidence
-from bayesie.effect.exhibits import Chart, Check
+from bayesie.effect.exhibits import Chart, Check, Status
 from bayesie.effect.units import Estimand
 from bayesie.errors import InputError
 from bayesie.regression.least_squares import group_sums
@@ -85,12 +85,7 @@ def predict_outcome(
 
 
 def score_trial(
-    data: pd.DataFrame,
-    outcome: str,
-    treatment: str,
-    propensity: str | float | None,
-    seed: int,
-    **options: Any,
+    data: pd.DataFrame, outcome: str, treatment: str, propensity: str | float | None, seed: int, **options: Any
 ) -> Scored:
     extra = [propensity] if isinstance(propensity, str) else []
     sample = select(
@@ -106,7 +101,8 @@ def score_trial(
         sample = _without_one_arm_strata(sample)
     if (smaller := min(sample.treated.sum(), (~sample.treated).sum())) < MIN_PER_ARM:
         raise InputError(
-            f"One arm has {smaller} rows: too few to split. Looking for who benefits needs at least {MIN_PER_ARM} in each."
+            f"One arm has {smaller} rows: too few to split. Looking for who benefits needs at least "
+            f"{MIN_PER_ARM} in each."
         )
     units, whole_strata = independent_units(sample)
     fold = make_folds(units, FOLDS, seed, sample.treated, shuffle=True)
@@ -117,13 +113,12 @@ def score_trial(
     if strata.any():
         cell = strata * FOLDS + fold
         others = [
-            group_sums(v, strata)[strata] - group_sums(v, cell)[cell]
-            for v in (sample.y - predicted, np.ones(sample.n))
+            group_sums(v, strata)[strata] - group_sums(v, cell)[cell] for v in (sample.y - predicted, np.ones(sample.n))
         ]
         predicted += others[0] / (others[1] + 3)
     if sample.x.shape[1]:
         predicted += predict_outcome(sample.x, sample.y - predicted, sample, fold, seed)[0]
-    residuals, surprise = sample.y - predicted, sample.treated - e
+    residuals, surprise = sample.y - predicted, np.asarray(sample.treated - e)
     average = float((sample.w * surprise) @ residuals / ((sample.w * surprise) @ surprise))
     return Scored(
         sample=sample,
@@ -131,9 +126,7 @@ def score_trial(
         fold=fold,
         propensity=e,
         residuals=residuals,
-        scores=aipw_scores(
-            sample.y, sample.treated, e, predicted - e * average, predicted + (1 - e) * average
-        ),
+        scores=aipw_scores(sample.y, sample.treated, e, predicted - e * average, predicted + (1 - e) * average),
         checks=(sample.rows.check(), attrition(sample), *checks),
         overlap=figure,
     )
@@ -144,16 +137,17 @@ def _without_one_arm_strata(sample: Sample) -> Sample:
     lone = (share < 1e-12) | (share > 1 - 1e-12)
     if lone.mean() > 0.2:
         raise InputError(
-            f"{lone.mean():.0%} of rows are in strata with one arm, where the propensity is 0 or 1. Give the known chance of "
+            f"{lone.mean():.0%} of rows are in strata with one arm, where the propensity is 0 or 1. Give the "
+            "known chance of "
             "treatment as `propensity`, or use coarser strata."
         )
     return sample.without(lone, "a stratum that has one arm") if lone.any() else sample
 
 
-def _propensities(
-    sample: Sample, given: str | float | None, fold: Ints
-) -> tuple[Floats, list[Check], Chart | None]:
-    """Known chances if given; else each stratum's share; estimated ones only if covariates plainly predict treatment."""
+def _propensities(sample: Sample, given: str | float | None, fold: Ints) -> tuple[Floats, list[Check], Chart | None]:
+    """Known chances if given; else each stratum's share; estimated ones only if covariates plainly predict
+    treatment.
+    """
     e, source = (
         stratum_shares(sample.treated, sample.stratum, sample.w),
         "the treated share" + " of each stratum" * bool(sample.strata),
@@ -166,29 +160,28 @@ def _propensities(
         if (wrong := (e <= 0) | (e >= 1)).any():
             where = columns.place(sample.rows.data, int(np.flatnonzero(sample.rows.kept)[wrong.argmax()]))
             raise InputError(
-                f"{where}: the propensity is {e[wrong][0]:g}. It must lie strictly between 0 and 1: drop rows that had no chance of one arm."
+                f"{where}: the propensity is {e[wrong][0]:g}. It must lie strictly between 0 and 1: drop rows "
+                "that had no chance of one arm."
             )
         if abs(e.mean() - sample.treated.mean()) > 0.05 + 2.5 / np.sqrt(
             sample.n if sample.cluster is None else sample.cluster.max() + 1
         ):
             raise InputError(
-                f"The propensities average {e.mean():.2f}, but {sample.treated.mean():.0%} of rows are treated. Check them."
+                f"The propensities average {e.mean():.2f}, but {sample.treated.mean():.0%} of rows are treated. "
+                "Check them."
             )
     if not sample.x.shape[1]:
         return e, [], None
     x, treated = np.column_stack([special.logit(e), sample.x]), sample.treated * 1.0
     estimated, balanced = logit(treated, x, sample.weights).fitted, balance(sample)
-    status = "ok"
+    status: Status = "ok"
     if given is None and balanced.values.get("p", 1) < 1e-4:
         estimated, _ = cross_fit(x, treated, fold, sample.weights, binary=True)
         e, status = overlap(sample, estimated)[0], "warning"
-        source = (
-            "estimated propensities, as the covariates predict treatment. That assumes no other confounder"
-        )
+        source = "estimated propensities, as the covariates predict treatment. That assumes no other confounder"
     by_arm = " and ".join(f"{estimated[rows].mean():.2f}" for rows in (sample.treated, ~sample.treated))
-    message = f"Estimated propensities run from {estimated.min():.2f} to {estimated.max():.2f}, averaging {by_arm} among treated and controls. The analysis uses {source}."
-    return (
-        e,
-        [balanced, Check(name="overlap", status=status, message=message)],
-        overlap_figure(sample, estimated),
+    message = (
+        f"Estimated propensities run from {estimated.min():.2f} to {estimated.max():.2f}, averaging "
+        f"{by_arm} among treated and controls. The analysis uses {source}."
     )
+    return (e, [balanced, Check(name="overlap", status=status, message=message)], overlap_figure(sample, estimated))

@@ -68,21 +68,20 @@ class Targeting(Printed):
 
     def rank(self, frame: pd.DataFrame, by: str | None = None) -> pd.DataFrame:
         """New people's priority, rank and whether the best share reaches them, by the first rule or the one named."""
-        rule = self.rules[
-            one_of("by", by or next(iter(self.rules)), [name for name in self.rules if name != RANDOM])
-        ]
+        rule = self.rules[one_of("by", by or next(iter(self.rules)), [name for name in self.rules if name != RANDOM])]
         priority = pd.Series(rule.priority.for_new(frame), frame.index)
         rank = priority.rank(ascending=False, method="first", na_option="bottom").astype(int)
-        return pd.DataFrame(
-            {"priority": priority, "rank": rank, "treat": rank <= round(rule.best_share * len(frame))}
-        )
+        return pd.DataFrame({"priority": priority, "rank": rank, "treat": rank <= round(rule.best_share * len(frame))})
 
     def _table(self) -> Table:
         scale = self.ate.outcome.reader_scale
 
         def told(estimate: float, se: float) -> str:
             spread = scale * (se or self.ate.se)
-            return f"{number(scale * estimate, spread)} ({span(*scale * (estimate + se * np.array([-1.96, 1.96])), spread)})"
+            return (
+                f"{number(scale * estimate, spread)} "
+                f"({span(scale * (estimate + se * np.array([-1.96, 1.96])), spread)})"
+            )
 
         rows = [
             [
@@ -98,23 +97,19 @@ class Targeting(Printed):
             columns=["First to be treated", "Verdict", "AUTOC", "Qini", "Best share", "Held-out value"],
             rows=rows,
             caption=f"Value is the gain per head, net of a cost equal to an effect of {number(scale * self.threshold)} "
-            f"{self.ate.outcome.reader_units} for each person treated, with at most {self.max_share:.0%} treated. 95% intervals.",
+            f"{self.ate.outcome.reader_units} for each person treated, with at most {self.max_share:.0%} "
+            "treated. 95% intervals.",
         )
 
     @property
     def exhibits(self) -> list[Exhibit]:
-        outcome, ranked = (
-            self.ate.outcome,
-            {name: rule for name, rule in self.rules.items() if name != RANDOM},
-        )
+        outcome, ranked = (self.ate.outcome, {name: rule for name, rule in self.rules.items() if name != RANDOM})
         scale, charts = outcome.reader_scale, []
         for name, rule in ranked.items():
             curve, shares = scale * rule.curve, 100 * SHARES
             layers = [
                 series(shares, curve.outcome, "This ranking", lower=curve.lower, upper=curve.upper, colour=0),
-                series(
-                    shares, scale * self.rules[RANDOM].curve.outcome, "At random", style="dashed", colour=-1
-                ),
+                series(shares, scale * self.rules[RANDOM].curve.outcome, "At random", style="dashed", colour=-1),
             ]
             charts.append(
                 Chart(
@@ -236,43 +231,23 @@ def compare_rules(
         priorities[name] = Priority(sample.extra[name], lambda frame, name=name: columns.numbers(frame, name))  # type: ignore[misc]
     priorities[RANDOM] = Priority(np.zeros(sample.n), lambda frame: np.zeros(len(frame)))
     rules = {
-        name: _rule(
-            scored,
-            priority,
-            sign,
-            threshold,
-            max_share,
-            CROSS_FIT_INFLATION if name == BY_EFFECT else 1,
-            seed,
-        )
+        name: _rule(scored, priority, sign, threshold, max_share, CROSS_FIT_INFLATION if name == BY_EFFECT else 1, seed)
         for name, priority in priorities.items()
     }
-    ate = scored.effect(
-        np.ones(sample.n, dtype=bool), "Cross-fitted AIPW", Estimand.ATE, checks=scored.checks
-    )
+    ate = scored.effect(np.ones(sample.n, dtype=bool), "Cross-fitted AIPW", Estimand.ATE, checks=scored.checks)
     return Targeting(rules=rules, ate=ate, threshold=threshold, max_share=max_share)
 
 
 def _rule(
-    scored: Scored,
-    priority: Priority,
-    sign: int,
-    threshold: float,
-    max_share: float,
-    inflation: float,
-    seed: int,
+    scored: Scored, priority: Priority, sign: int, threshold: float, max_share: float, inflation: float, seed: int
 ) -> Rule:
     sample, ranking = scored.sample, Ranking(priority.values)
-    untreated = (
-        sample.y - sample.treated * scored.scores
-    )  # its mean is the doubly robust mean outcome under control
+    untreated = sample.y - sample.treated * scored.scores  # its mean is the doubly robust mean outcome under control
     options = np.append(SHARES[max_share > SHARES], max_share)
 
     def best(weights: Floats) -> float:
         return float(
-            options[
-                np.argmax(sign * (ranking.gains(scored.scores, weights).at(options) - threshold * options))
-            ]
+            options[np.argmax(sign * (ranking.gains(scored.scores, weights).at(options) - threshold * options))]
         )
 
     chosen = [best(sample.w * (scored.fold != k)) for k in range(FOLDS)]

@@ -64,18 +64,12 @@ class CausalTree(Printed):
                 self.leaves[name].row(f"{name}: honest"),
             )
         ]
-        caption = (
-            "The splitting half chose the leaves, so it exaggerates their differences. Trust the honest half."
-        )
+        caption = "The splitting half chose the leaves, so it exaggerates their differences. Trust the honest half."
         return [
             Text(text=self.verdict),
             self.diagram,
             Intervals(
-                title="Effects by leaf",
-                caption=caption,
-                x_label=outcome.axis_label,
-                rows=rows,
-                marks=[Mark(at=0)],
+                title="Effects by leaf", caption=caption, x_label=outcome.axis_label, rows=rows, marks=[Mark(at=0)]
             ),
             self._table(),
             groups.pairwise_table(self.tests, outcome.reader_scale),
@@ -136,9 +130,7 @@ def grow_tree(scored: Scored, seed: int) -> CausalTree:
     leaf = np.zeros(sample.n, dtype=int) if tree is None else tree.apply(sample.x)
     names = {node: f"Leaf {i}" for i, node in enumerate(_in_order(tree, 0), 1)}
     members = {name: (leaf == node) & honest for node, name in names.items()}
-    leaves = {
-        name: scored.effect(rows, "Honest causal tree, doubly robust") for name, rows in members.items()
-    }
+    leaves = {name: scored.effect(rows, "Honest causal tree, doubly robust") for name, rows in members.items()}
     nodes: list[Node] = []
     arrows: list[tuple[int, int, str]] = []
     rules: dict[str, str] = {}
@@ -157,21 +149,15 @@ def grow_tree(scored: Scored, seed: int) -> CausalTree:
                 place(child, depth + 1, [*path, f"{question} {answer}"])
                 for child, answer in zip(_children(tree, node), answers, strict=True)
             ]
-            arrows.extend(
-                (len(nodes), child, answer) for child, answer in zip(children, answers, strict=True)
-            )
-            nodes.append(
-                Node(label=question.rstrip(":"), x=(nodes[children[0]].x + nodes[children[1]].x) / 2, y=depth)
-            )
+            arrows.extend((len(nodes), child, answer) for child, answer in zip(children, answers, strict=True))
+            nodes.append(Node(label=question.rstrip(":"), x=(nodes[children[0]].x + nodes[children[1]].x) / 2, y=depth))
         return len(nodes) - 1
 
     place(0, 0, [])
     return CausalTree(
         rules=rules,
         leaves=leaves,
-        splitting={
-            name: scored.effect((leaf == node) & ~honest, "Splitting half") for node, name in names.items()
-        },
+        splitting={name: scored.effect((leaf == node) & ~honest, "Splitting half") for node, name in names.items()},
         tests=groups.pairwise(scored, members),
         covariates=groups.covariate_means(scored, members),
         diagram=Diagram(
@@ -231,11 +217,7 @@ def _pruned(scored: Scored, rows: Ints, seed: int, allowed: Any) -> Any:
         total = 0.0
         for k in range(5):
             train, test = fold != k, fold == k
-            predicted = (
-                grown(leaves, train).predict(x[test])
-                if leaves > 1
-                else np.average(y[train], weights=w[train])
-            )
+            predicted = grown(leaves, train).predict(x[test]) if leaves > 1 else np.average(y[train], weights=w[train])
             total += float(w[test] @ (y[test] - predicted) ** 2)
         return total
 

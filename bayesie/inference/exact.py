@@ -29,9 +29,7 @@ class Density(Distribution):
     posterior however narrow the prior is, or however far from the data.
     """
 
-    def __init__(
-        self, log_density: Callable[[Floats], Floats], breaks: Floats, tail_df: float = math.inf
-    ) -> None:
+    def __init__(self, log_density: Callable[[Floats], Floats], breaks: Floats, tail_df: float = math.inf) -> None:
         self._log_density, self._tail_df = log_density, tail_df
         left, width = breaks[:-1], np.diff(breaks)
         logs = log_density(left[:, None] + width[:, None] * (NODES + 1) / 2)
@@ -83,7 +81,7 @@ class Density(Distribution):
     def _cdf(self, x: Floats) -> Floats:
         panel = np.maximum(np.searchsorted(self._left, x, side="right") - 1, 0)
         t = np.clip(2 * (x - self._left[panel]) / self._width[panel] - 1, -1, 1)
-        return self._cumulative[panel] + self._area(self._polynomials[panel], t)
+        return np.asarray(self._cumulative[panel] + self._area(self._polynomials[panel], t))
 
     def _quantile(self, p: Floats) -> Floats:
         panel = np.clip(np.searchsorted(self._cumulative, p) - 1, 0, len(self._left) - 1)

@@ -35,20 +35,12 @@ class LiteraturePrior(Curve):
     def forest(self) -> Intervals:
         half = critical(math.inf)
         rows = [
-            Interval(
-                label=name,
-                estimate=estimate,
-                lower=estimate - half * se,
-                upper=estimate + half * se,
-                colour=-1,
-            )
+            Interval(label=name, estimate=estimate, lower=estimate - half * se, upper=estimate + half * se, colour=-1)
             for name, estimate, se in self.studies
         ]
         for label, curve in (("Average of the studies", self.pooled), ("A new study (the prior)", self)):
             lower, upper = curve.interval()
-            rows.append(
-                Interval(label=label, estimate=curve.mean(), lower=lower, upper=upper, hollow=curve is self)
-            )
+            rows.append(Interval(label=label, estimate=curve.mean(), lower=lower, upper=upper, hollow=curve is self))
         return Intervals(
             title="Earlier studies",
             caption="95% intervals. The prior is for a new study, so it counts how much true effects differ.",
@@ -96,9 +88,7 @@ def literature_prior(
         pooled=Curve(Parts(weights, centres, np.sqrt(variances), flat), units=units),
         between_sd=float(weights @ sds),
         between_sd_scale=scale,
-        studies=tuple(
-            zip(names or [f"Study {j + 1}" for j in range(len(y))], y.tolist(), se.tolist(), strict=True)
-        ),
+        studies=tuple(zip(names or [f"Study {j + 1}" for j in range(len(y))], y.tolist(), se.tolist(), strict=True)),
         diagnostics=diagnostics,
         units=units,
         outcome=outcome,
@@ -117,10 +107,8 @@ def _validated(estimates: ArrayLike, ses: ArrayLike, names: Sequence[str] | None
             f"There are {len(y)} estimates and {len(se)} standard errors. Give one of each, and one name, a study."
         )
     if not 2 <= len(y) <= MAX_STUDIES:
-        raise InputError(
-            f"A meta-analysis needs from 2 to {MAX_STUDIES:,} studies, to learn how much they differ."
-        )
-    for j in np.flatnonzero(~(np.isfinite(y) & np.isfinite(se) & (se > 0))):
+        raise InputError(f"A meta-analysis needs from 2 to {MAX_STUDIES:,} studies, to learn how much they differ.")
+    for j in map(int, np.flatnonzero(~(np.isfinite(y) & np.isfinite(se) & (se > 0)))):
         raise InputError(
             f"{names[j] if names else f'Study {j + 1}'} has the estimate {y[j]:g} and the standard error {se[j]:g}. "
             "Both must be numbers, and the standard error above zero."

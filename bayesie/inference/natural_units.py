@@ -10,7 +10,7 @@ from scipy import optimize, special
 
 from bayesie.effect.arrays import Floats
 from bayesie.effect.evidence import Evidence
-from bayesie.effect.exhibits import Check
+from bayesie.effect.exhibits import Check, Status
 from bayesie.effect.likelihood import Likelihood, Student
 from bayesie.effect.priors import Flat, Prior
 from bayesie.effect.wording import number, span
@@ -50,7 +50,8 @@ def run_model(
     run = sample(model.name, data, watch=["effect", "level", "b", "group_sd"], seed=seed, attempts=attempts)
     if np.mean(np.abs(run.draws["score"]) > REACH - 0.1) > 0.001:
         raise ConvergenceError(
-            f"The prior conflicts so sharply with the data on '{evidence.outcome}' that the {model.name} model cannot be "
+            f"The prior conflicts so sharply with the data on '{evidence.outcome}' that the {model.name} model "
+            "cannot be "
             "trusted, so there is no result. Check the prior's units, or use the Gaussian model."
         )
     return run
@@ -99,12 +100,11 @@ def _split(variables: Mapping[str, Any]) -> dict[str, str]:
 
     def told(name: str, scale: float = 1) -> str:
         draws = scale * variables[name]
-        return (
-            f"{number(draws.mean(), draws.std())} ({span(*np.quantile(draws, [0.025, 0.975]), draws.std())})"
-        )
+        return f"{number(draws.mean(), draws.std())} ({span(np.quantile(draws, [0.025, 0.975]), draws.std())})"
 
     text = (
-        f"Of the effect, {told('from_whether')} comes from whether there is any, a change of {told('effect_on_any', 100)} "
+        f"Of the effect, {told('from_whether')} comes from whether there is any, a change of "
+        f"{told('effect_on_any', 100)} "
         f"percentage points, and {told('from_how_much')} from how much."
     )
     return {"split": text}
@@ -121,10 +121,8 @@ def _impossible(model: OutcomeModel, evidence: Evidence, prior: Prior) -> list[C
         f"The prior{f' of {prior.group!r}' if prior.group else ''} puts {mass:.1%} on effects that the control mean of "
         f"{number(mean)} makes impossible." + f" The {cut:.1%} beyond ±1 was cut off." * (cut >= 0.0005)
     )
-    status = "warning" if mass > 0.1 else "note"
-    return [Check(name="impossible effects", status=status, message=message, values={"mass": mass})] * (
-        mass >= 0.0005
-    )
+    status: Status = "warning" if mass > 0.1 else "note"
+    return [Check(name="impossible effects", status=status, message=message, values={"mass": mass})] * (mass >= 0.0005)
 
 
 @dataclass(frozen=True)

@@ -33,9 +33,7 @@ class OutcomeModel(ABC):
                 f"The {self.name} model takes no sampling weights. Use the Gaussian model, or remove `weights`."
             )
         if sample.outcome.units in ("log", "asinh"):
-            raise InputError(
-                f"The {self.name} model needs '{sample.outcome}' untransformed. Remove its transform."
-            )
+            raise InputError(f"The {self.name} model needs '{sample.outcome}' untransformed. Remove its transform.")
         self.sample = sample
         self.rows = np.concatenate([np.flatnonzero(sample.arm == arm) for arm in (CONTROL, TREATED)])
         self.y, self.treated = sample.y[self.rows], sample.treated[self.rows]
@@ -43,13 +41,9 @@ class OutcomeModel(ABC):
             np.zeros(len(self.y), dtype=int) if groups is None else groups.within(self.rows).codes
             for groups in (sample.strata, sample.clusters)
         )
-        x = np.column_stack(
-            [sample.x[self.rows], stratum_shares(self.treated, self.stratum, np.ones(len(self.y)))]
-        )
+        x = np.column_stack([sample.x[self.rows], stratum_shares(self.treated, self.stratum, np.ones(len(self.y)))])
         kept = least_squares(self.y, x).kept
-        self.covariates = [[*sample.encoding.labels, "stratum's treated share"][j] for j in kept] or [
-            "(none)"
-        ]
+        self.covariates = [[*sample.encoding.labels, "stratum's treated share"][j] for j in kept] or ["(none)"]
         x = x[:, kept]
         self.x = (x - x.mean(axis=0)) / x.std(axis=0) if kept else np.zeros((len(x), 1))
         self._require()
@@ -59,7 +53,8 @@ class OutcomeModel(ABC):
             position = int(np.flatnonzero(self.sample.rows.kept)[self.rows[wrong].min()])
             raise InputError(
                 f"{columns.place(self.sample.rows.data, position)}: the {self.name} model needs {needs}, but "
-                f"'{self.sample.outcome}' is {self.sample.y[self.rows[wrong].min()]:g} here ({wrong.sum():,} such rows). {cure}"
+                f"'{self.sample.outcome}' is {self.sample.y[self.rows[wrong].min()]:g} here ({wrong.sum():,} "
+                f"such rows). {cure}"
             )
 
     def _shared(self, rows: Ints | slice = slice(None)) -> dict[str, Any]:
@@ -87,7 +82,8 @@ class OutcomeModel(ABC):
         if not (perfect := int((np.minimum(fitted, 1 - fitted) < 1e-7).sum())):
             return []
         message = (
-            f"Treatment and covariates predict {what} perfectly for {perfect:,} rows (separation). The weak priors on the "
+            f"Treatment and covariates predict {what} perfectly for {perfect:,} rows (separation). The weak "
+            "priors on the "
             "coefficients keep the answer finite, and it leans on them."
         )
         return [Check(name="separation", status="warning", message=message)]
@@ -127,9 +123,7 @@ class Logistic(OutcomeModel):
 
     def generate(self, draw: Draw, rng: np.random.Generator) -> Floats:
         eta = self._linear(draw["b"], draw["stratum_effect"], draw["cluster_effect"])
-        return np.asarray(
-            rng.random(len(eta)) < special.expit(eta + draw["intercept"][self.treated * 1]), dtype=float
-        )
+        return np.asarray(rng.random(len(eta)) < special.expit(eta + draw["intercept"][self.treated * 1]), dtype=float)
 
 
 class Count(OutcomeModel):
@@ -138,9 +132,7 @@ class Count(OutcomeModel):
     def _require(self) -> None:
         wrong = (self.y < 0) | (self.y != np.round(self.y)) | (self.y > 1e9)
         self._refuse(
-            wrong,
-            "whole numbers from zero to a billion",
-            'For amounts, use model = "two_part" or the Gaussian model.',
+            wrong, "whole numbers from zero to a billion", 'For amounts, use model = "two_part" or the Gaussian model.'
         )
 
     def data(self, y: Floats) -> dict[str, Any]:
@@ -150,11 +142,9 @@ class Count(OutcomeModel):
 
     def generate(self, draw: Draw, rng: np.random.Generator) -> Floats:
         arm = self.treated * 1
-        mean = np.exp(
-            self._linear(draw["b"], draw["stratum_effect"], draw["cluster_effect"]) + draw["intercept"][arm]
-        )
+        mean = np.exp(self._linear(draw["b"], draw["stratum_effect"], draw["cluster_effect"]) + draw["intercept"][arm])
         shape = np.exp(draw["log_shape"])[arm]
-        return rng.poisson(np.minimum(rng.gamma(shape, mean / shape), 1e9)).astype(float)
+        return np.asarray(rng.poisson(np.minimum(rng.gamma(shape, mean / shape), 1e9)).astype(float))
 
 
 class TwoPart(OutcomeModel):
@@ -168,19 +158,17 @@ class TwoPart(OutcomeModel):
         )
         if min(len(np.unique(self.y[(self.y > 0) & (self.treated == arm)])) for arm in (False, True)) < 3:
             raise InputError(
-                f"The two_part model needs three or more different positive amounts of '{self.sample.outcome}' in each arm. Use another model."
+                f"The two_part model needs three or more different positive amounts of '{self.sample.outcome}' "
+                "in each arm. Use another model."
             )
 
     def checks(self) -> list[Check]:
-        return (
-            self._separation((self.y > 0) * 1.0, "whether the amount is zero") if (self.y == 0).any() else []
-        )
+        return self._separation((self.y > 0) * 1.0, "whether the amount is zero") if (self.y == 0).any() else []
 
     def data(self, y: Floats) -> dict[str, Any]:
         share, log_sd = ((self.y > 0).sum() + 0.5) / (len(y) + 1), float(np.log(self.y[self.y > 0]).std())
         parts = [
-            self._information(by_row)
-            for by_row in (np.full(len(y), 0.8 * share * (1 - share)), (y > 0) / log_sd**2)
+            self._information(by_row) for by_row in (np.full(len(y), 0.8 * share * (1 - share)), (y > 0) / log_sd**2)
         ]
         positive = np.flatnonzero(y > 0)
         return (
@@ -204,11 +192,7 @@ class TwoPart(OutcomeModel):
             self._linear(draw["b"][k], draw["stratum_effect"][k], draw["cluster_effect"][k]) for k in (0, 1)
         )
         positive = rng.random(len(arm)) < special.expit(whether + draw["any_intercept"][arm])
-        return np.asarray(
-            positive * rng.lognormal(amount + draw["intercept"][arm], np.exp(draw["log_sigma"])[arm])
-        )
+        return np.asarray(positive * rng.lognormal(amount + draw["intercept"][arm], np.exp(draw["log_sigma"])[arm]))
 
 
-MODELS: dict[str, type[Logistic | Count | TwoPart]] = {
-    model.name: model for model in (Logistic, Count, TwoPart)
-}
+MODELS: dict[str, type[Logistic | Count | TwoPart]] = {model.name: model for model in (Logistic, Count, TwoPart)}

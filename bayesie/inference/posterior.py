@@ -55,11 +55,7 @@ class Draws(Distribution):
 
     def _pdf(self, x: Floats) -> Floats:
         """A kernel density, for drawing only."""
-        width = (
-            0.9
-            * min(self.sd(), np.ptp(self.quantile(np.array([0.25, 0.75]))) / 1.34)
-            * len(self.points) ** -0.2
-        )
+        width = 0.9 * min(self.sd(), np.ptp(self.quantile(np.array([0.25, 0.75]))) / 1.34) * len(self.points) ** -0.2
         centres = self.points[:: max(1, len(self.points) // 2000)]
         return np.asarray(
             np.exp(-(((x[:, None] - centres) / width) ** 2) / 2).mean(axis=1) / width / math.sqrt(2 * math.pi)
@@ -121,16 +117,14 @@ class Posterior(Distribution):
         if self.samples is not None:
             return self.samples.copy(deep=True)
         draws = self.quantile(np.random.default_rng(seed).random((4, 1000)))
-        return xarray.Dataset(
-            {"effect": (("chain", "draw"), draws)}, {"chain": range(4), "draw": range(1000)}
-        )
+        return xarray.Dataset({"effect": (("chain", "draw"), draws)}, {"chain": range(4), "draw": range(1000)})
 
     def __repr__(self) -> str:
         lower, upper = self.interval()
         spread = (upper - lower) / 40
         lines = [
             f"Posterior effect on {self.evidence.outcome}: mean {number(self.mean(), spread)} "
-            f"(SD {number(self.sd())}), 95% interval {span(lower, upper, spread)}",
+            f"(SD {number(self.sd())}), 95% interval {span((lower, upper), spread)}",
             f"{self.prior!r}; {self.model} model, {self.engine} engine",
             *([str(self.diagnostics)] if self.diagnostics else []),
             *(f"  [{check.status}] {check.name}: {check.message}" for check in self.checks),

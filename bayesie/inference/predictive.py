@@ -58,8 +58,7 @@ def predictive_check(posterior: Posterior, seed: int = 1) -> Check:
         fits = low <= seen <= high or abs(seen - np.median(after)) < matters
         misfits += [] if fits else [name.lower().replace("sd", "SD")]
         ranges = [
-            span(*np.quantile(values, [0.025, 0.975]), 3 * matters) if len(values) else "–"
-            for values in (before, after)
+            span(np.quantile(values, [0.025, 0.975]), 3 * matters) if len(values) else "–" for values in (before, after)
         ]
         rows.append([name, number(seen, 3 * matters), *ranges, "fits" if fits else "misfits"])
     message, gaussian = (
@@ -115,7 +114,5 @@ def _from_stan(posterior: Posterior, rng: np.random.Generator, seed: int) -> _Re
         return [model.generate(draw, rng) for draw in run.thinned(REPLICATES)]
 
     flat = isinstance(posterior.prior, Flat)
-    before = (
-        [] if flat else simulate(run_model(model, posterior.evidence, posterior.prior, seed, prior_only=True))
-    )
+    before = [] if flat else simulate(run_model(model, posterior.evidence, posterior.prior, seed, prior_only=True))
     return _Replicates(model.y, model.treated, before, simulate(posterior.details["run"]))

@@ -48,10 +48,7 @@ def prior_data(prior: Prior, centre: float, scale: float) -> dict[str, Any]:
     if isinstance(prior, Flat):
         return {"K": 0, "prior": np.empty((0, 4))}
     weight, loc, width, shape = prior.parts
-    return {
-        "K": len(weight),
-        "prior": np.column_stack([weight, (loc - centre) / scale, width / scale, shape]),
-    }
+    return {"K": len(weight), "prior": np.column_stack([weight, (loc - centre) / scale, width / scale, shape])}
 
 
 def dataset(variables: Mapping[str, Floats | tuple[str, Floats]], **labels: Sequence[Any]) -> Any:
@@ -59,9 +56,7 @@ def dataset(variables: Mapping[str, Floats | tuple[str, Floats]], **labels: Sequ
     import xarray
 
     arrays = {
-        name: (("chain", "draw", value[0]), value[1])
-        if isinstance(value, tuple)
-        else (("chain", "draw"), value)
+        name: (("chain", "draw", value[0]), value[1]) if isinstance(value, tuple) else (("chain", "draw"), value)
         for name, value in variables.items()
     }
     chains, draws = next(iter(arrays.values()))[1].shape[:2]

@@ -48,17 +48,14 @@ class Subgroups(Printed):
     def difference(self, a: object, b: object) -> Distribution:
         """The effect in subgroup `a` less that in `b`."""
         first, second = (
-            self.overall.samples.subgroup_effect.sel(subgroup=one_of("A subgroup", x, self.effects))
-            for x in (a, b)
+            self.overall.samples.subgroup_effect.sel(subgroup=one_of("A subgroup", x, self.effects)) for x in (a, b)
         )
         return Draws((first - second).values)
 
     def table(self, threshold: float | str = 0.0, better: str = "higher") -> pd.DataFrame:
         """A row for each subgroup. `p_holm` tests its unpooled estimate, corrected for testing them all."""
         bar, sign = self.overall.evidence.outcome.amount(threshold), sign_of(better)
-        corrected = dict(
-            zip(self.unpooled, holm(np.array([e.p_value for e in self.unpooled.values()])), strict=True)
-        )
+        corrected = dict(zip(self.unpooled, holm(np.array([e.p_value for e in self.unpooled.values()])), strict=True))
         rows = {
             name: {
                 "n": size,
@@ -79,7 +76,10 @@ class Subgroups(Printed):
         scale, table = outcome.reader_scale, self.table(threshold or 0.0, better)
 
         def told(one: Distribution) -> str:
-            return f"{number(scale * one.mean(), scale * one.sd())} ({span(*scale * np.array(one.interval()), scale * one.sd())})"
+            return (
+                f"{number(scale * one.mean(), scale * one.sd())} "
+                f"({span(scale * np.array(one.interval()), scale * one.sd())})"
+            )
 
         def row(label: str, one: Distribution, colour: int) -> Interval:
             lower, upper = scale * np.array(one.interval())
@@ -108,11 +108,11 @@ class Subgroups(Printed):
             for name, found in table.iterrows()
         ]
         pairs = list(combinations(ranked, 2)) if len(ranked) <= MAX_PAIRS else [(ranked[0], ranked[-1])]
-        gaps = [
-            [f"{a} less {b}", told(gap := self.difference(a, b)), chance(gap.prob_above(0.0))]
-            for a, b in pairs
-        ]
-        summary = f"The size-weighted effect is {told(self.overall)}. True effects differ with an SD of {told(self.between_sd)}, so in a new site expect {told(self.new_site)}."
+        gaps = [[f"{a} less {b}", told(gap := self.difference(a, b)), chance(gap.prob_above(0.0))] for a, b in pairs]
+        summary = (
+            f"The size-weighted effect is {told(self.overall)}. True effects differ with an SD of "
+            f"{told(self.between_sd)}, so in a new site expect {told(self.new_site)}."
+        )
         return [
             Text(text=summary),
             *(Text(text=check.message, alert=True) for check in self.overall.checks),
@@ -122,22 +122,16 @@ class Subgroups(Printed):
                 + " The ten highest and ten lowest are drawn." * (len(ranked) > 20),
                 x_label=outcome.axis_label,
                 rows=rows,
-                marks=[
-                    Mark(at=0),
-                    *([] if threshold is None else [Mark(at=scale * threshold, label="Threshold")]),
-                ],
+                marks=[Mark(at=0), *([] if threshold is None else [Mark(at=scale * threshold, label="Threshold")])],
             ),
             Table(
                 title=f"{outcome.axis_label}, by {self.by}",
                 columns=["", "Rows", "Unpooled", "p (Holm)", "Partially pooled", "Pooled by", "Chance"],
                 rows=cells,
-                caption=f"The chance is that of {'a benefit' if threshold is None else 'clearing the threshold'}. {self.overall.diagnostics}.",
+                caption="The chance is that of "
+                f"{'a benefit' if threshold is None else 'clearing the threshold'}. {self.overall.diagnostics}.",
             ),
-            Table(
-                title="Differences",
-                columns=["", "Difference (95% interval)", "Chance it is positive"],
-                rows=gaps,
-            ),
+            Table(title="Differences", columns=["", "Difference (95% interval)", "Chance it is positive"], rows=gaps),
         ]
 
     def __repr__(self) -> str:
@@ -186,15 +180,16 @@ def subgroups(
     found = subgroup_estimates(evidence, by)
     unit = float(np.sqrt(np.median(found.squares / found.df)))
     data, rotation = stan_data(found, unit, prior_only)
-    run = sample(
-        "subgroups", data | prior_data(own, 0, unit), watch=["effect", "between_sd", "new_site"], seed=seed
-    )
+    run = sample("subgroups", data | prior_data(own, 0, unit), watch=["effect", "between_sd", "new_site"], seed=seed)
     draws = {name: unit * run.draws[name] for name in ("effect", "between_sd", "new_site")}
     effects = unit * run.draws["subgroup_effect"] @ rotation.T
     variances = run.draws["variance"] @ (rotation**2).T
     pooling = (variances / (variances + run.draws["between_sd"][..., None] ** 2)).mean(axis=(0, 1))
     lacking = [name for name, estimable in zip(found.names, found.estimable, strict=True) if not estimable]
-    message = f"{listed(lacking)} cannot compare treated with control rows, so the effect there is borrowed wholly from the other subgroups."
+    message = (
+        f"{listed(lacking)} cannot compare treated with control rows, so the effect there is borrowed "
+        "wholly from the other subgroups."
+    )
     overall = Posterior(
         evidence=evidence,
         prior=own,
@@ -216,10 +211,7 @@ def subgroups(
         )
         for g, name in enumerate(found.names)
     }
-    named = {
-        one_of("A subgroup with its own prior", name, found.unpooled): its
-        for name, its in (priors or {}).items()
-    }
+    named = {one_of("A subgroup with its own prior", name, found.unpooled): its for name, its in (priors or {}).items()}
     return Subgroups(
         by=by,
         overall=overall,

@@ -42,15 +42,11 @@ def cache_folder() -> Path:
     wanted = Path(os.environ.get("BAYESIE_CACHE") or platformdirs.user_cache_dir("bayesie")).absolute()
     if re.fullmatch(r"[\w./\\:+@-]+", str(wanted), re.ASCII):
         return wanted
-    shared = (
-        "/var/tmp" if os.access("/var/tmp", os.W_OK) else os.environ.get("PROGRAMDATA", tempfile.gettempdir())
-    )
+    shared = "/var/tmp" if os.access("/var/tmp", os.W_OK) else os.environ.get("PROGRAMDATA", tempfile.gettempdir())
     plain = Path(shared) / f"bayesie-{hashlib.sha256(os.fsencode(wanted)).hexdigest()[:12]}"
     plain.mkdir(mode=0o700, exist_ok=True)
     if hasattr(os, "getuid") and plain.lstat().st_uid != os.getuid():
-        raise ToolchainError(
-            f"{plain} belongs to another user. Set BAYESIE_CACHE to a folder with a plain name."
-        )
+        raise ToolchainError(f"{plain} belongs to another user. Set BAYESIE_CACHE to a folder with a plain name.")
     return plain
 
 

@@ -68,9 +68,7 @@ def _require_contrast(result: ArmFit, lin: bool) -> None:
                 "If whole groups were assigned, give them as `cluster`, not as `strata`."
             )
         if fit.df < 1:
-            raise InputError(
-                f"{fit.n} rows are too few for {len(result.names)} regressors. Use fewer covariates."
-            )
+            raise InputError(f"{fit.n} rows are too few for {len(result.names)} regressors. Use fewer covariates.")
         others = least_squares(result.x[:, -1], result.x[:, :-1], sample.stratum)
         pull = np.abs(others.coefficients) * result.x[:, :-1].std(axis=0)
         cure = "Remove it, or turn off lin." if lin else "Remove it from the covariates."

@@ -96,10 +96,7 @@ def _degrees_of_freedom(design: _Design, clusters: Ints, a: Floats) -> float:
     Here s_g = F_g'a_g and t_g = F_g'W a_g. P is a diagonal plus left @ right.T, and is never formed.
     """
     shape = (int(clusters.max()) + 1, len(design.o_strata))
-    s, t = (
-        sparse.csr_array((values * design.entry, (clusters, design.strata)), shape)
-        for values in (a, a * design.w)
-    )
+    s, t = (sparse.csr_array((values * design.entry, (clusters, design.strata)), shape) for values in (a, a * design.w))
     s_dense, t_dense = (group_sums(design.dense * values[:, None], clusters) for values in (a, a * design.w))
     u = s @ design.o_cross
     left = sparse.hstack([s, t], format="csr")

@@ -16,12 +16,8 @@ def _aligned(evidences: Sequence[Evidence]) -> dict[tuple[str, str | None], pd.D
     parts: dict[tuple[str, str | None], list[pd.Series]] = {}
     for j, evidence in enumerate(evidences):
         for part in evidence.influence:
-            parts.setdefault((part.source, part.clustered_by), []).append(
-                pd.Series(part.values, part.units, name=j)
-            )
-    if not all(evidence.influence for evidence in evidences) or len({source for source, _ in parts}) < len(
-        parts
-    ):
+            parts.setdefault((part.source, part.clustered_by), []).append(pd.Series(part.values, part.units, name=j))
+    if not all(evidence.influence for evidence in evidences) or len({source for source, _ in parts}) < len(parts):
         raise InputError(
             "The joint uncertainty of these estimates is unknown, and independence is not assumed. Estimate them "
             "from one data frame with the same clusters, or give their `correlation` matrix."

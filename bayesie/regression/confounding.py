@@ -109,9 +109,7 @@ def _split(p: Floats, q: Floats | float, ratio: float) -> tuple[Floats, Floats]:
     return odds / (1 + odds), ratio * odds / (1 + ratio * odds)
 
 
-def adjusted(
-    treated: Bools, propensity: Floats, p0: Floats, p1: Floats, trait: Confounder
-) -> tuple[Floats, Floats]:
+def adjusted(treated: Bools, propensity: Floats, p0: Floats, p1: Floats, trait: Confounder) -> tuple[Floats, Floats]:
     """Each row's chance of the outcome under control and under treatment (Rosenbaum and Rubin 1983).
 
     A row keeps the fitted chance for its own arm. The other is reweighted to its own arm's mix of the trait.
@@ -152,9 +150,7 @@ class BinaryConfounding(Printed):
         p0, p1 = adjusted(self.treated[rows], self.propensity[rows], self.p0[rows], self.p1[rows], trait)
         return float(np.average(p1 - p0 - (self.p1 - self.p0)[rows], weights=self.target[rows]))
 
-    def estimate(
-        self, prevalence: float, treatment: float, control_outcome: float, treated_outcome: float
-    ) -> float:
+    def estimate(self, prevalence: float, treatment: float, control_outcome: float, treated_outcome: float) -> float:
         """The estimate if a trait this common multiplied the odds of treatment and of each outcome so."""
         return self.point + self._shift(
             Confounder(prevalence, treatment, control_outcome, treated_outcome), slice(None)
@@ -187,9 +183,7 @@ class BinaryConfounding(Printed):
         if worst(math.log(STRONGEST))[0] > 0:
             return None
         return worst(
-            optimize.brentq(lambda x: worst(x)[0], 0, math.log(STRONGEST), xtol=1e-5)
-            if worst(0)[0] > 0
-            else 0
+            optimize.brentq(lambda x: worst(x)[0], 0, math.log(STRONGEST), xtol=1e-5) if worst(0)[0] > 0 else 0
         )[1]
 
     def caveat(self, threshold: float) -> Caveat:
@@ -206,10 +200,8 @@ class BinaryConfounding(Printed):
             z=[[scale * self._quickly(Confounder(q, t, y**side, y**side)) for t in ratios] for y in ratios],
             bold=threshold * scale,
         )
-        ranges = [[f"{s:g}", span(*(scale * np.array(self.range(s))), 1)] for s in (1.5, 2, 3, 5)]
-        table = Table(
-            title="Range of estimates", columns=["Odds ratios up to", self.outcome.axis_label], rows=ranges
-        )
+        ranges = [[f"{s:g}", span((scale * np.array(self.range(s))), 1)] for s in (1.5, 2, 3, 5)]
+        table = Table(title="Range of estimates", columns=["Odds ratios up to", self.outcome.axis_label], rows=ranges)
         how = f"No unseen trait with odds ratios up to {STRONGEST:g}"
         if trait:
             how = (
@@ -217,8 +209,7 @@ class BinaryConfounding(Printed):
                 f"{number(trait.treatment, trait.treatment - 0.99)}-fold"
             )
         return Caveat(
-            f"Treatment was not randomised. {how} would move the estimate {turning_point(threshold)}.",
-            (figure, table),
+            f"Treatment was not randomised. {how} would move the estimate {turning_point(threshold)}.", (figure, table)
         )
 
     def __repr__(self) -> str:

@@ -47,7 +47,7 @@ class Between:
         sizes, size_of, counts = np.unique(fit.totals, return_inverse=True, return_counts=True)
         many = np.flatnonzero(counts > means.shape[1])
         few = ~np.isin(size_of, many)
-        rows = [means[few], *(np.linalg.qr(means[size_of == k], mode="r") for k in many)]
+        rows: list[Floats] = [means[few], *(np.linalg.qr(means[size_of == k], mode="r") for k in many)]
         row_size = np.concatenate([size_of[few], np.repeat(many, means.shape[1])])
         return cls(means, size_of, sizes, counts, np.vstack(rows), row_size)
 
@@ -79,7 +79,7 @@ class StrataModel(Likelihood):
         self.within_df = fit.df
         self.ratio_scale = max(outcome_sd / self.unit, 1.0)
         self.between = Between.of(fit, self.unit)
-        self.df = fit.df + len(fit.totals) - (self.between.means.shape[1] - 1)
+        self.df: float = fit.df + len(fit.totals) - (self.between.means.shape[1] - 1)
 
     @property
     def tail_df(self) -> float:
@@ -117,6 +117,4 @@ class StrataModel(Likelihood):
     def __call__(self, effect: Floats) -> Floats:
         typical, factor = self._correction
         z = np.abs(effect - self.centre) / self.scale
-        return np.asarray(
-            factor(np.minimum(np.arcsinh(z), 20)) - (self.df + 1) / 2 * np.log1p(z**2 / typical)
-        )
+        return np.asarray(factor(np.minimum(np.arcsinh(z), 20)) - (self.df + 1) / 2 * np.log1p(z**2 / typical))

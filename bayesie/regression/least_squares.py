@@ -78,9 +78,7 @@ class Fit:
 
     @cached_property
     def leverage(self) -> Floats:
-        return np.asarray(
-            self.weights / self.totals[self.strata] + np.einsum("ij,ij->i", self.basis, self.basis)
-        )
+        return np.asarray(self.weights / self.totals[self.strata] + np.einsum("ij,ij->i", self.basis, self.basis))
 
     def direction(self, contrast: int | Floats) -> Floats:
         """A coefficient, or a linear combination of them, in the coordinates of `basis`."""

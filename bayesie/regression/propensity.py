@@ -14,9 +14,7 @@ EXTREME = 100  # times the average odds of treatment, or that fraction of them
 def stratum_shares(treated: Bools, strata: Ints | None, weights: Floats) -> Floats:
     """The treated share of each row's stratum."""
     strata = np.zeros(len(treated), dtype=int) if strata is None else strata
-    return np.asarray(
-        (group_sums(weights * treated, strata) / np.maximum(group_sums(weights, strata), 1e-300))[strata]
-    )
+    return np.asarray((group_sums(weights * treated, strata) / np.maximum(group_sums(weights, strata), 1e-300))[strata])
 
 
 def design_weights(treated: Bools, strata: Ints | None, weights: Floats) -> Floats:
@@ -38,22 +36,16 @@ def overlap(sample: Sample, propensity: Floats, treated_only: bool = False) -> t
     whose = "treated rows" if treated_only else "rows"
     if lacking > 0.1:
         cure = (
-            ""
-            if treated_only or (propensity > high).mean() > 0.05
-            else " Or ask for the effect on the treated (att)."
+            "" if treated_only or (propensity > high).mean() > 0.05 else " Or ask for the effect on the treated (att)."
         )
         raise InputError(
             f"There is no overlap: for {lacking:.0%} of {whose}, the covariates all but decide treatment, with "
             f"propensities at or near 0 or 1. {seen}. Keep only the kinds of rows found in both arms, or remove a "
             f"covariate that is a consequence of treatment.{cure}"
         )
-    doubt = (
-        f" {lacking:.1%} of {whose} have almost no counterpart in the other arm." if lacking > 0.01 else ""
-    )
+    doubt = f" {lacking:.1%} of {whose} have almost no counterpart in the other arm." if lacking > 0.01 else ""
     values = {"lowest": propensity.min(), "highest": propensity.max(), "extreme_share": lacking}
-    check = Check(
-        name="overlap", status="warning" if doubt else "ok", message=f"{seen}.{doubt}", values=values
-    )
+    check = Check(name="overlap", status="warning" if doubt else "ok", message=f"{seen}.{doubt}", values=values)
     return np.clip(propensity, low / 2, (1 + high) / 2), check
 
 
@@ -64,16 +56,11 @@ def overlap_figure(sample: Sample, propensity: Floats) -> Chart:
         for label, rows in (("Control", ~sample.treated), ("Treated", sample.treated))
     ]
     return Chart(
-        title="Overlap",
-        x_label="Estimated chance of treatment",
-        y_label="Share of the arm (%)",
-        series=layers,
+        title="Overlap", x_label="Estimated chance of treatment", y_label="Share of the arm (%)", series=layers
     )
 
 
-def aipw_scores(
-    y: Floats, treated: Bools, propensity: Floats, control_fit: Floats, treated_fit: Floats
-) -> Floats:
+def aipw_scores(y: Floats, treated: Bools, propensity: Floats, control_fit: Floats, treated_fit: Floats) -> Floats:
     """Doubly robust scores, whose mean over any group is its average effect (Robins, Rotnitzky and Zhao 1994)."""
     correction = np.where(treated, (y - treated_fit) / propensity, (control_fit - y) / (1 - propensity))
-    return treated_fit - control_fit + correction
+    return np.asarray(treated_fit - control_fit + correction)

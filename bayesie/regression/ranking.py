@@ -21,7 +21,7 @@ class Gains(NamedTuple):
 
     def toc(self, share: Floats | float) -> Floats:
         """The average effect in the leading share, less that in everyone (Yadlowsky et al. 2021)."""
-        return self.at(share) / share - self.gains[-1]
+        return np.asarray(self.at(share) / share - self.gains[-1])
 
     def areas(self) -> tuple[float, float]:
         """AUTOC and Qini: the mean of the TOC, and of the TOC times the share."""
@@ -41,6 +41,4 @@ class Ranking:
         w = weights[self.order] / weights.sum()
         means = group_sums(w * effects[self.order], self.tie) / np.maximum(group_sums(w, self.tie), 1e-300)
         present = w > 0
-        return Gains(
-            np.append(0, np.cumsum(w[present])), np.append(0, np.cumsum((w * means[self.tie])[present]))
-        )
+        return Gains(np.append(0, np.cumsum(w[present])), np.append(0, np.cumsum((w * means[self.tie])[present])))

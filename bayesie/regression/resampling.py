@@ -47,9 +47,7 @@ def independent_units(sample: Sample) -> tuple[Ints, bool]:
     return (sample.stratum, True) if nested and strata >= 10 and size < 12 * strata else (units, False)
 
 
-def make_folds(
-    units: Ints, folds: int, seed: int, treated: Bools | None = None, shuffle: bool = False
-) -> Ints:
+def make_folds(units: Ints, folds: int, seed: int, treated: Bools | None = None, shuffle: bool = False) -> Ints:
     """Deal whole units into folds in turn. They are shuffled first if asked, or if treatment follows the deal."""
     size = int(units.max()) + 1
     if not 2 <= folds <= size / 2:
@@ -65,13 +63,7 @@ def make_folds(
 
 
 def fit_model(
-    x: Floats,
-    y: Floats,
-    weights: Floats | None = None,
-    *,
-    learner: Any = None,
-    binary: bool = False,
-    seed: int = 1,
+    x: Floats, y: Floats, weights: Floats | None = None, *, learner: Any = None, binary: bool = False, seed: int = 1
 ) -> Predictor:
     """Least squares, a logit for `binary`, or a fresh copy of any scikit-learn `learner`."""
     if learner is None:
@@ -80,21 +72,13 @@ def fit_model(
     from sklearn.utils.validation import has_fit_parameter
 
     if isinstance(learner, type) or not hasattr(learner, "get_params"):
-        raise InputError(
-            f"learner must be a scikit-learn model, such as RandomForestRegressor(), not {learner!r}."
-        )
+        raise InputError(f"learner must be a scikit-learn model, such as RandomForestRegressor(), not {learner!r}.")
     model = clone(learner)
-    model.set_params(
-        **{k: seed for k, v in model.get_params().items() if k.endswith("random_state") and v is None}
-    )
+    model.set_params(**{k: seed for k, v in model.get_params().items() if k.endswith("random_state") and v is None})
     if is_classifier(model) and not np.isin(y, (0, 1)).all():
-        raise InputError(
-            f"{type(model).__name__} is a classifier, but the outcome is not 0/1. Use a regressor."
-        )
+        raise InputError(f"{type(model).__name__} is a classifier, but the outcome is not 0/1. Use a regressor.")
     if weights is not None and not has_fit_parameter(model, "sample_weight"):
-        raise InputError(
-            f"{type(model).__name__} takes no sample weights. Use another learner, or no weights."
-        )
+        raise InputError(f"{type(model).__name__} takes no sample weights. Use another learner, or no weights.")
     model.fit(x, y, **({} if weights is None else {"sample_weight": weights}))
     if is_classifier(model):
         return lambda new: np.asarray(model.predict_proba(new) @ model.classes_, dtype=float)
@@ -102,13 +86,7 @@ def fit_model(
 
 
 def cross_fit(
-    x: Floats,
-    y: Floats,
-    fold: Ints,
-    weights: Floats | None = None,
-    *,
-    train: Bools | None = None,
-    **model: Any,
+    x: Floats, y: Floats, fold: Ints, weights: Floats | None = None, *, train: Bools | None = None, **model: Any
 ) -> tuple[Floats, list[Predictor]]:
     """Each row's prediction from a model fitted to the `train` rows of the other folds, and those models."""
 

@@ -57,18 +57,15 @@ def subgroup_estimates(evidence: Evidence, by: str) -> SubgroupEstimates:
     weights = np.column_stack([fit.row_weights(int(j)) for j in own]) * both
     cell, free = (sample.treated * size + group)[compared], np.maximum(1 - fit.leverage, 0)
     df, squares = (
-        group_sums(values[compared], cell, 2 * size).reshape(2, size)
-        for values in (free, fit.raw_residuals**2)
+        group_sums(values[compared], cell, 2 * size).reshape(2, size) for values in (free, fit.raw_residuals**2)
     )
     loading = np.array([(weights[rows] ** 2).sum(axis=0) for rows in (~sample.treated, sample.treated)])
     kind, unpooled, noises = variance_kind(None, sample.cluster is not None), {}, {}
-    for g in np.flatnonzero(both):
+    for g in map(int, np.flatnonzero(both)):
         noises[g] = noise = uncertainty(fit, int(own[g]), kind, sample.cluster)
         units = [
             np.unique(
-                (np.arange(sample.n) if sample.cluster is None else sample.cluster)[
-                    (group == g) & (sample.arm == a)
-                ]
+                (np.arange(sample.n) if sample.cluster is None else sample.cluster)[(group == g) & (sample.arm == a)]
             )
             for a in (0, 1)
         ]
@@ -118,7 +115,8 @@ def _groups(sample: Sample, by: str) -> tuple[list[str], Ints]:
     present, group = np.unique(found.codes[sample.rows.kept] % len(labels), return_inverse=True)
     if not 2 <= len(present) <= MAX_SUBGROUPS:
         raise InputError(
-            f"'{by}' has {len(present):,} different values, and subgroups need from 2 to {MAX_SUBGROUPS}. Group them first."
+            f"'{by}' has {len(present):,} different values, and subgroups need from 2 to {MAX_SUBGROUPS}. Group "
+            "them first."
         )
     return [labels[code] for code in present], group
 
@@ -154,22 +152,18 @@ def _shared_variance(df: Floats, squares: Floats, overall: float) -> tuple[float
     return math.exp(found[0]), math.exp(found[1]) * overall
 
 
-def _clustered(
-    variances: Floats, noises: dict[int, Uncertainty], overall: Uncertainty, shares: Floats
-) -> Floats:
-    """Cluster-robust variances and correlations, steadied where clusters are few, and matched to the overall interval."""
+def _clustered(variances: Floats, noises: dict[int, Uncertainty], overall: Uncertainty, shares: Floats) -> Floats:
+    """Cluster-robust variances and correlations, steadied where clusters are few, and matched to the overall
+    interval.
+    """
     errors, own_df = np.zeros((len(variances), len(overall.errors))), np.zeros(len(variances))
     for g, noise in noises.items():
         errors[g], own_df[g] = noise.errors, max(noise.df - 1, 0)
     robust = (errors**2).sum(axis=1)
-    typical = variances * max(
-        (own_df @ (robust / np.maximum(variances, 1e-300))) / max(own_df.sum(), 1e-9), 1
-    )
+    typical = variances * max((own_df @ (robust / np.maximum(variances, 1e-300))) / max(own_df.sum(), 1e-9), 1)
     sds = np.sqrt((own_df * robust + 4 * typical) / (own_df + 4))
     trust = errors.shape[1] / (errors.shape[1] + len(variances))
-    covariance = (trust * _correlation(errors @ errors.T) + (1 - trust) * np.eye(len(sds))) * np.outer(
-        sds, sds
-    )
+    covariance = (trust * _correlation(errors @ errors.T) + (1 - trust) * np.eye(len(sds))) * np.outer(sds, sds)
     wanted = (overall.se * critical(max(overall.df, 1)) / critical(math.inf)) ** 2
     return np.asarray(covariance * max(wanted / (shares @ covariance @ shares), 1))
 

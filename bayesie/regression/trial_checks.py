@@ -30,9 +30,7 @@ def trial_checks(result: ArmFit, df: float) -> list[Check]:
         advice = " With so few, the standard error is itself uncertain." if df < 10 else ""
         values = {"clusters": len(sample.clusters.labels), "df": df}
         checks.append(
-            Check(
-                name="clusters", status="warning" if advice else "ok", message=message + advice, values=values
-            )
+            Check(name="clusters", status="warning" if advice else "ok", message=message + advice, values=values)
         )
     if result.collinear:
         message = f"Dropped, as the strata and other covariates already explain them: {listed(result.collinear, 50)}."
@@ -60,9 +58,7 @@ def attrition(sample: Sample) -> Check:
     shares = np.bincount(assigned[known & lost], minlength=len(sizes)) / np.maximum(sizes, 1)
     values = {"control": shares[CONTROL], "treated": shares[TREATED]}
     if not shares[:2].any():
-        return Check(
-            name="attrition", status="ok", message="No treated or control row is missing.", values=values
-        )
+        return Check(name="attrition", status="ok", message="No treated or control row is missing.", values=values)
     pair = known & (assigned <= TREATED)
     clusters = None
     if sample.cluster_name:
@@ -70,12 +66,8 @@ def attrition(sample: Sample) -> Check:
     fit = least_squares(lost[pair] * 1.0, assigned[pair, None] * 1.0)
     se, df, _ = uncertainty(fit, 0, "HC1" if clusters is None else "CR1", clusters)
     p = two_sided_p(fit.coefficients[0] / se, df) if se else 0.0
-    by_arm = ", ".join(
-        f"{share:.1%} of '{arm}'" for share, arm in zip(shares, sample.arms.labels, strict=True)
-    )
-    verdict = (
-        " So much is missing that those left may not stand for the rest." if shares[:2].max() > 0.25 else ""
-    )
+    by_arm = ", ".join(f"{share:.1%} of '{arm}'" for share, arm in zip(shares, sample.arms.labels, strict=True))
+    verdict = " So much is missing that those left may not stand for the rest." if shares[:2].max() > 0.25 else ""
     verdict = " The arms lost different shares, which can bias the estimate." if p < 0.05 else verdict
     return Check(
         name="attrition",
@@ -93,11 +85,7 @@ def balance(sample: Sample) -> Check:
     clusters = None if sample.clusters is None else sample.clusters.within(pair).codes
     assignment = least_squares(treated * 1.0, np.empty((len(x), 0)), strata, w)
     within = assignment.raw_residuals
-    if (
-        assignment.df < 2
-        or assignment.rss < 1e-9
-        or (clusters is not None and clusters.max() < MIN_CLUSTERS - 1)
-    ):
+    if assignment.df < 2 or assignment.rss < 1e-9 or (clusters is not None and clusters.max() < MIN_CLUSTERS - 1):
         return Check(name="balance", status="note", message="Too few comparable rows to test balance.")
     rows, ps, gaps = [], [], []
     for name, values in zip(sample.encoding.labels, x.T, strict=True):
@@ -112,9 +100,7 @@ def balance(sample: Sample) -> Check:
             continue
         ps.append(two_sided_p(difference / se, df))
         gaps.append(abs(difference) / sd)
-        means = [
-            number(float(np.average(values[arm], weights=w[arm])), sd / 5) for arm in (~treated, treated)
-        ]
+        means = [number(float(np.average(values[arm], weights=w[arm])), sd / 5) for arm in (~treated, treated)]
         rows.append([name, *means, number(difference / sd, 0.1), f"{ps[-1]:.2f}"])
     if not ps:
         return Check(name="balance", status="ok", message="No covariate varies within strata.")
@@ -126,17 +112,13 @@ def balance(sample: Sample) -> Check:
         message=f"The arms differ by at most {max(gaps):.2f} SD on {count(len(ps), 'covariate')}: {verdict} "
         f"({p_value(p)}).",
         values={"largest_gap": max(gaps), "p": p},
-        table=Table(
-            title="Balance", columns=["Covariate", "Control", "Treated", "Gap in SDs", "p"], rows=rows
-        ),
+        table=Table(title="Balance", columns=["Covariate", "Control", "Treated", "Gap in SDs", "p"], rows=rows),
     )
 
 
 def _strata(strata: Ints, arm: Ints) -> Check:
     sizes = np.bincount(strata)
-    one_arm = (
-        np.max([group_sums((arm == code) * 1.0, strata) for code in range(arm.max() + 1)], axis=0) == sizes
-    )
+    one_arm = np.max([group_sums((arm == code) * 1.0, strata) for code in range(arm.max() + 1)], axis=0) == sizes
     single = int((sizes == 1).sum())
     message = count(len(sizes), "stratum", "strata") + "."
     if one_arm.any():

@@ -39,9 +39,7 @@ class TwoStage(Student):
         weight, loc, scale, shape = self.direct.parts
         noise = self.scale * critical(self.df) / critical(np.inf)
         rest = scale / np.hypot(1, shape)
-        return Curve(
-            Parts(weight, loc + self.centre, np.hypot(scale, noise), shape * rest / np.hypot(rest, noise))
-        )
+        return Curve(Parts(weight, loc + self.centre, np.hypot(scale, noise), shape * rest / np.hypot(rest, noise)))
 
     def __call__(self, effect: Floats) -> Floats:
         return super().__call__(effect) if self._blurred is None else self._blurred.logpdf(effect)

@@ -33,9 +33,7 @@ class Brief:
 
     def _chances(self, chances: Iterable[float]) -> str:
         return (
-            chance_range(chances, self.words["to"])
-            .replace("<", self.words["under"])
-            .replace(">", self.words["over"])
+            chance_range(chances, self.words["to"]).replace("<", self.words["under"]).replace(">", self.words["over"])
         )
 
     def _decision(self, money: Money) -> tuple[str, str, list[str]]:

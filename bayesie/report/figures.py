@@ -15,7 +15,7 @@ from bayesie.effect.wording import number
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 GREY, INK = "#6B6B6B", "#1A1A1A"
 WIDTH = 8.4
-STYLE = {
+STYLE: Any = {
     "text.parse_math": False,  # users' dollar signs stay dollar signs
     "font.size": 9.5,
     "axes.spines.top": False,
@@ -53,9 +53,7 @@ def render(exhibit: Figure, heading: str, note: str) -> dict[str, bytes]:
 
 
 def _wrapped(text: str, width: int, lines: int = 3) -> str:
-    return "\n".join(
-        textwrap.fill(line, width, max_lines=lines, placeholder="…") for line in text.split("\n")
-    )
+    return "\n".join(textwrap.fill(line, width, max_lines=lines, placeholder="…") for line in text.split("\n"))
 
 
 def _colour(place: int | None, default: int = 0) -> str:
@@ -71,9 +69,7 @@ def _draw_marks(axes: Any, marks: Sequence[Mark]) -> list[tuple[str, Any]]:
     handles = []
     for mark in marks:
         draw = axes.axvline if mark.axis == "x" else axes.axhline
-        line = draw(
-            mark.at, color=INK if mark.label else "#B0B0B0", lw=1.1, ls=":" if mark.label else "-", zorder=1
-        )
+        line = draw(mark.at, color=INK if mark.label else "#B0B0B0", lw=1.1, ls=":" if mark.label else "-", zorder=1)
         handles.append((mark.label, line))
     return handles
 
@@ -81,9 +77,7 @@ def _draw_marks(axes: Any, marks: Sequence[Mark]) -> list[tuple[str, Any]]:
 def _draw_series(axes: Any, layer: Series, colour: str) -> Any:
     x, y = np.array(layer.x), np.array(layer.y)
     if layer.style == "bars":
-        return axes.bar(
-            x[:-1], y, np.diff(x), align="edge", color=colour, alpha=0.35, edgecolor="white", lw=0.6
-        )[0]
+        return axes.bar(x[:-1], y, np.diff(x), align="edge", color=colour, alpha=0.35, edgecolor="white", lw=0.6)[0]
     if layer.style == "points":
         if layer.lower:
             axes.vlines(x, layer.lower, layer.upper, color=colour, lw=1.3)
@@ -95,8 +89,7 @@ def _draw_series(axes: Any, layer: Series, colour: str) -> Any:
 
 def _draw_chart(axes: Any, chart: Chart, width: int) -> list[tuple[str, Any]]:
     handles = [
-        (layer.label, _draw_series(axes, layer, _colour(layer.colour, i)))
-        for i, layer in enumerate(chart.series)
+        (layer.label, _draw_series(axes, layer, _colour(layer.colour, i))) for i, layer in enumerate(chart.series)
     ]
     handles += _draw_marks(axes, chart.marks)
     axes.set(xlabel=_wrapped(chart.x_label, width), ylabel=_wrapped(chart.y_label, 40))
@@ -104,9 +97,7 @@ def _draw_chart(axes: Any, chart: Chart, width: int) -> list[tuple[str, Any]]:
         axes.set_xscale("log")
         axes.xaxis.set_minor_formatter("")
     else:
-        axes.locator_params(
-            axis="x", nbins=max(4, width // (12 if np.abs(axes.get_xlim()).max() > 1e4 else 8) - 1)
-        )
+        axes.locator_params(axis="x", nbins=max(4, width // (12 if np.abs(axes.get_xlim()).max() > 1e4 else 8) - 1))
     _plain_ticks(axes.xaxis)
     _plain_ticks(axes.yaxis)
     if not chart.y_ticks:
@@ -120,9 +111,7 @@ def _legend(canvas: Any, handles: Sequence[tuple[str, Any]]) -> None:
     if labels:
         # A leading space stops Matplotlib from hiding a label that starts with an underscore.
         texts = [" " + _wrapped(label, 18) for label in labels]
-        canvas.legend(
-            [first[label] for label in labels], texts, loc="outside right center", handletextpad=0.2
-        )
+        canvas.legend([first[label] for label in labels], texts, loc="outside right center", handletextpad=0.2)
 
 
 def _chart(canvas: Any, chart: Chart) -> None:
@@ -172,17 +161,10 @@ def _heat_map(canvas: Any, heat: HeatMap) -> None:
     image = axes.imshow(shades, cmap="PuOr_r", vmin=-reach, vmax=reach, aspect="auto")
     for (i, j), shade in np.ndenumerate(shades):
         axes.text(
-            j,
-            i,
-            heat.cells[i][j],
-            ha="center",
-            va="center",
-            size=8,
-            color="white" if abs(shade) > 0.6 * reach else INK,
+            j, i, heat.cells[i][j], ha="center", va="center", size=8, color="white" if abs(shade) > 0.6 * reach else INK
         )
     axes.set(
-        xticks=range(len(heat.columns)),
-        xticklabels=[_wrapped(c, 60 // len(heat.columns) + 2) for c in heat.columns],
+        xticks=range(len(heat.columns)), xticklabels=[_wrapped(c, 60 // len(heat.columns) + 2) for c in heat.columns]
     )
     axes.set(yticks=range(len(heat.rows)), yticklabels=[_wrapped(row, 36, 1) for row in heat.rows])
     canvas.colorbar(image, label=_wrapped(heat.shade_label, 28))
@@ -210,11 +192,22 @@ def _diagram(canvas: Any, diagram: Diagram) -> None:
     room = max(across, max(xs) - min(xs) + 1)
     boxes = [
         axes.text(
-            node.x, node.y, _wrapped(node.label, max(int(95 / room), 11)), ha="center", va="center", size=8.5 if room < 6 else 7,
-            bbox={"boxstyle": "round,pad=0.4", "fc": "white", "ec": _colour(node.colour), "lw": 1.4, "ls": "--" if node.dashed else "-"},
+            node.x,
+            node.y,
+            _wrapped(node.label, max(int(95 / room), 11)),
+            ha="center",
+            va="center",
+            size=8.5 if room < 6 else 7,
+            bbox={
+                "boxstyle": "round,pad=0.4",
+                "fc": "white",
+                "ec": _colour(node.colour),
+                "lw": 1.4,
+                "ls": "--" if node.dashed else "-",
+            },
         )
         for node in diagram.nodes
-    ]  # fmt: skip
+    ]
     for start, end, label in diagram.arrows:
         skips = any(min(ys[start], ys[end]) < y < max(ys[start], ys[end]) for y in ys) and not label
         arrow = {
@@ -229,9 +222,7 @@ def _diagram(canvas: Any, diagram: Diagram) -> None:
         axes.annotate("", (xs[end], ys[end]), (xs[start], ys[start]), arrowprops=arrow, zorder=1)
         if label:
             middle = (xs[start] + xs[end]) / 2, (ys[start] + ys[end]) / 2
-            axes.text(
-                *middle, label, ha="center", va="center", size=8, bbox={"fc": "white", "ec": "none", "pad": 1}
-            )
+            axes.text(*middle, label, ha="center", va="center", size=8, bbox={"fc": "white", "ec": "none", "pad": 1})
     axes.set(xlim=(min(xs) - 0.6, max(xs) + 0.6), ylim=(max(ys) + 0.5, min(ys) - 0.5))
     axes.axis("off")
 

@@ -31,18 +31,14 @@ def write_output(record: Record, folder: Path, files: Mapping[str, str], languag
             "readings": readings,
             "decisions": [(money_headline(one), one.caveats) for one in money],
             "money": [
-                money_table(one, by_label[one.outcomes[0]].scale, by_label[one.outcomes[0]].units)
-                for one in money
+                money_table(one, by_label[one.outcomes[0]].scale, by_label[one.outcomes[0]].units) for one in money
             ],
             "sections": [*record.sections, *_parts(record)],
             "shown": shown,
             "p_value": p_value,
         }
         page.write("report.html", values)
-        page.write(
-            "brief.html",
-            {"title": record.title, **Brief(language or record.language).values(readings, money)},
-        )
+        page.write("brief.html", {"title": record.title, **Brief(language or record.language).values(readings, money)})
         (scratch / "table.xlsx").write_bytes(paper.excel(record.title, record.note, readings))
         (scratch / FIGURES).mkdir(exist_ok=True)
         texts = {

@@ -65,14 +65,10 @@ def excel(title: str, note: str, readings: Sequence[Reading]) -> bytes:
             sheet.write_string(at, 0, _heading(reading), bold)
             for label, summary, _, _ in [] if reading.analysis.withheld else reading.rows():
                 at += 1
-                values = [
-                    reading.scale * x for x in (summary.estimate, summary.sd, summary.lower, summary.upper)
-                ]
+                values = [reading.scale * x for x in (summary.estimate, summary.sd, summary.lower, summary.upper)]
                 sheet.write_string(at, 0, label)
                 sheet.write_row(
-                    at,
-                    1,
-                    [*(x if math.isfinite(x) else "unbounded" for x in values), reading.clears(summary)],
+                    at, 1, [*(x if math.isfinite(x) else "unbounded" for x in values), reading.clears(summary)]
                 )
             sheet.write_string(at + 1, 0, _notes(reading))
             at += 3

@@ -54,7 +54,7 @@ class Reading:
         return self.scale * (summary.sd if math.isfinite(summary.sd) else self.analysis.frequentist.sd)
 
     def interval(self, summary: Summary) -> str:
-        return span(summary.lower * self.scale, summary.upper * self.scale, self.spread(summary))
+        return span((summary.lower * self.scale, summary.upper * self.scale), self.spread(summary))
 
     def clears(self, summary: Summary) -> float | None:
         return summary.prob_benefit if self.analysis.threshold is None else summary.prob_cost_effective
@@ -108,12 +108,8 @@ class Reading:
         for case, words in _CASES.items():
             if updates := [update for update in self.informed if update.case == case]:
                 cuts = sorted(update.narrowing or 0 for update in updates)
-                told = words.replace(
-                    "{:.0%}", " to ".join(dict.fromkeys(f"{cut:.0%}" for cut in (cuts[0], cuts[-1])))
-                )
-                whose = (
-                    "" if len(updates) == len(self.informed) else f" ({', '.join(u.prior for u in updates)})"
-                )
+                told = words.replace("{:.0%}", " to ".join(dict.fromkeys(f"{cut:.0%}" for cut in (cuts[0], cuts[-1]))))
+                whose = "" if len(updates) == len(self.informed) else f" ({', '.join(u.prior for u in updates)})"
                 sentences.append(f"{told}{whose}.")
         return sentences
 
@@ -126,11 +122,7 @@ class Reading:
         rows = [("Frequentist estimate", self.analysis.frequentist, -1, False)]
         rows += [(f"{DATA_ALONE} (flat prior)", self.flat.after, -1, False)] if self.flat else []
         for colour, update in enumerate(self.informed):
-            stages = (
-                ("prior", update.before),
-                ("posterior", update.after),
-                ("robust posterior", update.robust),
-            )
+            stages = (("prior", update.before), ("posterior", update.after), ("robust posterior", update.robust))
             rows += [(f"{update.prior}: {stage}", s, colour, stage == "prior") for stage, s in stages if s]
         return rows
 
@@ -159,9 +151,7 @@ class Reading:
         cases = {f"{update.prior}: posterior": self.case(update) for update in self.informed}
         return Table(
             title="Results" + (f", in {self.units}" if self.units else ""),
-            columns=["", "Effect", "SD or SE", "95% interval", "Chance", "What happened"][
-                : 6 if cases else 5
-            ],
+            columns=["", "Effect", "SD or SE", "95% interval", "Chance", "What happened"][: 6 if cases else 5],
             rows=[
                 [
                     label,
@@ -173,8 +163,7 @@ class Reading:
                 ][: 6 if cases else 5]
                 for label, s, _, _ in self.rows()
             ],
-            caption=f"{self.question}."
-            + " Narrowing is against the interval from the data alone." * bool(cases),
+            caption=f"{self.question}." + " Narrowing is against the interval from the data alone." * bool(cases),
         )
 
 
@@ -186,9 +175,7 @@ def parts_table(title: str, parts: Sequence[Reading]) -> Table:
         own = [str(one.part), f"{reading.point(one.frequentist)} ({reading.interval(one.frequentist)})"]
         for i, update in enumerate(one.updates):
             after = f"{reading.point(update.after)} ({reading.interval(update.after)})"
-            rows.append(
-                [*(own if i == 0 else ["", ""]), shown(update.prior), after, reading.chance(update.after)]
-            )
+            rows.append([*(own if i == 0 else ["", ""]), shown(update.prior), after, reading.chance(update.after)])
         rows += [] if one.updates else [[*own, "–", "–", "–"]]
     caveat = next((reading.analysis.caveat for reading in parts if reading.analysis.caveat), "")
     return Table(
@@ -217,15 +204,10 @@ def money_headline(money: Money) -> tuple[str, str, str]:
     }[verdict(chances)]
     whom = f"{money.participants:,.0f} participants" if money.participants else "each participant"
     amounts = " to ".join(dict.fromkeys(sum_of_money(net, money) for net in (min(nets), max(nets))))
-    advice = (
-        "That favours scaling up. "
-        if min(nets) > 0
-        else "That favours not scaling up. "
-        if max(nets) < 0
-        else ""
-    )
+    advice = "That favours scaling up. " if min(nets) > 0 else "That favours not scaling up. " if max(nets) < 0 else ""
     sentence = (
-        f"The chance that benefits exceed costs is {chance_range(chances)}{', depending on the prior' * (len(chances) > 1)}. "
+        "The chance that benefits exceed costs is "
+        f"{chance_range(chances)}{', depending on the prior' * (len(chances) > 1)}. "
         f"The expected net benefit for {whom} is {f'{money.currency} {amounts}'.strip()}. "
         f"{advice}Benefits counted: {'; '.join(money.outcomes)}."
     )
@@ -238,24 +220,26 @@ def money_table(money: Money, scale: float, units: str) -> Table:
             shown(payoff.prior),
             chance(payoff.prob_cost_effective),
             sum_of_money(payoff.expected_net_benefit, money),
-            f"{number(payoff.benefit_cost_ratio, 0.1)} ({span(*payoff.benefit_cost_interval, 0.1)})",
-            *(
-                sum_of_money(value, money)
-                for value in (payoff.loss_if_scaled_up, payoff.loss_if_stopped, payoff.evpi)
-            ),
+            f"{number(payoff.benefit_cost_ratio, 0.1)} ({span(payoff.benefit_cost_interval, 0.1)})",
+            *(sum_of_money(value, money) for value in (payoff.loss_if_scaled_up, payoff.loss_if_stopped, payoff.evpi)),
         ]
         for payoff in money.payoffs
     ]
     even = money.payoffs[0].break_even
     breaks_even = (
-        ""
-        if even is None
-        else f" It breaks even at an effect of {f'{number(even * scale)} {units}'.strip()}."
+        "" if even is None else f" It breaks even at an effect of {f'{number(even * scale)} {units}'.strip()}."
     )
     return Table(
         title=f"Counting {'; '.join(money.outcomes)}" + (f", in {money.currency}" if money.currency else ""),
-        columns=["Prior", "Chance it pays", "Expected net benefit", "Benefit-cost ratio (95% interval)",
-                 "Expected loss if scaled up", "Expected loss if stopped", "Value of certainty (EVPI)"],
+        columns=[
+            "Prior",
+            "Chance it pays",
+            "Expected net benefit",
+            "Benefit-cost ratio (95% interval)",
+            "Expected loss if scaled up",
+            "Expected loss if stopped",
+            "Value of certainty (EVPI)",
+        ],
         rows=rows,
         caption=" ".join([money.assumptions + breaks_even, *money.caveats]),
-    )  # fmt: skip
+    )

@@ -28,9 +28,7 @@ class Threshold(NamedTuple):
     source: Literal["study", "break_even", "respondents"] | None = None
 
 
-def posteriors_for(
-    found: Finding, priors: Mapping[str, Prior], engine: str | None, seed: int
-) -> dict[str, Posterior]:
+def posteriors_for(found: Finding, priors: Mapping[str, Prior], engine: str | None, seed: int) -> dict[str, Posterior]:
     """The posterior under each prior, flat first. Withheld evidence gets none."""
     evidence = found.evidence
     if evidence.withheld:
@@ -38,19 +36,14 @@ def posteriors_for(
     flat: dict[str, Prior] = {FLAT: Flat()} if evidence.likelihood.tail_df else {}
     engine = engine if found.part is None and has_stan_program(evidence) else None
     fitted = {
-        name: found.posteriors.get(name)
-        or update(evidence, prior, engine=engine, model=found.model, seed=seed)
+        name: found.posteriors.get(name) or update(evidence, prior, engine=engine, model=found.model, seed=seed)
         for name, prior in (flat | dict(priors)).items()
     }
     return fitted | dict(found.posteriors)
 
 
 def analysis(
-    found: Finding,
-    priors: Mapping[str, Prior],
-    posteriors: Mapping[str, Posterior],
-    threshold: Threshold,
-    seed: int,
+    found: Finding, priors: Mapping[str, Prior], posteriors: Mapping[str, Posterior], threshold: Threshold, seed: int
 ) -> Analysis:
     evidence, better, outcome = found.evidence, found.outcome.better, found.evidence.outcome
     bar = threshold.value
@@ -72,9 +65,7 @@ def analysis(
 
     lower, upper = evidence.interval()
     frequentist = Summary(estimate=evidence.estimate, sd=evidence.se, lower=lower, upper=upper)
-    alone = (
-        frequentist if evidence.likelihood.regular or FLAT not in posteriors else summarise(posteriors[FLAT])
-    )
+    alone = frequentist if evidence.likelihood.regular or FLAT not in posteriors else summarise(posteriors[FLAT])
     updates = []
     for name, posterior in posteriors.items():
         entry = Update(
@@ -111,9 +102,7 @@ def analysis(
             "harmful effect can clear it. If an improvement of that size is meant, change its sign."
         )
         checks.append(Check(name="threshold", status="warning", message=message))
-    sections = [
-        Section(title="The design", exhibits=[*evidence.exhibits, *(caveat.exhibits if caveat else ())])
-    ]
+    sections = [Section(title="The design", exhibits=[*evidence.exhibits, *(caveat.exhibits if caveat else ())])]
     if found.part is None and posteriors:
         sections += _belief_sections(found, priors, posteriors, robustness, bar)
     return Analysis(
@@ -161,10 +150,7 @@ def _belief_sections(
     ]
     return [
         Section(title="Beliefs and data", exhibits=beliefs),
-        Section(
-            title="Would others agree?",
-            exhibits=[*others, *views.agreement(evidence, robustness, bar, better)],
-        ),
+        Section(title="Would others agree?", exhibits=[*others, *views.agreement(evidence, robustness, bar, better)]),
         Section(
             title="Elicitation",
             exhibits=[*summary.respondents(elicited), summary.fits_table(elicited)] if elicited else [],

@@ -51,9 +51,7 @@ class Inputs:
         """The study's data, or another file read in the same way. `keep` and `drop` apply to the first only."""
         study = self.study
         if (name := name or study.data) is None:
-            raise InputError(
-                'The study file names no data. Add a line such as data = "trial.csv" at the top.'
-            )
+            raise InputError('The study file names no data. Add a line such as data = "trial.csv" at the top.')
         if name not in self._frames:
             main = name == study.data
             frame = read_data(
@@ -61,9 +59,7 @@ class Inputs:
                 missing=study.missing,
                 decimal=study.decimal,
                 sheet=study.sheet if main else None,
-                expected=set(
-                    _words(study.model_dump(exclude={"title", "note", "elicitation"}, exclude_defaults=True))
-                ),
+                expected=set(_words(study.model_dump(exclude={"title", "note", "elicitation"}, exclude_defaults=True))),
             )
             for column in study.categorical:
                 if main or key(column) in map(key, frame.columns):
@@ -77,14 +73,10 @@ class Inputs:
         for rule, wanted in ((self.study.keep, True), (self.study.drop, False)):
             for name, values in rule.items():
                 found = columns.categories(frame, name)
-                matches = np.isin(
-                    found.codes, [columns.code_of(frame, name, found, value) for value in values]
-                )
+                matches = np.isin(found.codes, [columns.code_of(frame, name, found, value) for value in values])
                 lost = kept & (matches != wanted)
                 kept &= ~lost
-                self.notes.append(
-                    f"{lost.sum():,} rows left out, as '{name}' is {'not ' * wanted}{listed(values)}."
-                )
+                self.notes.append(f"{lost.sum():,} rows left out, as '{name}' is {'not ' * wanted}{listed(values)}.")
         return frame[kept]
 
     def grids(self) -> list[Grid]:
@@ -101,9 +93,7 @@ class Inputs:
         ]
 
     def bean_options(self) -> dict[str, Any]:
-        return self.study.elicitation.model_dump(exclude={"groups", "wording", "family"}) | {
-            "grids": self.grids()
-        }
+        return self.study.elicitation.model_dump(exclude={"groups", "wording", "family"}) | {"grids": self.grids()}
 
     @cached_property
     def beans(self) -> Beans | None:
@@ -134,9 +124,7 @@ class Inputs:
                     "Correct the name, or add an [[outcome]] for it."
                 )
             if key(group) == FLAT or key(group) in map(key, priors[key(name)]):
-                raise InputError(
-                    f"The group name '{group}' is taken by the {key(group)} prior. Rename the group."
-                )
+                raise InputError(f"The group name '{group}' is taken by the {key(group)} prior. Rename the group.")
             priors[key(name)][group] = prior
         return dict(priors)
 
@@ -160,14 +148,10 @@ class Inputs:
         return priors
 
     def _earlier_studies(self, name: str) -> list[EarlierStudy]:
-        frame = read_data(
-            self._hashed(name), decimal=self.study.decimal, expected=list(EarlierStudy.model_fields)
-        )
+        frame = read_data(self._hashed(name), decimal=self.study.decimal, expected=list(EarlierStudy.model_fields))
         table: dict[str, Any] = {field: columns.numbers(frame, field) for field in ("estimate", "se")}
         for position in np.flatnonzero(np.isnan(table["estimate"] + table["se"])):
-            raise InputError(
-                f"{columns.place(frame, int(position))}: the estimate or se is blank. Fill it in."
-            )
+            raise InputError(f"{columns.place(frame, int(position))}: the estimate or se is blank. Fill it in.")
         for field in {"study", "outcome", "units"} & set(map(key, frame.columns)):
             table[field] = frame[columns.find(frame, field)].astype(object).fillna("").map(str).tolist()
         return [EarlierStudy(**row) for row in pd.DataFrame(table).to_dict("records")]

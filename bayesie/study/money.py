@@ -23,9 +23,7 @@ def _arguments(settings: DecisionSettings, found: Finding) -> dict[str, Any]:
 def break_even(found: Finding, settings: DecisionSettings) -> float:
     """The effect at which this outcome alone repays the mean cost."""
     given = _arguments(settings, found)
-    value = positive(
-        "value_per_unit", Amount("value_per_unit", money(found.outcome.value_per_unit or 0)).mean
-    )
+    value = positive("value_per_unit", Amount("value_per_unit", money(found.outcome.value_per_unit or 0)).mean)
     needed = Amount("cost", given["cost"]).mean / (
         value * years_factor(given["years"], given["decay"], given["discount"])
     )
@@ -42,7 +40,8 @@ def appraisals(valued: Sequence[Valued], settings: DecisionSettings, seed: int) 
 
 def _appraisal(group: Sequence[Valued], settings: DecisionSettings, seed: int) -> Money:
     findings = [found for found, _ in group]
-    payoffs, caveats = [], ()
+    payoffs = []
+    caveats: tuple[str, ...] = ()
     for name in dict.fromkeys(name for _, posteriors in group for name in posteriors):
         chosen = [posteriors.get(name) or posteriors.get(FLAT) for _, posteriors in group]
         if None in chosen:
@@ -56,25 +55,18 @@ def _appraisal(group: Sequence[Valued], settings: DecisionSettings, seed: int) -
             **_arguments(settings, findings[0]),
         )
         caveats = decision.caveats
-        fields = {
-            field: getattr(decision, field) for field in Payoff.model_fields if hasattr(decision, field)
-        }
+        fields = {field: getattr(decision, field) for field in Payoff.model_fields if hasattr(decision, field)}
         losses = decision.expected_loss
         payoffs.append(
             Payoff(prior=name, loss_if_scaled_up=losses["scale_up"], loss_if_stopped=losses["stop"], **fields)
         )
 
     def amount(given: float | Uncertain | None) -> str:
-        text = (
-            f"{number(given.mean)} (SD {number(given.sd)})"
-            if isinstance(given, Uncertain)
-            else number(given or 0)
-        )
+        text = f"{number(given.mean)} (SD {number(given.sd)})" if isinstance(given, Uncertain) else number(given or 0)
         return f"{settings.currency} {text}".strip()
 
     values = "; ".join(
-        f"one unit of '{f.evidence.outcome.title}' is worth {amount(f.outcome.value_per_unit)}"
-        for f in findings
+        f"one unit of '{f.evidence.outcome.title}' is worth {amount(f.outcome.value_per_unit)}" for f in findings
     )
     timing = (
         "The effect is already a discounted sum over time."
@@ -82,7 +74,10 @@ def _appraisal(group: Sequence[Valued], settings: DecisionSettings, seed: int) -
         else f"Years of benefit: {settings.years:g}, fading by {settings.decay * 100:g}% and discounted at "
         f"{settings.discount * 100:g}% a year."
     )
-    joint = " Benefits are summed with the correlation of their errors; a group with no prior for an outcome gets a flat one."
+    joint = (
+        " Benefits are summed with the correlation of their errors; a group with no prior for an outcome "
+        "gets a flat one."
+    )
     return Money(
         outcomes=[f.evidence.outcome.title + (f" ({f.qualifier})" if f.qualifier else "") for f in findings],
         currency=settings.currency,

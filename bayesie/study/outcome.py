@@ -1,6 +1,5 @@
 """The study file's tables about outcomes, beans and money."""
 
-import math
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -26,49 +25,49 @@ def money(given: float | Uncertain) -> Any:
 class GridSettings(Settings):
     """The bean grid for an outcome: what `bayesie elicit` asks, and how unlabelled exports are read."""
 
-    question: str | None = Field(None, description="The question, in the respondents' language.")
-    units: str = Field("", description="`pp`, `percent`, `sd`, or the outcome's own units.")
-    edges: list[Annotated[float, Field(allow_inf_nan=True, le=math.inf)]] | None = Field(
-        None, description="Bin edges, in rising order. If left out, `bayesie elicit` suggests some."
+    question: str | None = Field(default=None, description="The question, in the respondents' language.")
+    units: str = Field(default="", description="`pp`, `percent`, `sd`, or the outcome's own units.")
+    edges: list[Annotated[float, Field(allow_inf_nan=True)]] | None = Field(
+        default=None, description="Bin edges, in rising order. If left out, `bayesie elicit` suggests some."
     )
-    open_ends: bool = Field(True, description="Add a bin below the first edge and one above the last.")
-    beans: int = Field(20, description="Beans for each respondent. Totals are checked against it.")
-    baseline: str | float | None = Field(None, description="The baseline value to show respondents.")
-    baseline_column: str | None = Field(None, description="The column of `data` from which to suggest edges.")
+    open_ends: bool = Field(default=True, description="Add a bin below the first edge and one above the last.")
+    beans: int = Field(default=20, description="Beans for each respondent. Totals are checked against it.")
+    baseline: str | float | None = Field(default=None, description="The baseline value to show respondents.")
+    baseline_column: str | None = Field(default=None, description="The column of `data` from which to suggest edges.")
 
 
 class OutcomeSettings(Settings):
     """One outcome."""
 
     name: str = Field(description="The name used in the beans and, unless `column` is given, the column.")
-    column: str | None = Field(None, description="The column, if it differs from `name`.")
+    column: str | None = Field(default=None, description="The column, if it differs from `name`.")
     label: str | None = Field(
-        None, description="The name to show. By default, the Stata or SPSS variable label."
+        default=None, description="The name to show. By default, the Stata or SPSS variable label."
     )
     units: str | None = Field(
-        None, description="Its units, such as `USD`; `log` if already logged; `pp` if it runs from 0 to 100."
+        default=None, description="Its units, such as `USD`; `log` if already logged; `pp` if it runs from 0 to 100."
     )
-    covariates: Columns = Field([], description="Baseline covariates. Text ones become categories.")
-    transform: Literal["log", "asinh"] | None = Field(None, description="Applied after any winsorising.")
+    covariates: Columns = Field(default=[], description="Baseline covariates. Text ones become categories.")
+    transform: Literal["log", "asinh"] | None = Field(default=None, description="Applied after any winsorising.")
     winsorise: float | tuple[float, float] | None = Field(
-        None,
+        default=None,
         description="The share to cap in each tail (`0.01`), or the two quantiles to cap at (`[0, 0.99]`).",
     )
     threshold: float | str | None = Field(
-        None,
+        default=None,
         description='The effect at which it pays, such as `"5 pp"`. A bare number is in the outcome\'s own units.',
     )
     better: Literal["higher", "lower"] = Field(
-        "higher", description="With `lower`, an effect clears the threshold by falling below it."
+        default="higher", description="With `lower`, an effect clears the threshold by falling below it."
     )
     value_per_unit: float | Uncertain | None = Field(
-        None, description="The yearly money value of one unit of the outcome. Needs `[decision]`."
+        default=None, description="The yearly money value of one unit of the outcome. Needs `[decision]`."
     )
     model: Literal["gaussian", "logistic", "count", "two_part"] = Field(
-        "gaussian", description="All but `gaussian` run in Stan."
+        default="gaussian", description="All but `gaussian` run in Stan."
     )
-    subgroups: Columns = Field([], description="Columns whose groups get partially pooled effects, in Stan.")
-    grid: GridSettings | None = Field(None, description="The bean grid, as `[outcome.grid]`.")
+    subgroups: Columns = Field(default=[], description="Columns whose groups get partially pooled effects, in Stan.")
+    grid: GridSettings | None = Field(default=None, description="The bean grid, as `[outcome.grid]`.")
 
     @property
     def source(self) -> str:
@@ -78,50 +77,44 @@ class OutcomeSettings(Settings):
 class ElicitationSettings(Settings):
     """How beans are collected, read and fitted."""
 
-    groups: Columns = Field([], description="The respondent groups that the forms offer.")
-    wording: str | None = Field(None, description="A translated copy of the forms' `wording.toml`.")
-    family: Literal["auto", "normal", "skew_normal", "mixture"] = Field(
-        "auto", description="The curve to fit."
-    )
-    group: str | None = Field(None, description="The column of the bean files that holds the group.")
-    respondent: str | None = Field(None, description="The column that holds the respondent.")
-    outcome: str | None = Field(None, description="The outcome, for files that do not name it.")
-    units: str | None = Field(None, description="The units, for files that do not give them.")
-    estimand: str | None = Field(None, description="Whose effect was asked about, such as `LATE`.")
-    total: float | None = Field(None, description="Beans for each respondent, if there is no grid to say so.")
-    missing: Values = Field([], description="Codes that stand for an empty bin.")
+    groups: Columns = Field(default=[], description="The respondent groups that the forms offer.")
+    wording: str | None = Field(default=None, description="A translated copy of the forms' `wording.toml`.")
+    family: Literal["auto", "normal", "skew_normal", "mixture"] = Field(default="auto", description="The curve to fit.")
+    group: str | None = Field(default=None, description="The column of the bean files that holds the group.")
+    respondent: str | None = Field(default=None, description="The column that holds the respondent.")
+    outcome: str | None = Field(default=None, description="The outcome, for files that do not name it.")
+    units: str | None = Field(default=None, description="The units, for files that do not give them.")
+    estimand: str | None = Field(default=None, description="Whose effect was asked about, such as `LATE`.")
+    total: float | None = Field(default=None, description="Beans for each respondent, if there is no grid to say so.")
+    missing: Values = Field(default=[], description="Codes that stand for an empty bin.")
     decimal: Literal[".", ","] | None = Field(
-        None, description="The decimal mark of bin labels, where in doubt."
+        default=None, description="The decimal mark of bin labels, where in doubt."
     )
-    sheet: str | None = Field(None, description="The sheet of an Excel file.")
+    sheet: str | None = Field(default=None, description="The sheet of an Excel file.")
 
 
 class EarlierStudy(Settings):
     """One earlier study. Two or more for an outcome make the prior `literature`."""
 
-    study: str | None = Field(None, description="Its name.")
-    outcome: str | None = Field(
-        None, description="The outcome's `name`. May be left out if there is only one."
-    )
+    study: str | None = Field(default=None, description="Its name.")
+    outcome: str | None = Field(default=None, description="The outcome's `name`. May be left out if there is only one.")
     estimate: float = Field(description="Its estimate.")
     se: float = Field(description="Its standard error.")
-    units: str = Field("", description="`pp`, `percent`, `sd`, or the outcome's own units.")
+    units: str = Field(default="", description="`pp`, `percent`, `sd`, or the outcome's own units.")
 
 
 class DecisionSettings(Settings):
     """The programme's cost, and how long its benefits last."""
 
-    cost: float | Uncertain = Field(
-        description="For each participant: a number, or `{ mean = 100, sd = 10 }`."
-    )
-    years: float = Field(1, description="Years of benefit. The first is not discounted.")
-    decay: float = Field(0, description="The share of the benefit that fades each year.")
-    discount: float = Field(0, description="The yearly discount rate: 0.05 for 5%.")
-    participants: float | None = Field(None, description="The number of participants at scale.")
+    cost: float | Uncertain = Field(description="For each participant: a number, or `{ mean = 100, sd = 10 }`.")
+    years: float = Field(default=1, description="Years of benefit. The first is not discounted.")
+    decay: float = Field(default=0, description="The share of the benefit that fades each year.")
+    discount: float = Field(default=0, description="The yearly discount rate: 0.05 for 5%.")
+    participants: float | None = Field(default=None, description="The number of participants at scale.")
     budget: float | None = Field(
-        None, gt=0, description="The most that can be spent at scale. It limits targeting."
+        default=None, gt=0, description="The most that can be spent at scale. It limits targeting."
     )
-    currency: str = Field("", description="Shown beside sums of money.")
+    currency: str = Field(default="", description="Shown beside sums of money.")
 
     def arguments(self) -> dict[str, Any]:
         """As `decide` and `plan` take them."""
@@ -132,23 +125,21 @@ class PlanSettings(Settings):
     """A trial yet to be run. In a finished study, `sizes` and the costs value one more."""
 
     outcome: str | None = Field(
-        None, description="The outcome to plan for. By default, the first with a prior."
+        default=None, description="The outcome to plan for. By default, the first with a prior."
     )
-    sizes: list[int] | None = Field(
-        None, description="Total sample sizes. By default, 50 doubling to 12,800."
-    )
-    control_mean: float | None = Field(None, description="The mean without the programme.")
-    control_sd: float | None = Field(None, description="The SD. Leave it out for a 0/1 outcome.")
+    sizes: list[int] | None = Field(default=None, description="Total sample sizes. By default, 50 doubling to 12,800.")
+    control_mean: float | None = Field(default=None, description="The mean without the programme.")
+    control_sd: float | None = Field(default=None, description="The SD. Leave it out for a 0/1 outcome.")
     effect: float | str | None = Field(
-        None, description="The effect at which to compute power. By default, the threshold."
+        default=None, description="The effect at which to compute power. By default, the threshold."
     )
-    treated_share: float = Field(0.5, description="The share assigned to treatment.")
-    cluster_size: float = Field(1, description="People in each cluster.")
-    icc: float = Field(0, description="The correlation within clusters.")
+    treated_share: float = Field(default=0.5, description="The share assigned to treatment.")
+    cluster_size: float = Field(default=1, description="People in each cluster.")
+    icc: float = Field(default=0, description="The correlation within clusters.")
     take_up: float = Field(
-        1, description="The share who take part. Set it only if the prior is about those who do."
+        default=1, description="The share who take part. Set it only if the prior is about those who do."
     )
-    attrition: float = Field(0, description="The share lost before follow-up.")
-    r_squared: float = Field(0, description="The share of variance that baseline covariates explain.")
-    trial_cost_per_person: float = Field(0, description="The trial's cost for each person in it.")
-    trial_fixed_cost: float = Field(0, description="The trial's cost whatever its size.")
+    attrition: float = Field(default=0, description="The share lost before follow-up.")
+    r_squared: float = Field(default=0, description="The share of variance that baseline covariates explain.")
+    trial_cost_per_person: float = Field(default=0, description="The trial's cost for each person in it.")
+    trial_fixed_cost: float = Field(default=0, description="The trial's cost whatever its size.")

@@ -25,33 +25,24 @@ def planned_outcome(study: Study, candidates: list[OutcomeSettings]) -> OutcomeS
         if not wanted or key(outcome.name) == key(wanted):
             return outcome
     hint = (
-        suggestion(wanted, [outcome.name for outcome in candidates])
-        if candidates
-        else "Add `beans` or `literature`."
+        suggestion(wanted, [outcome.name for outcome in candidates]) if candidates else "Add `beans` or `literature`."
     )
-    raise InputError(
-        f"Planning needs a prior{f' for {wanted!r}' if wanted else ''}, and there is none. {hint}"
-    )
+    raise InputError(f"Planning needs a prior{f' for {wanted!r}' if wanted else ''}, and there is none. {hint}")
 
 
 def plans(
-    study: Study,
-    outcome: OutcomeSettings,
-    beliefs: Mapping[str, Prior | Posterior],
-    threshold: float | str | None,
+    study: Study, outcome: OutcomeSettings, beliefs: Mapping[str, Prior | Posterior], threshold: float | str | None
 ) -> dict[str, Plan]:
     settings = study.plan or PlanSettings()
     arguments: dict[str, Any] = settings.model_dump(exclude={"outcome"}, exclude_none=True)
     arguments |= {"better": outcome.better, "units": outcome.transform or outcome.units or ""}
     if study.decision and study.decision.participants and outcome.value_per_unit is not None:
         arguments |= study.decision.arguments()
-        arguments |= {
-            "value_per_unit": money(outcome.value_per_unit),
-            "participants": study.decision.participants,
-        }
+        arguments |= {"value_per_unit": money(outcome.value_per_unit), "participants": study.decision.participants}
     elif settings.trial_cost_per_person or settings.trial_fixed_cost:
         raise InputError(
-            f"To weigh a trial's cost, '{outcome.name}' needs a `value_per_unit`, and [decision] needs `cost` and `participants`."
+            f"To weigh a trial's cost, '{outcome.name}' needs a `value_per_unit`, and [decision] needs `cost` "
+            "and `participants`."
         )
     else:
         arguments["threshold"] = threshold
@@ -61,9 +52,7 @@ def plans(
 def before_the_trial(inputs: Inputs) -> Section:
     study = inputs.study
     if study.plan is None:
-        raise InputError(
-            "The study file has no [plan]. Add one with control_mean (0/1 outcomes) or control_sd."
-        )
+        raise InputError("The study file has no [plan]. Add one with control_mean (0/1 outcomes) or control_sd.")
     outcome = planned_outcome(study, [one for one in study.outcome if key(one.name) in inputs.priors])
     found = plans(study, outcome, inputs.priors[key(outcome.name)], outcome.threshold)
     return section(f"Planning a trial: {outcome.label or outcome.name}", found, study)
@@ -76,15 +65,15 @@ def section(title: str, found: Mapping[str, Plan], study: Study) -> Section:
     texts: list[Exhibit] = []
     tables: list[Exhibit] = []
     for name, one in found.items():
-        text = (
-            f"{shown(name)}: deciding now has a {chance(one.prob_wrong_without_trial)} chance of being wrong."
-        )
+        text = f"{shown(name)}: deciding now has a {chance(one.prob_wrong_without_trial)} chance of being wrong."
         if one.best_size == 0:
             text += " No trial of these sizes repays its cost."
         elif one.best_size:
             gain = one.table.loc[one.best_size, "net_value"]
             edge = " That is the largest size tried." if one.best_size == one.table.index.max() else ""
-            text += f" The best size is {one.best_size:,}, worth {currency}{number(gain, gain)} more than it costs.{edge}"
+            text += (
+                f" The best size is {one.best_size:,}, worth {currency}{number(gain, gain)} more than it costs.{edge}"
+            )
         texts.append(Text(text=text))
         rows = [
             [
@@ -112,7 +101,8 @@ def section(title: str, found: Mapping[str, Plan], study: Study) -> Section:
         ]
         caption = (
             f"Power is for an effect of {number(one.effect * scale)} {units}".rstrip()
-            + ", at the 5% level. Assurance is the chance of a significant benefit, over all the effects thought possible."
+            + ", at the 5% level. Assurance is the chance of a significant benefit, over all the effects thought "
+            "possible."
         )
         tables.append(Table(title=shown(name), columns=columns[: len(rows[0])], rows=rows, caption=caption))
     return Section(title=title, exhibits=[*texts, _figure(found, currency.strip()), *tables])
@@ -132,12 +122,8 @@ def _figure(found: Mapping[str, Plan], currency: str) -> Panels:
             layers.append(series(table.index, factor * table[column], shown(name), colour=colour))
             if column == "net_value" and one.best_size:
                 layers.append(
-                    series(
-                        [one.best_size], [np.max(table[column])], "Best size", style="points", colour=colour
-                    )
+                    series([one.best_size], [np.max(table[column])], "Best size", style="points", colour=colour)
                 )
         marks = [Mark(at=0, axis="y")]
-        charts.append(
-            Chart(title=title, x_label="Sample size", y_label=label, series=layers, marks=marks, log_x=True)
-        )
+        charts.append(Chart(title=title, x_label="Sample size", y_label=label, series=layers, marks=marks, log_x=True))
     return Panels(title="What each size would give", charts=charts)

@@ -75,16 +75,14 @@ class Runner:
         study, results = self.study, Results()
         sections = list(study.sections())
         if not sections:
-            raise InputError(
-                'The study file has no design. For a trial, add [design] with treatment = "column".'
-            )
+            raise InputError('The study file has no design. For a trial, add [design] with treatment = "column".')
         context = Context(
             load=self.inputs.load,
             outcomes=study.outcome,
             priors=self.priors,
             threshold=lambda found: self.threshold(found).value,
             trial=study.design.shared() if study.design else {},
-            graph=study.graph and study.graph.dag(),
+            graph=study.graph.dag() if study.graph else None,
             seed=self.seed,
             engine=self.engine,
             earlier=results.findings,
@@ -95,22 +93,18 @@ class Runner:
             self.progress(f"Estimating [{name}]")
             # An outcome that another section supplies, such as a long-term one, need not be in the trial.
             own = [o for o in study.outcome if o.name not in claimed or _measured_in(context, o.source)]
-            found = section.analyse(
-                context if isinstance(section, OutcomeSection) else replace(context, outcomes=own)
-            )
+            found = section.analyse(context if isinstance(section, OutcomeSection) else replace(context, outcomes=own))
             taken = {(one.analysis, one.outcome.name, one.part) for one in results.findings}
             again = any((one.analysis, one.outcome.name, one.part) in taken for one in found.findings)
-            suffix = (
-                f" {1 + sum(1 for key_, _ in sections[: sections.index((name, section))] if key_ == name)}"
-                * again
-            )
+            suffix = f" {1 + sum(1 for key_, _ in sections[: sections.index((name, section))] if key_ == name)}" * again
             results.findings += [replace(one, analysis=one.analysis + suffix) for one in found.findings]
             results.sections += found.sections
             results.files |= found.files
         for outcome in study.outcome:
             if (outcome.model != "gaussian" or outcome.subgroups) and not study.design:
                 raise InputError(
-                    f"'{outcome.name}' sets `model` or `subgroups`, which are for a trial. Add [design], or remove them."
+                    f"'{outcome.name}' sets `model` or `subgroups`, which are for a trial. Add [design], or "
+                    "remove them."
                 )
             if outcome.name not in claimed and not study.design:
                 raise InputError(
@@ -124,9 +118,7 @@ class Runner:
         suited = {}
         for group, prior in self.inputs.priors.get(name, {}).items():
             if found.part is not None and isinstance(prior, Curve):
-                prior = replace(
-                    prior, outcome=found.outcome.name, estimand=prior.estimand or found.evidence.estimand
-                )
+                prior = replace(prior, outcome=found.outcome.name, estimand=prior.estimand or found.evidence.estimand)
             if about_same_effect(found.evidence, prior):
                 prior_for(found.evidence, prior)
                 suited[group] = prior
@@ -141,9 +133,7 @@ class Runner:
         if study.decision and [o for o in study.outcome if o.value_per_unit is not None] == [found.outcome]:
             return Threshold(money.break_even(found, study.decision), "break_even")
         elicited = [
-            p
-            for p in self.inputs.priors.get(key(found.outcome.name), {}).values()
-            if isinstance(p, ElicitedPrior)
+            p for p in self.inputs.priors.get(key(found.outcome.name), {}).values() if isinstance(p, ElicitedPrior)
         ]
         bars = [bar * outcome.factor(prior.units) for prior in elicited for bar in thresholds(prior)]
         return Threshold(outcome.amount(float(np.median(bars))), "respondents") if bars else Threshold()
@@ -156,15 +146,9 @@ class Runner:
         outcome = planning.planned_outcome(self.study, [found.outcome for found, _ in trials])
         found, posteriors = next(pair for pair in trials if pair[0].outcome == outcome)
         # The finished trial's own precision replaces the guesses made when it was planned.
-        like_this_one = self.study.model_copy(
-            update={"plan": self.study.plan.model_copy(update={"control_sd": None})}
-        )
+        like_this_one = self.study.model_copy(update={"plan": self.study.plan.model_copy(update={"control_sd": None})})
         plans = planning.plans(like_this_one, outcome, posteriors, self.threshold(found).value)
-        return [
-            planning.section(
-                f"Is another trial worth it? ({found.evidence.outcome.title})", plans, self.study
-            )
-        ]
+        return [planning.section(f"Is another trial worth it? ({found.evidence.outcome.title})", plans, self.study)]
 
 
 def _measured_in(context: Context, column: str) -> bool:
@@ -176,7 +160,8 @@ def _refuse_unused(prior: Prior, findings: Sequence[Finding]) -> None:
         if found.part is None and key(found.outcome.name) == key(prior.outcome):
             prior_for(found.evidence, prior)
     raise InputError(
-        f"There are priors for '{prior.outcome}', but no analysis estimates that effect. Correct the name, or add the analysis."
+        f"There are priors for '{prior.outcome}', but no analysis estimates that effect. Correct the name, or "
+        "add the analysis."
     )
 
 
@@ -197,8 +182,6 @@ def _workers(study: Study) -> Iterator[None]:
                     "address, or remove `dask` from the study file."
                 ) from None
         stack.enter_context(
-            joblib.parallel_config(
-                **({"backend": "dask", "n_jobs": -1} if study.dask else {"n_jobs": study.workers})
-            )
+            joblib.parallel_config(**({"backend": "dask", "n_jobs": -1} if study.dask else {"n_jobs": study.workers}))
         )
         yield

@@ -10,24 +10,13 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, ValidationError, model_validator
 
 from bayesie.errors import InputError, listed
-from bayesie.study.outcome import (
-    DecisionSettings,
-    EarlierStudy,
-    ElicitationSettings,
-    OutcomeSettings,
-    PlanSettings,
-)
+from bayesie.study.outcome import DecisionSettings, EarlierStudy, ElicitationSettings, OutcomeSettings, PlanSettings
 from bayesie.study.sections.base import DesignSection
 from bayesie.study.sections.graph import Graph
 from bayesie.study.sections.heterogeneity import Heterogeneity, Quantiles
 from bayesie.study.sections.long_term import Persistence, Surrogate
 from bayesie.study.sections.observables import Aipw, Match, PolicySection, ResponseSurface
-from bayesie.study.sections.quasi_experiments import (
-    Differences,
-    Discontinuity,
-    Instruments,
-    InterruptedSeries,
-)
+from bayesie.study.sections.quasi_experiments import Differences, Discontinuity, Instruments, InterruptedSeries
 from bayesie.study.sections.trial import Trial
 from bayesie.study.settings import Columns, OneOrMany, Settings, Values
 from bayesie.tables.cells import key, read_text, require_file
@@ -39,30 +28,30 @@ MAX_OUTCOMES = 100
 class Study(Settings):
     """Keys at the top of the file, before any `[table]`. Paths are relative to the study file."""
 
-    title: str = Field("Impact evaluation", description="The report's title.")
+    title: str = Field(default="Impact evaluation", description="The report's title.")
     note: str = Field(
-        "", description="Shown on every report, table and figure: say here if data are simulated."
+        default="", description="Shown on every report, table and figure: say here if data are simulated."
     )
-    data: str | None = Field(None, description="The data: CSV, TSV, Excel, Stata, SPSS or Parquet.")
-    beans: Columns = Field([], description="A file of beans, several, or a folder of saved answers.")
-    priors: str | None = Field(None, description="A saved or locked prior file, instead of `beans`.")
+    data: str | None = Field(default=None, description="The data: CSV, TSV, Excel, Stata, SPSS or Parquet.")
+    beans: Columns = Field(default=[], description="A file of beans, several, or a folder of saved answers.")
+    priors: str | None = Field(default=None, description="A saved or locked prior file, instead of `beans`.")
     literature: str | list[EarlierStudy] = Field(
-        [], description="Earlier studies: `[[literature]]` tables, or a file with those columns."
+        default=[], description="Earlier studies: `[[literature]]` tables, or a file with those columns."
     )
-    missing: Values = Field([], description="Codes in the data that mean no answer, such as `[-99, -88]`.")
-    categorical: Columns = Field([], description="Numeric columns that are codes for categories.")
-    keep: dict[str, Values] = Field({}, description="Use only rows with these values: `{ region = [1, 2] }`.")
-    drop: dict[str, Values] = Field({}, description="Leave out rows with any of these values.")
+    missing: Values = Field(default=[], description="Codes in the data that mean no answer, such as `[-99, -88]`.")
+    categorical: Columns = Field(default=[], description="Numeric columns that are codes for categories.")
+    keep: dict[str, Values] = Field(default={}, description="Use only rows with these values: `{ region = [1, 2] }`.")
+    drop: dict[str, Values] = Field(default={}, description="Leave out rows with any of these values.")
     decimal: Literal[".", ","] | None = Field(
-        None, description="The data's decimal mark, where the numbers leave it in doubt."
+        default=None, description="The data's decimal mark, where the numbers leave it in doubt."
     )
-    sheet: str | None = Field(None, description="The data's sheet, in an Excel file with several.")
-    language: Literal["en", "es"] = Field("en", description="The language of the forms and the brief.")
-    seed: int = Field(1, ge=0, lt=2**31, description="Seeds everything random.")
+    sheet: str | None = Field(default=None, description="The data's sheet, in an Excel file with several.")
+    language: Literal["en", "es"] = Field(default="en", description="The language of the forms and the brief.")
+    seed: int = Field(default=1, ge=0, lt=2**31, description="Seeds everything random.")
     workers: int = Field(
-        1, ge=1, description="Processes for bootstraps and refits. Results do not depend on it."
+        default=1, ge=1, description="Processes for bootstraps and refits. Results do not depend on it."
     )
-    dask: str | None = Field(None, description="The address of a Dask scheduler to use for them instead.")
+    dask: str | None = Field(default=None, description="The address of a Dask scheduler to use for them instead.")
 
     outcome: Annotated[list[OutcomeSettings], OneOrMany] = Field(min_length=1, max_length=MAX_OUTCOMES)
     design: Trial | None = None
@@ -85,18 +74,12 @@ class Study(Settings):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if twice := [
-            name for name, n in Counter(key(outcome.name) for outcome in self.outcome).items() if n > 1
-        ]:
-            raise ValueError(
-                f"the outcome {listed(twice)} is listed twice. Give one another `name`, and a `column`."
-            )
+        if twice := [name for name, n in Counter(key(outcome.name) for outcome in self.outcome).items() if n > 1]:
+            raise ValueError(f"the outcome {listed(twice)} is listed twice. Give one another `name`, and a `column`.")
         if self.beans and self.priors:
             raise ValueError("both `beans` and `priors` are given. Keep the one that the report should use.")
         if any(outcome.value_per_unit is not None for outcome in self.outcome) != (self.decision is not None):
-            raise ValueError(
-                "money needs both a `cost` under [decision] and a `value_per_unit` on an outcome."
-            )
+            raise ValueError("money needs both a `cost` under [decision] and a `value_per_unit` on an outcome.")
         return self
 
     def sections(self) -> Iterator[tuple[str, DesignSection]]:
@@ -116,9 +99,7 @@ def read_study(path: Path) -> Study:
     except tomllib.TOMLDecodeError as error:
         found = re.search(r"line (\d+)", str(error))
         line = text.split("\n")[int(found[1]) - 1 if found else -1]
-        raise InputError(
-            f"{path.name}: {error}.\n  {line.strip()[:200]}\n{_toml_cure(line, str(error))}"
-        ) from None
+        raise InputError(f"{path.name}: {error}.\n  {line.strip()[:200]}\n{_toml_cure(line, str(error))}") from None
     try:
         return Study.model_validate(content)
     except ValidationError as error:
@@ -134,14 +115,12 @@ def _toml_cure(line: str, error: str) -> str:
         return "Write paths with / instead of \\."
     if re.search("overwrite|twice", error):
         return "That key or table is given twice. Keep one; start each outcome with [[outcome]]."
-    return (
-        'Write key = value, with text in "quotation marks", numbers as 0.05, and true or false in lower case.'
-    )
+    return 'Write key = value, with text in "quotation marks", numbers as 0.05, and true or false in lower case.'
 
 
 def _where(content: Any, location: tuple[int | str, ...]) -> str:
     """A place such as ", outcome 2, threshold", leaving out pydantic's names for the members of a union."""
-    words = []
+    words: list[str] = []
     for step in location:
         if isinstance(step, int):
             if isinstance(content, list) and step < len(content):

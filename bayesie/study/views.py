@@ -31,11 +31,7 @@ def _marks(threshold: float | None, scale: float) -> list[Mark]:
 def densities(evidence: Evidence, posteriors: Mapping[str, Posterior], threshold: float | None) -> Panels:
     scale, likelihood = evidence.outcome.reader_scale, evidence.likelihood
     informed = {name: one for name, one in posteriors.items() if not isinstance(one.prior, Flat)}
-    ends = [
-        likelihood.centre - 3 * likelihood.scale,
-        likelihood.centre + 3 * likelihood.scale,
-        threshold or 0.0,
-    ]
+    ends = [likelihood.centre - 3 * likelihood.scale, likelihood.centre + 3 * likelihood.scale, threshold or 0.0]
     ends += [end for one in informed.values() for end in (*one.prior.interval(0.98), *one.interval(0.99))]
     charts = []
     for colour, (name, posterior) in enumerate((informed or posteriors).items()):
@@ -45,13 +41,9 @@ def densities(evidence: Evidence, posteriors: Mapping[str, Posterior], threshold
         layers = [series(x * scale, data / scale, "Likelihood (data alone)", colour=-1)]
         top = None
         if informed:
-            layers.append(
-                series(x * scale, posterior.prior.pdf(x) / scale, "Prior", style="dashed", colour=colour)
-            )
+            layers.append(series(x * scale, posterior.prior.pdf(x) / scale, "Prior", style="dashed", colour=colour))
             layers.append(series(x * scale, posterior.pdf(x) / scale, "Posterior", colour=colour))
-            if (
-                posterior.prior.parts.scale.min() < posterior.prior.sd() / 100
-            ):  # a spike would flatten the rest
+            if posterior.prior.parts.scale.min() < posterior.prior.sd() / 100:  # a spike would flatten the rest
                 top = 1.5 * max(data.max(), 0.4 / posterior.sd()) / scale
         marks, label = _marks(threshold, scale), evidence.outcome.axis_label
         charts.append(
@@ -86,7 +78,8 @@ def acceptability(
     ]
     return Chart(
         title="Chance of clearing other thresholds",
-        caption="The acceptability curve: choose your own threshold, and read off the chance that the effect clears it.",
+        caption="The acceptability curve: choose your own threshold, and read off the chance that the effect "
+        "clears it.",
         x_label=evidence.outcome.axis_label.replace("Effect", "Threshold"),
         y_label="Chance (%)",
         series=curves,
@@ -103,16 +96,8 @@ def own_thresholds(
             median = float(np.median(bars))
             average = float(np.mean([chance_beyond(posteriors[name], bar, better) for bar in bars]))
             at_median = chance(chance_beyond(posteriors[name], median, better))
-            rows.append(
-                [name, f"{len(bars):,}", number(median * outcome.reader_scale), at_median, chance(average)]
-            )
-    columns = [
-        "Group",
-        "Answers",
-        "Median threshold",
-        "Chance of clearing it",
-        "Average over each one's threshold",
-    ]
+            rows.append([name, f"{len(bars):,}", number(median * outcome.reader_scale), at_median, chance(average)])
+    columns = ["Group", "Answers", "Median threshold", "Chance of clearing it", "Average over each one's threshold"]
     return [Table(title="By the respondents' own thresholds", columns=columns, rows=rows)] if rows else []
 
 
@@ -133,25 +118,22 @@ def agreement(
         rows, variants, people = [], [], []
         for name, one in checks.items():
             p, worth = one.conflict_p, one.participants
-            rows.append([
-                name,
-                "–" if p is None else "<0.001" if p < 0.001 else number(p, max(p, 0.01)),
-                "yes" if one.conflict else "no",
-                "–" if worth is None else number(worth, max(worth, 10)),
-                f"{np.exp(one.log_score - checks[best].log_score):.2f}",
-            ])  # fmt: skip
+            rows.append(
+                [
+                    name,
+                    "–" if p is None else "<0.001" if p < 0.001 else number(p, max(p, 0.01)),
+                    "yes" if one.conflict else "no",
+                    "–" if worth is None else number(worth, max(worth, 10)),
+                    f"{np.exp(one.log_score - checks[best].log_score):.2f}",
+                ]
+            )
             few = isinstance(one.prior, ElicitedPrior) and len(one.prior.answers) <= MAX_REFITS
             families = [chances([posterior]) for posterior in one.families.values()] or ["–"] * 3
-            refits = (
-                [chances(one.leave_one_out.values()), chances(one.respondents.values())] if few else ["–"] * 2
-            )
+            refits = [chances(one.leave_one_out.values()), chances(one.respondents.values())] if few else ["–"] * 2
             variants.append([name, chances([one.robust]), *families, *refits])
             for i, posterior in one.respondents.items() if few else ():
-                spread, without = (
-                    posterior.sd() * scale,
-                    [one.leave_one_out[i]] if i in one.leave_one_out else [],
-                )
-                interval = span(*(np.array(posterior.interval()) * scale), spread)
+                spread, without = (posterior.sd() * scale, [one.leave_one_out[i]] if i in one.leave_one_out else [])
+                interval = span((np.array(posterior.interval()) * scale), spread)
                 people.append(
                     [
                         f"{name} {i}",
@@ -164,8 +146,13 @@ def agreement(
         if len(checks) > 1:
             odds = np.exp(checks[best].log_score - sorted(one.log_score for one in checks.values())[-2])
             margin = "though only just: " if odds < 3 else "and clearly: "
-            exhibits.append(Text(text=f"The prior '{best}' predicted the result best, {margin}the result was "
-                f"{number(odds, odds) if odds < 1000 else 'over 1,000'} times as likely under it as under the next best."))  # fmt: skip
+            exhibits.append(
+                Text(
+                    text=f"The prior '{best}' predicted the result best, {margin}the result was "
+                    f"{number(odds, odds) if odds < 1000 else 'over 1,000'} times as likely under it as under "
+                    "the next best."
+                )
+            )
         exhibits.append(
             Table(
                 title="Each prior against the data",
@@ -177,34 +164,21 @@ def agreement(
                     "Likelihood, relative to the best",
                 ],
                 rows=rows,
-                caption="The tail probability is the chance, under the prior, of a result this far out. Below 0.05 is a conflict.",
+                caption="The tail probability is the chance, under the prior, of a result this far out. Below "
+                "0.05 is a conflict.",
             )
         )
         exhibits.append(
             Table(
                 title=f"Chance that the effect {goal}, under other versions of each prior",
-                columns=[
-                    "Prior",
-                    "Robust",
-                    "Normal",
-                    "Skew-normal",
-                    "Mixture",
-                    "Leaving one out",
-                    "Each one alone",
-                ],
+                columns=["Prior", "Robust", "Normal", "Skew-normal", "Mixture", "Leaving one out", "Each one alone"],
                 rows=variants,
                 caption="A robust prior gives a fifth of its weight to a very wide curve. Respondents are refitted "
                 f"one by one in groups of up to {MAX_REFITS}.",
             )
         )
         if people:
-            columns = [
-                "Respondent",
-                "Own posterior",
-                "95% interval",
-                "Own chance",
-                "Group's chance without them",
-            ]
+            columns = ["Respondent", "Own posterior", "95% interval", "Own chance", "Group's chance without them"]
             exhibits.append(Table(title="Each respondent's own posterior", columns=columns, rows=people))
     return [*exhibits, Text(text=_sceptic(evidence, bar, better, goal))]
 
@@ -214,7 +188,10 @@ def _sceptic(evidence: Evidence, bar: float, better: str, goal: str) -> str:
     odds = "more likely than not" if level == 0.5 else "95% sure"
     prior = sceptical_prior(evidence, bar, better=better, level=level)
     if prior is None:
-        return f"Nobody whose prior is centred on no effect, however open-minded, ends up {odds.replace('more', 'thinking it more')} that the effect {goal}."
+        return (
+            "Nobody whose prior is centred on no effect, however open-minded, ends up "
+            f"{odds.replace('more', 'thinking it more')} that the effect {goal}."
+        )
     reach = prior.interval()[1] * evidence.outcome.reader_scale
     return (
         f"The most sceptical prior under which it is still {odds} that the effect {goal} is centred on zero, "

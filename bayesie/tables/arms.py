@@ -21,11 +21,7 @@ class Arms(NamedTuple):
 
 
 def read_arms(
-    data: pd.DataFrame,
-    treatment: str,
-    treated: Level = None,
-    control: Level = None,
-    others: Sequence[str] = (),
+    data: pd.DataFrame, treatment: str, treated: Level = None, control: Level = None, others: Sequence[str] = ()
 ) -> Arms:
     """Arms from a treatment column. Only 0/1 speaks for itself: the sign of an effect is never guessed.
 
@@ -49,8 +45,7 @@ def read_arms(
     rest = [code for code in range(len(values)) if code not in chosen]
     if chosen == [None, None] or (None in chosen and len(rest) > 1):
         rows = [
-            f"'{v}' (first at {columns.place(data, int((found.codes == c).argmax()))})"
-            for c, v in enumerate(values)
+            f"'{v}' (first at {columns.place(data, int((found.codes == c).argmax()))})" for c, v in enumerate(values)
         ]
         raise InputError(
             f"'{treatment}' has the values {', '.join(rows[:8])}, so it is not clear which arm is treated and "

@@ -98,8 +98,10 @@ def _delimited(path: Path, expected: Collection[str]) -> Cells:
     try:
         for raw in reader:
             row = [cell.strip() for cell in raw]
-            if reader.line_num > start and any(cell.count(separator) >= len(row) - 1 and "\n" in cell
-                                               and cell.count(separator) > 2 * cell.count(" ") for cell in row):  # fmt: skip
+            if reader.line_num > start and any(
+                cell.count(separator) >= len(row) - 1 and "\n" in cell and cell.count(separator) > 2 * cell.count(" ")
+                for cell in row
+            ):
                 raise csv.Error("a quotation mark is never closed")
             if any(row):
                 rows.append(row)
@@ -125,11 +127,14 @@ def _spreadsheet(path: Path, expected: Collection[str], sheet: str | None) -> Ce
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        with CalamineWorkbook.from_path(str(path), load_merged_cells=False) as book:
+        with CalamineWorkbook.from_path(str(path)) as book:
             names = [name for name in book.sheet_names if sheet is None or key(name) == key(sheet)]
             if not names:
                 raise InputError(f"{path.name} has no sheet '{sheet}'. {suggestion(sheet, book.sheet_names)}")
-            grids = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+            grids = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+                for name in names
+            }
     except CalamineError as error:
         raise InputError(f"{path.name} cannot be opened as a workbook ({error}). Save it again.") from None
     sheets = {}

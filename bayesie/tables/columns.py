@@ -68,9 +68,7 @@ def is_text(data: pd.DataFrame, name: str) -> bool:
         return False
     codes, values = _distinct(data, name)
     rows = np.bincount(codes[codes >= 0], minlength=len(values))
-    kinds = [
-        _number(value) or plain(value.rstrip("% "), ",") or plain(value.rstrip("% "), ".") for value in values
-    ]
+    kinds = [_number(value) or plain(value.rstrip("% "), ",") or plain(value.rstrip("% "), ".") for value in values]
     words = np.array([kind is None for kind in kinds], dtype=bool)
     digits = np.array([kind not in (None, "nan") for kind in kinds], dtype=bool)
     return bool(rows[words].sum() > rows[digits].sum() and words.sum() * 3 > digits.sum())
@@ -148,9 +146,7 @@ class Categories(NamedTuple):
         """The categories of some rows, none of them blank, numbered again from zero."""
         codes = self.codes[rows]
         present = np.bincount(codes, minlength=len(self.labels)) > 0
-        return Categories(
-            (np.cumsum(present) - 1)[codes], np.asarray(self.labels, dtype=object)[present].tolist()
-        )
+        return Categories((np.cumsum(present) - 1)[codes], np.asarray(self.labels, dtype=object)[present].tolist())
 
 
 def categories(data: pd.DataFrame, name: str) -> Categories:
@@ -172,9 +168,7 @@ def crossed(data: pd.DataFrame, columns: Iterable[str]) -> Categories:
     """One category for each combination of several columns."""
     first, *others = (categories(data, name) for name in columns)
     for other in others:
-        pairs = np.where(
-            (first.codes < 0) | (other.codes < 0), np.nan, first.codes * len(other.labels) + other.codes
-        )
+        pairs = np.where((first.codes < 0) | (other.codes < 0), np.nan, first.codes * len(other.labels) + other.codes)
         codes, seen = pd.factorize(pairs, sort=True)
         split = (divmod(int(pair), len(other.labels)) for pair in seen)
         first = Categories(codes, [f"{first.label(a)} / {other.label(b)}" for a, b in split])
@@ -184,9 +178,7 @@ def crossed(data: pd.DataFrame, columns: Iterable[str]) -> Categories:
 def named_values(data: pd.DataFrame, name: str, found: Categories) -> list[str]:
     """Each category's Stata or SPSS value label, or else its value."""
     labels = data.attrs.get("value_labels", {}).get(find(data, name), {})
-    return [
-        str(labels.get(value, text)) for value, text in zip(found.labels, found.all_labels(), strict=True)
-    ]
+    return [str(labels.get(value, text)) for value, text in zip(found.labels, found.all_labels(), strict=True)]
 
 
 def code_of(data: pd.DataFrame, name: str, found: Categories, value: object) -> int:

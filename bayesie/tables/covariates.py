@@ -40,9 +40,7 @@ class Term:
         if self.levels is None:
             numbers = columns.numbers(data, self.name)[rows]
             missing = np.isnan(numbers)
-            values: list[Floats | Bools] = [
-                numbers if self.fill is None else np.where(missing, self.fill, numbers)
-            ]
+            values: list[Floats | Bools] = [numbers if self.fill is None else np.where(missing, self.fill, numbers)]
         else:
             found = columns.categories(data, self.name)
             codes = found.codes[rows]
@@ -65,9 +63,7 @@ class Encoding:
     terms: tuple[Term, ...]
 
     @classmethod
-    def learn(
-        cls, data: pd.DataFrame, names: Sequence[str], rows: Bools, keep_blanks: bool = False
-    ) -> "Encoding":
+    def learn(cls, data: pd.DataFrame, names: Sequence[str], rows: Bools, keep_blanks: bool = False) -> "Encoding":
         """With `keep_blanks`, a blank becomes the median with an indicator, and every category gets a column."""
         encoding = cls(tuple(_term(data, name, rows, keep_blanks) for name in names))
         if rows.sum() * len(encoding.labels) > MAX_CELLS:

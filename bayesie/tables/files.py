@@ -59,16 +59,9 @@ def read_binary(path: Path) -> pd.DataFrame:
         else:
             read = pyreadstat.read_dta if path.suffix.lower() == ".dta" else pyreadstat.read_sav
             frame, about = read(str(path))
-            frame.attrs["labels"] = {
-                name: text for name, text in about.column_names_to_labels.items() if text
-            }
+            frame.attrs["labels"] = {name: text for name, text in about.column_names_to_labels.items() if text}
             frame.attrs["value_labels"] = about.variable_value_labels
-    except (
-        pyreadstat.ReadstatError,
-        pyreadstat.PyreadstatError,
-        pyarrow.ArrowException,
-        UnicodeError,
-    ) as error:
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, pyarrow.ArrowException, UnicodeError) as error:
         raise InputError(
             f"{path.name} cannot be read as a {path.suffix} file ({error}). Save it again, or as CSV."
         ) from None

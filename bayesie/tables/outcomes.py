@@ -52,9 +52,7 @@ def describe(
     """Describe an outcome by its values and those of its control group. A constant one is refused."""
     low, high = float(y.min()), float(y.max())
     if low == high:
-        raise InputError(
-            f"'{name}' is {low:g} in every row used, so there is no effect to estimate. Check the column."
-        )
+        raise InputError(f"'{name}' is {low:g} in every row used, so there is no effect to estimate. Check the column.")
     own = transform.strip().lower() if transform else read_units(units)
     if own == "percent":
         own = "pp"  # differences in a column of percentages

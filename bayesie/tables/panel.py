@@ -37,16 +37,11 @@ def as_panel(sample: Sample, unit: str, time: str) -> Panel:
     def refuse(at: np.ndarray, fault: str) -> None:
         if at.any():
             position = int(known[at.argmax()])
-            raise InputError(
-                f"{columns.place(data, position)}: '{units.label(units.codes[position])}' {fault}"
-            )
+            raise InputError(f"{columns.place(data, position)}: '{units.label(units.codes[position])}' {fault}")
 
     first = np.zeros(len(known), dtype=bool)
     first[np.unique(row * len(periods) + column, return_index=True)[1]] = True
-    refuse(
-        ~first,
-        f"has a second row for one '{time}'. Keep one row for each unit and period, averaging if need be.",
-    )
+    refuse(~first, f"has a second row for one '{time}'. Keep one row for each unit and period, averaging if need be.")
     start = np.full(len(used), len(periods))
     np.minimum.at(start, row[arms[known] == 1], column[arms[known] == 1])
     refuse(

@@ -124,16 +124,14 @@ class Sample:
     def rows_at(self, positions: Ints) -> "Sample":
         """The arrays at some positions, as for a resample. Strata and clusters are not carried."""
         weights = None if self.weights is None else self.weights[positions] / self.weights[positions].mean()
-        arrays = {"y": self.y[positions], "arm": self.arm[positions], "x": self.x[positions]}
-        return replace(self, weights=weights, strata=None, clusters=None, **arrays)
+        y, arm, x = self.y[positions], self.arm[positions], self.x[positions]
+        return replace(self, y=y, arm=arm, x=x, weights=weights, strata=None, clusters=None)
 
     def influence(self, by_unit: Floats) -> Influence:
         """Label errors, given for each cluster if there are any and else for each row."""
         if self.clusters is None:
             index = self.rows.data.index
-            return Influence(
-                index[self.rows.kept] if index.is_unique else np.flatnonzero(self.rows.kept), by_unit
-            )
+            return Influence(index[self.rows.kept] if index.is_unique else np.flatnonzero(self.rows.kept), by_unit)
         return Influence(self.clusters.labels, by_unit, self.cluster_name)
 
 
@@ -199,9 +197,7 @@ def select(
     encoding = Encoding.learn(data, columns.names(covariates), kept, keep_blank_covariates)
     return Sample(
         rows=rows,
-        outcome=Outcome()
-        if outcome is None
-        else describe(data, outcome, y, arm == CONTROL, w, units, transform),
+        outcome=Outcome() if outcome is None else describe(data, outcome, y, arm == CONTROL, w, units, transform),
         y=y,
         arm=arm,
         arms=arms,

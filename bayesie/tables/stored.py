@@ -23,15 +23,11 @@ def read_stored(path: Path, model: type[Model], what: str) -> Model:
         if not isinstance(found, int):
             raise InputError(f"{path.name} is not a {what} saved by bayesie: it has no format number.")
         if found > newest:
-            raise InputError(
-                f"{path.name} has format {found}, and this bayesie reads up to {newest}. Upgrade bayesie."
-            )
+            raise InputError(f"{path.name} has format {found}, and this bayesie reads up to {newest}. Upgrade bayesie.")
         return model.model_validate(content)
     except json.JSONDecodeError as error:
         fault = f"line {error.lineno}: {error.msg}"
     except ValidationError as error:
         first = error.errors()[0]
         fault = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
-    raise InputError(
-        f"{path.name} is not a whole {what} ({fault}). Restore it from a copy, or make it again."
-    )
+    raise InputError(f"{path.name} is not a whole {what} ({fault}). Restore it from a copy, or make it again.")

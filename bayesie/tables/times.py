@@ -39,7 +39,7 @@ def _compact_months(values: Floats) -> Floats:
     """202012 and 202101 are a month apart, not 89."""
     known = values[:-1]
     if len(known) and ((known > 180000) & (known < 220000) & np.isin(known % 100, range(1, 13))).all():
-        return values // 100 + (values % 100 - 1) / 12
+        return np.asarray(values // 100 + (values % 100 - 1) / 12)
     return values
 
 
@@ -53,8 +53,7 @@ def _dates(texts: list[str], name: str) -> pd.Series:
         tidy.append(text if re.search(r"\d{4}|\d+\W\w+\W\d+", text) else "")
     series = pd.Series(tidy)
     month_first, day_first = (
-        pd.to_datetime(series, format="mixed", errors="coerce", dayfirst=first, utc=True)
-        for first in (False, True)
+        pd.to_datetime(series, format="mixed", errors="coerce", dayfirst=first, utc=True) for first in (False, True)
     )
     if month_first.isna().any():
         raise InputError(
@@ -65,7 +64,5 @@ def _dates(texts: list[str], name: str) -> pd.Series:
     late_first, late_second = (parts > 12).any()
     if late_first == late_second and (parts[0] > parts[1]).any() | (parts[0] < parts[1]).any():
         example = texts[int(((parts[0] != parts[1]) & parts[0].notna()).argmax())]
-        raise InputError(
-            f"In '{name}', '{example}' could have its day or its month first. Write dates as 2026-03-01."
-        )
+        raise InputError(f"In '{name}', '{example}' could have its day or its month first. Write dates as 2026-03-01.")
     return month_first.where(parts[0].isna() | (not late_first), day_first)

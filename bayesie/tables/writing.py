@@ -73,9 +73,7 @@ def staged(folder: Path, stale: Iterable[str] = ()) -> Iterator[Path]:
 @contextmanager
 def _uninterrupted() -> Iterator[None]:
     main = threading.current_thread() is threading.main_thread()
-    before = {
-        number: signal.signal(number, signal.SIG_IGN) for number in (signal.SIGINT, signal.SIGTERM) if main
-    }
+    before = {number: signal.signal(number, signal.SIG_IGN) for number in (signal.SIGINT, signal.SIGTERM) if main}
     try:
         yield
     finally:

@@ -6,13 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesie.designs.observables.common import (
-    arm_predictions,
-    conclude,
-    observed,
-    read_estimand,
-    target_weights,
-)
+from bayesie.designs.observables.common import arm_predictions, conclude, observed, read_estimand, target_weights
 from bayesie.effect.arrays import Floats
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.units import Estimand
@@ -85,15 +79,11 @@ def response_surface(
             return float(np.mean(target_weights(again, wanted) * (high - low)))
 
         noise = Uncertainty(
-            float(bootstrap(refit, independent_units(sample)[0], REFITS, seed).std(ddof=1)),
-            REFITS - 1,
-            np.empty(0),
+            float(bootstrap(refit, independent_units(sample)[0], REFITS, seed).std(ddof=1)), REFITS - 1, np.empty(0)
         )
         name = type(learner).__name__
     method = f"Response surface ({name} model in each arm)"
-    return conclude(
-        sample, wanted, method, effects, noise, checks=[check], propensity=propensity, details=details
-    )
+    return conclude(sample, wanted, method, effects, noise, checks=[check], propensity=propensity, details=details)
 
 
 def _model_errors(sample: Sample, target: Floats) -> tuple[Floats, Floats]:
@@ -103,9 +93,7 @@ def _model_errors(sample: Sample, target: Floats) -> tuple[Floats, Floats]:
         x, y, w = sample.x[rows], sample.y[rows], sample.w[rows]
         fit = least_squares(y, x, None, w)
         if fit.df < 2:
-            raise InputError(
-                f"An arm has {fit.n} rows, too few for {len(fit.kept)} covariates. Use fewer covariates."
-            )
+            raise InputError(f"An arm has {fit.n} rows, too few for {len(fit.kept)} covariates. Use fewer covariates.")
         if sample.outcome.binary:
             model = logit(y, x, w)
             p = model.predict(sample.x)
@@ -157,9 +145,7 @@ def aipw(
     )
     x, y, arm = sample.x, sample.y, sample.treated
     fold = make_folds(independent_units(sample)[0], folds, seed, arm)
-    fitted, _ = cross_fit(
-        x, arm * 1.0, fold, sample.weights, learner=propensity_learner, binary=True, seed=seed
-    )
+    fitted, _ = cross_fit(x, arm * 1.0, fold, sample.weights, learner=propensity_learner, binary=True, seed=seed)
     e, check = overlap(sample, fitted, wanted == Estimand.ATT)
     model = {"learner": learner, "binary": sample.outcome.binary, "seed": seed}
     m0, m1 = (cross_fit(x, y, fold, sample.weights, train=rows, **model)[0] for rows in (~arm, arm))
@@ -168,15 +154,7 @@ def aipw(
         Estimand.ATT: sample.w * np.where(arm, 1, -e / (1 - e)) * (y - m0) / np.mean(sample.w * arm),
     }
     effects = {kind: float(score.mean()) for kind, score in scores.items()}
-    noise = mean_uncertainty(
-        scores[wanted] - target_weights(sample, wanted) * effects[wanted], sample.cluster
-    )
+    noise = mean_uncertainty(scores[wanted] - target_weights(sample, wanted) * effects[wanted], sample.cluster)
     return conclude(
-        sample,
-        wanted,
-        f"AIPW, cross-fitted in {folds} folds",
-        effects,
-        noise,
-        checks=[check],
-        propensity=fitted,
+        sample, wanted, f"AIPW, cross-fitted in {folds} folds", effects, noise, checks=[check], propensity=fitted
     )

@@ -24,9 +24,7 @@ from bayesie.tables.sample import Sample, select
 
 def observed(data: pd.DataFrame, outcome: str, treatment: str, **options: Any) -> Sample:
     if not columns.names(options["covariates"]):
-        raise InputError(
-            "This design adjusts for `covariates`, and none are given. For a randomised trial, use itt."
-        )
+        raise InputError("This design adjusts for `covariates`, and none are given. For a randomised trial, use itt.")
     return select(data, outcome=outcome, treatment=treatment, two_arms=True, **options)
 
 
@@ -75,16 +73,10 @@ def conclude(
 ) -> Evidence:
     """Evidence with the naive difference beside it, and the confounder that would reverse it."""
     naive = float(
-        np.diff(
-            [np.average(sample.y[arm], weights=sample.w[arm]) for arm in (~sample.treated, sample.treated)]
-        )[0]
+        np.diff([np.average(sample.y[arm], weights=sample.w[arm]) for arm in (~sample.treated, sample.treated)])[0]
     )
     on_treated, scale = effects[Estimand.ATT], sample.outcome.reader_scale
-    split = {
-        "Naive difference": naive,
-        "Effect on the treated": on_treated,
-        "Selection bias": naive - on_treated,
-    }
+    split = {"Naive difference": naive, "Effect on the treated": on_treated, "Selection bias": naive - on_treated}
     table = Table(
         title="The naive difference, split in two",
         columns=["", sample.outcome.axis_label],

@@ -10,7 +10,7 @@ from bayesie.designs.observables.common import conclude, observed, read_estimand
 from bayesie.designs.observables.pairing import Matches, greedy, nearest
 from bayesie.effect.arrays import Bools, Floats, Ints
 from bayesie.effect.evidence import Evidence
-from bayesie.effect.exhibits import Check, Interval, Intervals, Mark, Table
+from bayesie.effect.exhibits import Check, Interval, Intervals, Mark, Status, Table
 from bayesie.effect.units import Estimand
 from bayesie.effect.wording import number
 from bayesie.errors import InputError, one_of
@@ -58,13 +58,9 @@ def match(
     """
     wanted, exact = read_estimand(estimand), one_of("method", method, ("propensity", "exact")) == "exact"
     if (exact and (caliper is not None or not replace)) or (caliper is not None and not caliper > 0):
-        raise InputError(
-            "caliper, which must be above zero, and replace=False are for method='propensity' only."
-        )
+        raise InputError("caliper, which must be above zero, and replace=False are for method='propensity' only.")
     if not replace and (wanted == Estimand.ATE or weights):
-        raise InputError(
-            "Matching without replacement gives the effect on the treated, unweighted. Use replace=True."
-        )
+        raise InputError("Matching without replacement gives the effect on the treated, unweighted. Use replace=True.")
     sample = observed(
         data,
         outcome,
@@ -80,17 +76,13 @@ def match(
     )
     arm, checks = sample.treated, []
     model = None if exact else logit(arm * 1.0, sample.x, sample.weights)
-    cell = (
-        pd.DataFrame(sample.x).groupby(list(range(sample.x.shape[1]))).ngroup().to_numpy() if exact else None
-    )
+    cell = pd.DataFrame(sample.x).groupby(list(range(sample.x.shape[1]))).ngroup().to_numpy() if exact else None
     if model and caliper is None:
         checks.append(overlap(sample, model.fitted, wanted == Estimand.ATT)[1])
 
     def find(seekers: Bools) -> Matches:
         if cell is not None:
-            return Matches(
-                cell[~seekers], cell[seekers], cell[seekers], np.isin(cell[seekers], cell[~seekers])
-            )
+            return Matches(cell[~seekers], cell[seekers], cell[seekers], np.isin(cell[seekers], cell[~seekers]))
         assert model is not None
         reach = math.inf if caliper is None else caliper * float((model.rows @ model.coefficients).std())
         return (nearest if replace else greedy)(model.fitted[seekers], model.fitted[~seekers], reach)
@@ -104,11 +96,7 @@ def match(
         f"matched_{name}": int(((found.own + found.uses)[rows] > 0).sum())
         for name, rows in (("treated", arm), ("controls", ~arm))
     }
-    name = (
-        "Exact matching"
-        if exact
-        else f"Propensity-score matching, {'with' if replace else 'without'} replacement"
-    )
+    name = "Exact matching" if exact else f"Propensity-score matching, {'with' if replace else 'without'} replacement"
     return conclude(
         sample,
         wanted,
@@ -137,9 +125,9 @@ def _matched(sample: Sample, directions: list[tuple[Bools, Matches]]) -> Matched
         )
         if matches.shared:
             tie, own[seekers] = matches.shared
-            other[seekers] = (
-                group_sums(other[seekers], tie) / np.maximum(group_sums(matches.found * 1.0, tie), 1)
-            )[tie]
+            other[seekers] = (group_sums(other[seekers], tie) / np.maximum(group_sums(matches.found * 1.0, tie), 1))[
+                tie
+            ]
     return Matched(own, uses, squared, other)
 
 
@@ -147,47 +135,36 @@ def _effect(sample: Sample, found: Matched) -> float:
     return float(np.average(np.where(sample.treated, 1, -1) * (sample.y - found.other), weights=found.own))
 
 
-def _influence(
-    sample: Sample, found: Matched, estimate: float, model: Logit | None, cell: Ints | None
-) -> Floats:
+def _influence(sample: Sample, found: Matched, estimate: float, model: Logit | None, cell: Ints | None) -> Floats:
     """Matching as a sum of independent terms (Otsu and Rai 2017), plus the estimated score's share of the error."""
     arm, sign = sample.treated, np.where(sample.treated, 1, -1)
     fits, spare = [], np.ones(sample.n)
     basis = (
-        sample.x
-        if model is None
-        else np.column_stack([model.rows @ model.coefficients, model.fitted, model.fitted**2])
+        sample.x if model is None else np.column_stack([model.rows @ model.coefficients, model.fitted, model.fitted**2])
     )
     for rows in (~arm, arm):
         fitted = least_squares(sample.y[rows], basis[rows]).predict(basis)
         if cell is not None:  # a cell with enough rows gives its own mean
             sizes = np.bincount(cell[rows], minlength=cell.max() + 1)[cell]
-            means = group_sums((sample.y - fitted)[rows], cell[rows], cell.max() + 1)[cell] / np.maximum(
-                sizes, 1
-            )
+            means = group_sums((sample.y - fitted)[rows], cell[rows], cell.max() + 1)[cell] / np.maximum(sizes, 1)
             fitted = fitted + (sizes >= 5) * means
             spare[rows] = np.where(sizes >= 5, np.sqrt(sizes / np.maximum(sizes - 1, 1)), 1)[rows]
         fits.append(fitted)
     residuals = sample.y - np.where(arm, fits[1], fits[0])
     total = found.own.sum()
-    errors = (
-        found.own * (fits[1] - fits[0] - estimate) + sign * (found.own + found.uses) * residuals * spare
-    ) / total
+    errors = (found.own * (fits[1] - fits[0] - estimate) + sign * (found.own + found.uses) * residuals * spare) / total
     if model is not None:
         errors += model.errors(-(found.uses * residuals) @ model.rows / total)
     return np.asarray(errors * sample.n)
 
 
-def _textbook_errors(
-    sample: Sample, found: Matched, estimate: float, abadie_imbens: bool
-) -> dict[str, float]:
+def _textbook_errors(sample: Sample, found: Matched, estimate: float, abadie_imbens: bool) -> dict[str, float]:
     """What other packages print, for comparison. Both take the weights or the score as known."""
     if abadie_imbens:
-        gaps = found.own * (sample.y - found.other - estimate) ** 2
-        reuse = float((found.uses**2 - found.squared_uses).sum())
-        return {
-            "se_known_score": math.sqrt(gaps.sum() * (1 + reuse / (2 * found.own.sum()))) / found.own.sum()
-        }
+        gaps = found.own @ (sample.y - found.other - estimate) ** 2
+        among_ties = found.uses @ sample.y**2 - found.own @ found.other**2
+        total, reuse = found.own.sum(), (found.uses**2 - found.squared_uses).sum()
+        return {"se_known_score": math.sqrt(gaps + reuse * max(gaps + among_ties, 0) / (2 * total)) / total}
     weights = found.own + found.uses
     used = weights > 0
     fit = least_squares(sample.y[used], sample.treated[used, None] * 1.0, None, weights[used])
@@ -199,7 +176,7 @@ def _unmatched(sample: Sample, found: Matched, wanted: Estimand, counts: dict[st
     lost = int((meant & (found.own == 0)).sum())
     message = f"{counts['matched_treated']:,} treated rows were matched with {counts['matched_controls']:,} controls."
     message += f" {lost:,} rows had no match, so the estimate is for the rest." * bool(lost)
-    status = "ok" if not lost else "note" if lost <= 0.1 * meant.sum() else "warning"
+    status: Status = "ok" if not lost else "note" if lost <= 0.1 * meant.sum() else "warning"
     return Check(name="matches", status=status, message=message, values={"unmatched": lost})
 
 
@@ -209,23 +186,20 @@ def _balance(sample: Sample, weights: Floats) -> tuple[Check, Intervals]:
     binary = ((x == 0) | (x == 1)).all(axis=0)
     sds = x[arm].std(axis=0, ddof=1) * np.where(binary, math.sqrt(1 - 1 / arm.sum()), 1)
     before, after = (
-        (w * np.where(arm, 1 / w[arm].sum(), -1 / w[~arm].sum()))
-        @ x
-        / np.where(sds > 0, sds, x.std(axis=0) + 1e-300)
+        (w * np.where(arm, 1 / w[arm].sum(), -1 / w[~arm].sum())) @ x / np.where(sds > 0, sds, x.std(axis=0) + 1e-300)
         for w in (sample.w, weights)
     )
     worst = int(np.abs(after).argmax())
     table = Table(
         title="Balance",
         columns=["Covariate", "Gap before, in SDs", "After"],
-        rows=[
-            [name, number(b, 0.1), number(a, 0.1)] for name, b, a in zip(names, before, after, strict=True)
-        ],
+        rows=[[name, number(b, 0.1), number(a, 0.1)] for name, b, a in zip(names, before, after, strict=True)],
     )
     check = Check(
         name="balance",
         status="warning" if abs(after[worst]) > 0.25 else "ok",
-        message=f"The largest gap was {np.abs(before).max():.2f} SD before matching, and is {abs(after[worst]):.2f} after ('{names[worst]}').",
+        message=f"The largest gap was {np.abs(before).max():.2f} SD before matching, and is "
+        f"{abs(after[worst]):.2f} after ('{names[worst]}').",
         values={
             f"{name} {when}": gap
             for when, gaps in (("before", before), ("after", after))
@@ -234,9 +208,7 @@ def _balance(sample: Sample, weights: Floats) -> tuple[Check, Intervals]:
         table=table,
     )
     rows = [
-        Interval(
-            label=names[j], estimate=after[j], lower=min(before[j], after[j]), upper=max(before[j], after[j])
-        )
+        Interval(label=names[j], estimate=after[j], lower=min(before[j], after[j]), upper=max(before[j], after[j]))
         for j in np.argsort(-np.abs(before))[:30]
     ]
     caption = "The dot is the gap after matching. Its line reaches back to the gap before."

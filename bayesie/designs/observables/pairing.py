@@ -17,18 +17,12 @@ class Matches(NamedTuple):
     first: Ints
     second: Ints
     found: Bools
-    shared: tuple[Ints, Floats] | None = (
-        None  # each seeker's group of ties, and the share of it that was matched
-    )
+    shared: tuple[Ints, Floats] | None = None  # each seeker's group of ties, and the share of it that was matched
 
-    def apply(
-        self, values: Floats, seeker_weights: Floats, candidate_weights: Floats
-    ) -> tuple[Floats, Floats, Floats]:
+    def apply(self, values: Floats, seeker_weights: Floats, candidate_weights: Floats) -> tuple[Floats, Floats, Floats]:
         """Each seeker's matched mean of `values`; each candidate's total use; the sum of its squared shares."""
         size = int(max(self.group.max(), self.first.max())) + 1
-        sums, totals = (
-            group_sums(v, self.group, size) for v in (candidate_weights * values, candidate_weights)
-        )
+        sums, totals = (group_sums(v, self.group, size) for v in (candidate_weights * values, candidate_weights))
         two = self.second != self.first
         pool = np.where(self.found, totals[self.first] + two * totals[self.second], np.inf)
         uses = [

@@ -47,22 +47,24 @@ class Policy(Printed):
         return f"{value:.1%}" if self.outcome.share else number(value)
 
     def __repr__(self) -> str:
-        text = f"In fact {self.actual_share:.0%} were treated, and the mean outcome was {self._shown(self.actual_outcome)}. "
+        text = (
+            f"In fact {self.actual_share:.0%} were treated, and the mean outcome was "
+            f"{self._shown(self.actual_outcome)}. "
+        )
         if self.rule is not None:
             low, high = (self._shown(self.rule[end]) for end in ("lower", "upper"))
             return (
-                text
-                + f"The rule treats {self.rule['share']:.0%}, for an expected {self._shown(self.rule['outcome'])} ({low} to {high} under {self.band})."
+                text + f"The rule treats {self.rule['share']:.0%}, for an expected "
+                f"{self._shown(self.rule['outcome'])} ({low} to {high} under {self.band})."
             )
         if self.same_outcome_share is None:
             return text + "Ranking by the score does not reach that outcome at any share."
         fewer = 1 - self.same_outcome_share / self.actual_share
-        text += f"Ranking by the score reaches it by treating {self.same_outcome_share:.0%}, which is {abs(fewer):.0%} {'fewer' if fewer > 0 else 'more'}. "
-        worst = (
-            "no share might reach it"
-            if self.cautious_share is None
-            else f"it could take {self.cautious_share:.0%}"
+        text += (
+            f"Ranking by the score reaches it by treating {self.same_outcome_share:.0%}, which is "
+            f"{abs(fewer):.0%} {'fewer' if fewer > 0 else 'more'}. "
         )
+        worst = "no share might reach it" if self.cautious_share is None else f"it could take {self.cautious_share:.0%}"
         return text + f"Under {self.band}, {worst}."
 
     @property
@@ -81,9 +83,7 @@ class Policy(Printed):
                     lower=scale * curve.lower,
                     upper=scale * curve.upper,
                 ),
-                series(
-                    [100 * self.actual_share], [scale * self.actual_outcome], "What was done", style="points"
-                ),
+                series([100 * self.actual_share], [scale * self.actual_outcome], "What was done", style="points"),
             ],
             marks=[Mark(at=scale * self.actual_outcome, axis="y")],
         )
@@ -166,14 +166,8 @@ def _scenarios(sample: Sample, strength: float) -> tuple[list[tuple[Floats, Floa
     m0, m1 = arm_predictions(sample)
     unseen = confounding(sample, 0.0, Estimand.ATE)
     if isinstance(unseen, BinaryConfounding):
-        others = [
-            adjusted(sample.treated, unseen.propensity, m0, m1, trait)
-            for trait in confounders_up_to(strength)
-        ]
+        others = [adjusted(sample.treated, unseen.propensity, m0, m1, trait) for trait in confounders_up_to(strength)]
         return [(m0, m1), *others], f"unseen confounders with odds ratios up to {strength:g}"
     bias = unseen.bias(CONFOUNDER_R2, CONFOUNDER_R2)
     others = [(m0 + a, m1 + b) for a, b in product((-bias, bias), repeat=2)]
-    return [
-        (m0, m1),
-        *others,
-    ], f"unseen confounders explaining up to {CONFOUNDER_R2:.0%} of treatment and outcome"
+    return [(m0, m1), *others], f"unseen confounders explaining up to {CONFOUNDER_R2:.0%} of treatment and outcome"

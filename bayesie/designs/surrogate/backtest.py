@@ -79,7 +79,10 @@ class Backtest(Printed):
 
     @property
     def exhibits(self) -> list[Exhibit]:
-        passed = "The backtest passed: no gap is larger than chance would give. The intervals show how large a gap it could have missed."
+        passed = (
+            "The backtest passed: no gap is larger than chance would give. The intervals show how large a "
+            "gap it could have missed."
+        )
         exhibits: list[Exhibit] = [Text(text=self.failure or passed, alert=not self.passed)]
         for outcome in dict.fromkeys(trial.outcome for trial in self.trials):
             trials = [trial for trial in self.trials if trial.outcome == outcome]
@@ -128,10 +131,7 @@ class Backtest(Printed):
 
 def _sets(surrogates: list[str]) -> dict[str, list[str]]:
     """Growing sets in the order given, then the whole less each one."""
-    growing = {
-        f"{'up to' if k > 1 else 'only'} {surrogates[k - 1]}": surrogates[:k]
-        for k in range(1, len(surrogates))
-    }
+    growing = {f"{'up to' if k > 1 else 'only'} {surrogates[k - 1]}": surrogates[:k] for k in range(1, len(surrogates))}
     less_one = {f"without {name}": [s for s in surrogates if s != name] for name in surrogates[:-1]}
     return growing | {ALL: surrogates} | less_one
 
@@ -203,9 +203,7 @@ def surrogate_backtest(
                 _averaged([as_evidence(samples, estimator(samples)) for samples in both])
                 for estimator in (lambda samples: estimators.index(samples, None, seed), estimators.score)
             )
-            trials.append(
-                Trial(name, label, truth, by_index, by_score, weighted_sum([truth, by_index], [1, -1]))
-            )
+            trials.append(Trial(name, label, truth, by_index, by_score, weighted_sum([truth, by_index], [1, -1])))
         return trials
 
     trials = [trial for found in in_parallel(wave, columns.names(outcome)) for trial in found]
@@ -220,8 +218,7 @@ def _averaged(halves: list[Evidence]) -> Evidence:
         replace(
             half,
             influence=tuple(
-                part._replace(source="data") if part.source == OBSERVATIONAL else part
-                for part in half.influence
+                part._replace(source="data") if part.source == OBSERVATIONAL else part for part in half.influence
             ),
         )
         for half in halves

@@ -33,7 +33,7 @@ class Estimate(NamedTuple):
 
 def _linear_errors(samples: Samples) -> Floats:
     """Leave-one-out errors, from the leverages."""
-    return samples.linear.residuals / np.maximum(1 - samples.linear.leverage, 1e-6)
+    return np.asarray(samples.linear.residuals / np.maximum(1 - samples.linear.leverage, 1e-6))
 
 
 def _cross_fitted(samples: Samples, learner: Any, seed: int) -> tuple[Floats, Floats]:
@@ -52,11 +52,7 @@ def index(samples: Samples, learner: Any, seed: int) -> Estimate:
     covariance. Any other learner is refitted to resamples of the observational sample.
     """
     observed = samples.observed
-    model = (
-        samples.linear.predict
-        if learner is None
-        else fit_model(observed.x, observed.y, learner=learner, seed=seed)
-    )
+    model = samples.linear.predict if learner is None else fit_model(observed.x, observed.y, learner=learner, seed=seed)
     predicted = model(samples.z)
     result, own = samples.in_trial(predicted)
     contrast, first = result.fit.row_weights(result.column), (samples.trial.influence(own.errors), own.df)
@@ -67,36 +63,25 @@ def index(samples: Samples, learner: Any, seed: int) -> Estimate:
 
     def refit(times: Floats) -> float:
         rows = np.repeat(np.arange(observed.n), times[observed.rows.kept].astype(int))
-        return float(
-            contrast @ fit_model(observed.x[rows], observed.y[rows], learner=learner, seed=seed)(samples.z)
-        )
+        return float(contrast @ fit_model(observed.x[rows], observed.y[rows], learner=learner, seed=seed)(samples.z))
 
     # Units are drawn from the whole frame, so that every wave's outcome sees the same resamples.
     frame = observed.rows.data
     units = (
-        columns.categories(frame, observed.cluster_name).codes + 1
-        if observed.cluster_name
-        else np.arange(len(frame))
+        columns.categories(frame, observed.cluster_name).codes + 1 if observed.cluster_name else np.arange(len(frame))
     )
     draws = bootstrap(refit, units, REFITS, seed)
     second = Influence(range(REFITS), (draws - draws.mean()) / math.sqrt(REFITS - 1), source="refits")
     method = f"Surrogate index ({type(learner).__name__})"
     return Estimate(
-        method,
-        result.estimate,
-        [first, (second, REFITS - 1.0)],
-        predicted,
-        _cross_fitted(samples, learner, seed)[1],
+        method, result.estimate, [first, (second, REFITS - 1.0)], predicted, _cross_fitted(samples, learner, seed)[1]
     )
 
 
 def stages(samples: Samples) -> tuple[Stage, Stage]:
     """The trial's effects on the surrogates, and the surrogates' slopes in the observational sample."""
     kept = [j for j in samples.linear.kept if j < samples.n_surrogates]
-    effects, slopes = (
-        [samples.in_trial(samples.z[:, j]) for j in kept],
-        [samples.in_observed(j) for j in kept],
-    )
+    effects, slopes = ([samples.in_trial(samples.z[:, j]) for j in kept], [samples.in_observed(j) for j in kept])
     found = []
     for estimates, noise in (
         ([r.estimate for r, _ in effects], [u for _, u in effects]),
@@ -156,9 +141,7 @@ def score(samples: Samples) -> Estimate:
         errors = np.where(sizes.reshape(-1, 2).min(axis=1)[trial.stratum] > 1, within + between, errors)
     parts = [_part(samples, errors, True), _part(samples, high - low + sampling[trial.n :], False)]
     value = float((weights.treated - weights.control) @ y)
-    return Estimate(
-        "Surrogate score", value, parts, samples.linear.predict(samples.z), _linear_errors(samples)
-    )
+    return Estimate("Surrogate score", value, parts, samples.linear.predict(samples.z), _linear_errors(samples))
 
 
 def doubly_robust(samples: Samples, learner: Any, seed: int) -> Estimate:

@@ -60,9 +60,7 @@ def _estimate(
     measure: dict[str, Any],
     design: dict[str, Any],
 ) -> Evidence:
-    samples = pair_samples(
-        experiment, observational, outcome, treatment, surrogates, covariates, measure, **design
-    )
+    samples = pair_samples(experiment, observational, outcome, treatment, surrogates, covariates, measure, **design)
     checks = [
         samples.trial.rows.check(),
         samples.observed.rows.check("observational rows"),
@@ -75,9 +73,7 @@ def _estimate(
     r_squared = 1 - float(found.held_out_errors @ found.held_out_errors) / samples.observed.n / float(
         samples.observed.y.var()
     )
-    message = (
-        f"The index explains {max(r_squared, 0):.0%} of the long-term outcome's variance in held-out rows."
-    )
+    message = f"The index explains {max(r_squared, 0):.0%} of the long-term outcome's variance in held-out rows."
     checks.append(
         Check(
             name="prediction",
@@ -101,17 +97,18 @@ def _estimate(
 
     def caveat(threshold: float) -> Caveat:
         return Caveat(
-            f"This assumes that the surrogates carry the whole effect. A direct effect of {'+' if threshold > evidence.estimate else '−'}"
-            f"{gap_in_words(evidence.estimate, threshold, evidence.outcome)} would move the estimate {turning_point(threshold)}. "
-            f"So would a confounder explaining {confounding.share_in_words(threshold)} of the remaining variance of both "
+            "This assumes that the surrogates carry the whole effect. A direct effect of "
+            f"{'+' if threshold > evidence.estimate else '−'}"
+            f"{gap_in_words(evidence.estimate, threshold, evidence.outcome)} would move the estimate "
+            f"{turning_point(threshold)}. "
+            f"So would a confounder explaining {confounding.share_in_words(threshold)} of the remaining variance "
+            "of both "
             "the surrogates and the outcome."
         )
 
     direct = direct_effect.converted(evidence.outcome) if direct_effect else None
     if direct:
-        message = (
-            f"Posteriors allow for a direct effect, with mean {direct.mean():.3g} and SD {direct.sd():.3g}."
-        )
+        message = f"Posteriors allow for a direct effect, with mean {direct.mean():.3g} and SD {direct.sd():.3g}."
         checks.append(Check(name="prior on the direct effect", status="note", message=message))
     linear = method == "index" and learner is None
     return replace(
@@ -131,11 +128,7 @@ def _estimate(
 
 
 def _against_the_truth(
-    evidence: Evidence,
-    experiment: pd.DataFrame,
-    surrogates: list[str],
-    covariates: list[str],
-    known: dict[str, Any],
+    evidence: Evidence, experiment: pd.DataFrame, surrogates: list[str], covariates: list[str], known: dict[str, Any]
 ) -> tuple[list[Check], str | None]:
     """Where the trial has the long-term outcome: the backtest, and the test of a direct effect."""
     try:
@@ -156,7 +149,8 @@ def _against_the_truth(
         Check(
             name="direct effect",
             status="warning" if direct.p_value < FAILS_BELOW else "ok",
-            message=f"Given the surrogates, treatment still shifts the outcome by {direct.in_words()}, {p_value(direct.p_value)}.",
+            message=f"Given the surrogates, treatment still shifts the outcome by {direct.in_words()}, "
+            f"{p_value(direct.p_value)}.",
             values={"estimate": direct.estimate, "se": direct.se, "p": direct.p_value},
         ),
     ]

@@ -58,8 +58,7 @@ class Samples:
         """The long-term outcome's SD is the observational sample's; its control mean is predicted."""
         controls = self.trial.arm == 0
         return replace(
-            self.observed.outcome,
-            control_mean=float(np.average(predicted[controls], weights=self.trial.w[controls])),
+            self.observed.outcome, control_mean=float(np.average(predicted[controls], weights=self.trial.w[controls]))
         )
 
 
@@ -97,26 +96,13 @@ def pair_samples(
     refuse_double_roles(experiment, {"a surrogate": shorts, "a covariate": baselines})
     cluster = design["cluster"] if has_values(observational, design["cluster"]) else None
     observed = select(
-        observational,
-        outcome=outcome,
-        treatment=None,
-        covariates=shorts + baselines,
-        cluster=cluster,
-        **measure,
+        observational, outcome=outcome, treatment=None, covariates=shorts + baselines, cluster=cluster, **measure
     )
     trial = select(
-        experiment,
-        outcome=None,
-        treatment=treatment,
-        covariates=baselines,
-        required=shorts,
-        two_arms=True,
-        **design,
+        experiment, outcome=None, treatment=treatment, covariates=baselines, required=shorts, two_arms=True, **design
     )
     for ours, theirs in zip(
-        Encoding.learn(experiment, shorts + baselines, trial.rows.kept).terms,
-        observed.encoding.terms,
-        strict=True,
+        Encoding.learn(experiment, shorts + baselines, trial.rows.kept).terms, observed.encoding.terms, strict=True
     ):
         levels = [
             {key(level) for level in (*term.levels, term.base)} if term.levels is not None else {"(numbers)"}
@@ -140,15 +126,8 @@ def compare(samples: Samples) -> list[Check]:
     )
     rows, gaps, names = [], [], samples.observed.encoding.labels
     for j, (name, a, b) in enumerate(zip(names, ours.T, theirs.T, strict=True)):
-        if (
-            j not in samples.linear.kept
-            and j < samples.n_surrogates
-            and a.std()
-            and not samples.observed.x[:, j].std()
-        ):
-            raise InputError(
-                f"There is no overlap: '{name}' does not vary in the observational sample. Remove it."
-            )
+        if j not in samples.linear.kept and j < samples.n_surrogates and a.std() and not samples.observed.x[:, j].std():
+            raise InputError(f"There is no overlap: '{name}' does not vary in the observational sample. Remove it.")
         gaps.append(abs(a.mean() - b.mean()) / (np.sqrt((a.var() + b.var()) / 2) or 1))
         codes = [set(np.unique(values)) for values in (a, b)]
         if max(map(len, codes)) <= 2:
@@ -160,24 +139,19 @@ def compare(samples: Samples) -> list[Check]:
                 f"'{name}' is on plainly different scales: mean {number(a.mean())} and SD {number(a.std())} in the "
                 f"experiment, against {number(b.mean())} and {number(b.std())}. Put both samples in the same units."
             )
-        rows.append(
-            [name, number(a.mean(), b.std() / 5), number(b.mean(), b.std() / 5), number(gaps[-1], 0.1)]
-        )
+        rows.append([name, number(a.mean(), b.std() / 5), number(b.mean(), b.std() / 5), number(gaps[-1], 0.1)])
     from_trial = np.repeat([1.0, 0.0], [len(ours), len(theirs)])
     chance = logit(
-        from_trial,
-        np.vstack([ours, theirs]),
-        np.where(from_trial, 1 / len(ours), 1 / len(theirs)) * len(ours),
+        from_trial, np.vstack([ours, theirs]), np.where(from_trial, 1 / len(ours), 1 / len(theirs)) * len(ours)
     ).fitted
     unmatched = float((chance[: len(ours)] > 0.98).mean())
     if unmatched > 0.25:
         raise InputError(
-            f"There is no overlap: {unmatched:.0%} of the experiment is unlike anyone in the observational sample, most "
+            f"There is no overlap: {unmatched:.0%} of the experiment is unlike anyone in the observational "
+            "sample, most "
             f"of all on '{names[int(np.argmax(gaps))]}'. Check that column's scale, or use a sample of similar people."
         )
-    table = Table(
-        title="The two samples", columns=["", "Experiment", "Observational", "Gap in SDs"], rows=rows
-    )
+    table = Table(title="The two samples", columns=["", "Experiment", "Observational", "Gap in SDs"], rows=rows)
     return [
         Check(
             name="comparability",

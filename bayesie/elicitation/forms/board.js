@@ -109,7 +109,9 @@ function placeAt(target) {
 
 document.addEventListener("pointerdown", (event) => {
   dragged = false;
-  if (event.target.matches(".bean")) grip = { from: placeAt(event.target), x: event.clientX, y: event.clientY };
+  if (!event.target.matches(".bean")) return;
+  event.preventDefault(); // or the browser selects text, and then drags that instead
+  grip = { from: placeAt(event.target), x: event.clientX, y: event.clientY };
 });
 document.addEventListener("pointermove", (event) => {
   if (!grip || (!dragged && Math.hypot(event.clientX - grip.x, event.clientY - grip.y) < 8)) return;

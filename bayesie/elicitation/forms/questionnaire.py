@@ -33,9 +33,7 @@ def read_wording(language: str, translation: Path | None = None) -> dict[str, st
         raise InputError(f'{translation.name}: {error}. Each line should read: name = "text".') from None
     for name, text in translated.items():
         if name not in words:
-            raise InputError(
-                f"{translation.name}: '{name}' is not a piece of wording. {suggestion(name, words)}"
-            )
+            raise InputError(f"{translation.name}: '{name}' is not a piece of wording. {suggestion(name, words)}")
         if not isinstance(text, str) or set(_BLANK.findall(text)) != set(_BLANK.findall(words[name])):
             raise InputError(
                 f"{translation.name}: '{name}' must keep the words in braces as they are in: {words[name]}"

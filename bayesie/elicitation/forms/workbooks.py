@@ -41,9 +41,7 @@ def _workbook(buffer: io.BytesIO) -> Iterator[Any]:
 
 def _inert(text: str) -> str:
     """Text that a survey app will not take for markup, HTML or a reference to a field."""
-    return (
-        re.sub(r"([*_#\\])", r"\\\1", text).replace("${", "$\u200b{").replace("<", "＜").replace("](", "] (")
-    )
+    return re.sub(r"([*_#\\])", r"\\\1", text).replace("${", "$\u200b{").replace("<", "＜").replace("](", "] (")
 
 
 def xlsform(form: Questionnaire) -> bytes:
@@ -108,7 +106,7 @@ def xlsform(form: Questionnaire) -> bytes:
             },
         ]
     title = form.title.replace("${", "$\u200b{")
-    sheets = {
+    sheets: dict[str, list[Any]] = {
         "survey": [_SURVEY, *([row.get(column) for column in _SURVEY] for row in rows)],
         "choices": [
             ("list_name", "name", "label"),

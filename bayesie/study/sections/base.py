@@ -68,9 +68,8 @@ class Context:
             return []
         self.graph.check(treatment, outcome, [name for name in covariates if name in self.graph], randomised)
         absent = [name for name in covariates if name not in self.graph]
-        message = (
-            "The covariates suit the causal graph."
-            + f" Not in it, so not checked: {listed(absent)}." * bool(absent)
+        message = "The covariates suit the causal graph." + f" Not in it, so not checked: {listed(absent)}." * bool(
+            absent
         )
         return [Check(name="graph", status="warning" if absent and not randomised else "ok", message=message)]
 
@@ -91,14 +90,10 @@ class Context:
         raise InputError(f"There is no [[outcome]] called '{name}'. {hint}")
 
 
-def finding(
-    analysis: str, evidence: Evidence, outcome: OutcomeSettings, *checks: Check, **options: Any
-) -> Finding:
+def finding(analysis: str, evidence: Evidence, outcome: OutcomeSettings, *checks: Check, **options: Any) -> Finding:
     """A finding whose evidence carries the study's name and label for the outcome."""
     named = replace(evidence.outcome, name=outcome.name, label=outcome.label or evidence.outcome.label)
-    return Finding(
-        analysis, replace(evidence, outcome=named, checks=(*evidence.checks, *checks)), outcome, **options
-    )
+    return Finding(analysis, replace(evidence, outcome=named, checks=(*evidence.checks, *checks)), outcome, **options)
 
 
 def measured(outcome: OutcomeSettings) -> dict[str, Any]:
@@ -125,7 +120,7 @@ class Comparison(OutcomeSection):
     """A section that compares treated and untreated rows."""
 
     treatment: str = Field(description="The treatment column.")
-    treated: Value | None = Field(None, description="Its value for the treated, unless it is coded 0/1.")
-    control: Value | None = Field(None, description="Its value for the untreated.")
-    cluster: str | None = Field(None, description="The column of clusters.")
-    weights: str | None = Field(None, description="The column of sampling weights.")
+    treated: Value | None = Field(default=None, description="Its value for the treated, unless it is coded 0/1.")
+    control: Value | None = Field(default=None, description="Its value for the untreated.")
+    cluster: str | None = Field(default=None, description="The column of clusters.")
+    weights: str | None = Field(default=None, description="The column of sampling weights.")

@@ -12,7 +12,7 @@ class Graph(DesignSection):
     """A causal graph over the data's columns. A mediator, a collider or an open back door is refused."""
 
     edges: str | list[str] = Field(description='Edges such as `["age -> smoking"]`, or dagitty\'s text.')
-    unobserved: Columns = Field([], description="Variables that were not measured.")
+    unobserved: Columns = Field(default=[], description="Variables that were not measured.")
 
     def dag(self) -> Dag:
         return Dag(self.edges, self.unobserved)

@@ -23,19 +23,19 @@ class Heterogeneity(OutcomeSection):
 
     covariates: Columns = Field(description="Baseline covariates to look among. Blanks are allowed.")
     propensity: str | float | None = Field(
-        None, description="The known chance of treatment, or a column of them."
+        default=None, description="The known chance of treatment, or a column of them."
     )
     known: Columns = Field(
-        [], description="Covariates known when deciding whom to treat. Targeting uses only these."
+        default=[], description="Covariates known when deciding whom to treat. Targeting uses only these."
     )
-    scores: Columns = Field([], description="Your own priority scores, highest first.")
+    scores: Columns = Field(default=[], description="Your own priority scores, highest first.")
     max_share: float | None = Field(
-        None, description="The most who can be treated. By default, from `budget` in `[decision]`."
+        default=None, description="The most who can be treated. By default, from `budget` in `[decision]`."
     )
     rank: str | None = Field(
-        None, description="A file of new people, to rank by predicted effect or else the first score."
+        default=None, description="A file of new people, to rank by predicted effect or else the first score."
     )
-    id: str | None = Field(None, description="Its column to copy into the ranking.")
+    id: str | None = Field(default=None, description="Its column to copy into the ranking.")
 
     def analyse(self, context: Context) -> Results:
         outcome, trial = context.outcome(self.outcome), context.trial_for("heterogeneity")
@@ -50,44 +50,26 @@ class Heterogeneity(OutcomeSection):
             **trial,
             **measured(outcome),
         )
-        forest, tree = (
-            grow_forest(scored, scored.sample.encoding, context.seed),
-            grow_tree(scored, context.seed),
-        )
+        forest, tree = (grow_forest(scored, scored.sample.encoding, context.seed), grow_tree(scored, context.seed))
         verdict, *rest = forest.exhibits
         exhibits: list[Exhibit] = [
             verdict,
             *(Text(text=f"{c.name.capitalize()}: {c.message}", alert=not c.passed) for c in scored.checks),
         ]
-        exhibits += [
-            *filter(None, [scored.overlap, *(check.table for check in scored.checks)]),
-            *tree.exhibits,
-            *rest,
-        ]
+        exhibits += [*filter(None, [scored.overlap, *(check.table for check in scored.checks)]), *tree.exhibits, *rest]
         groups = {
             "forest": {"Everyone": forest.ate, **forest.quartiles},
             "tree": tree.leaves if len(tree.leaves) > 1 else {},
         }
         results = Results(
-            [
-                finding(kind, one, outcome, part=name)
-                for kind, found in groups.items()
-                for name, one in found.items()
-            ]
+            [finding(kind, one, outcome, part=name) for kind, found in groups.items() for name, one in found.items()]
         )
         title = results.findings[0].evidence.outcome.title
         results.sections.append(Section(title=f"Who benefits: {title}", exhibits=exhibits))
         if self.known or self.scores or self.rank:
             threshold = context.threshold(results.findings[0]) or 0.0
             rules = compare_rules(
-                scored,
-                self.known,
-                self.scores,
-                threshold,
-                self._share(context),
-                outcome.better,
-                context.seed,
-                forest,
+                scored, self.known, self.scores, threshold, self._share(context), outcome.better, context.seed, forest
             )
             results.sections.append(Section(title=f"Whom to treat: {title}", exhibits=rules.exhibits))
             if self.rank:
@@ -116,22 +98,16 @@ class Heterogeneity(OutcomeSection):
 class Quantiles(OutcomeSection):
     """Quantile effects in the trial of `[design]`."""
 
-    quantiles: list[float] = Field([0.1, 0.25, 0.5, 0.75, 0.9], description="Between 0 and 1.")
+    quantiles: list[float] = Field(default=[0.1, 0.25, 0.5, 0.75, 0.9], description="Between 0 and 1.")
 
     def analyse(self, context: Context) -> Results:
         outcome = context.outcome(self.outcome)
         found = quantile_effects(
             context.data, **self.arguments(context), **context.trial_for("quantiles"), seed=context.seed
         )
-        parts = [
-            finding("quantiles", replace(one, exhibits=()), outcome, part=f"{q:g}")
-            for q, one in found.items()
-        ]
-        notes = {
-            check.message: None for one in found.values() for check in one.checks if check.status != "ok"
-        }
+        parts = [finding("quantiles", replace(one, exhibits=()), outcome, part=f"{q:g}") for q, one in found.items()]
+        notes = {check.message: None for one in found.values() for check in one.checks if check.status != "ok"}
         exhibits = [*found[self.quantiles[0]].exhibits, *(Text(text=text) for text in notes)]
         return Results(
-            parts,
-            [Section(title=f"Across the distribution: {parts[0].evidence.outcome.title}", exhibits=exhibits)],
+            parts, [Section(title=f"Across the distribution: {parts[0].evidence.outcome.title}", exhibits=exhibits)]
         )

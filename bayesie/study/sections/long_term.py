@@ -20,23 +20,25 @@ from bayesie.tables.cells import key
 class DirectEffect(Settings):
     """A normal prior on the effect that bypasses the surrogates."""
 
-    mean: float = Field(0, description="Its mean.")
+    mean: float = Field(default=0, description="Its mean.")
     sd: float = Field(description="Its standard deviation.")
-    units: str = Field("", description="`pp`, `percent`, `sd`, or the outcome's own units.")
+    units: str = Field(default="", description="`pp`, `percent`, `sd`, or the outcome's own units.")
 
 
 class Surrogate(OutcomeSection):
-    """A long-term outcome, predicted for the trial of `[design]`. The outcome's `covariates` must be in both samples."""
+    """A long-term outcome, predicted for the trial of `[design]`. The outcome's `covariates` must be in both
+    samples.
+    """
 
     surrogates: Columns = Field(description="Short-term outcomes that both samples have.")
     observational: str | None = Field(
-        None,
+        default=None,
         description="The file with the long-term outcome. Without it, only a cross-fitted backtest is run.",
     )
-    method: Literal["index", "score", "doubly_robust"] = Field("index", description="The estimator.")
-    direct_effect: DirectEffect | None = Field(None, description="Such as `{ mean = 0, sd = 0.05 }`.")
+    method: Literal["index", "score", "doubly_robust"] = Field(default="index", description="The estimator.")
+    direct_effect: DirectEffect | None = Field(default=None, description="Such as `{ mean = 0, sd = 0.05 }`.")
     backtest: Columns = Field(
-        [], description="Later waves that the trial does have. The outcome itself is tested if it is there."
+        default=[], description="Later waves that the trial does have. The outcome itself is tested if it is there."
     )
 
     def analyse(self, context: Context) -> Results:
@@ -45,27 +47,21 @@ class Surrogate(OutcomeSection):
         arguments |= {"surrogates": self.surrogates, "covariates": outcome.covariates, "seed": context.seed}
         other = context.load(self.observational) if self.observational else None
         waves = self.backtest + [outcome.source] * has_values(context.data, outcome.source)
-        backtest = (
-            surrogate_backtest(context.data, other, **arguments | {"outcome": waves}) if waves else None
-        )
+        backtest = surrogate_backtest(context.data, other, **{**arguments, "outcome": waves}) if waves else None
         if other is None:
             if backtest is None:
                 raise InputError(
                     f"The trial lacks '{outcome.source}', so [surrogate] needs `observational`: a file that has it."
                 )
             return Results(
-                sections=[
-                    Section(title=f"Backtest: {outcome.label or outcome.name}", exhibits=backtest.exhibits)
-                ]
+                sections=[Section(title=f"Backtest: {outcome.label or outcome.name}", exhibits=backtest.exhibits)]
             )
         if direct := self.direct_effect:
             arguments["direct_effect"] = Normal(direct.mean, direct.sd, units=direct.units)
         if self.method == "index":
             evidence = surrogate_index(context.data, other, **arguments)
         else:
-            evidence = surrogate_score(
-                context.data, other, **arguments, doubly_robust=self.method == "doubly_robust"
-            )
+            evidence = surrogate_score(context.data, other, **arguments, doubly_robust=self.method == "doubly_robust")
         untested = Check(
             name="backtest",
             status="note",
@@ -76,27 +72,16 @@ class Surrogate(OutcomeSection):
         sections = [Section(title="Backtest", exhibits=backtest.exhibits)] if backtest else []
         checks = [] if backtest else [untested]
         return Results(
-            [
-                finding(
-                    "surrogate",
-                    evidence,
-                    outcome,
-                    *checks,
-                    sections=sections,
-                    qualifier="predicted from surrogates",
-                )
-            ]
+            [finding("surrogate", evidence, outcome, *checks, sections=sections, qualifier="predicted from surrogates")]
         )
 
 
 class Persistence(OutcomeSection):
     """The discounted sum of an effect over several waves. Its `outcome` is an `[[outcome]]` with no column."""
 
-    waves: dict[str, int] = Field(
-        description="Each wave's outcome and its year: `{ income_1 = 1, income_5 = 5 }`."
-    )
+    waves: dict[str, int] = Field(description="Each wave's outcome and its year: `{ income_1 = 1, income_5 = 5 }`.")
     discount: float | None = Field(
-        None, description="The yearly rate. By default, that of `[decision]`, or zero."
+        default=None, description="The yearly rate. By default, that of `[decision]`, or zero."
     )
 
     def analyse(self, context: Context) -> Results:
@@ -105,13 +90,7 @@ class Persistence(OutcomeSection):
             raise InputError("Two waves in [persistence] have the same year. Give each its own.")
         for name in self.waves:
             if key(name) not in whole:
-                raise InputError(
-                    f"The wave '{name}' is not an analysed [[outcome]]. {suggestion(name, whole)}"
-                )
-        rate = (
-            self.discount if self.discount is not None else context.budget.discount if context.budget else 0.0
-        )
-        total = persistence(
-            {year: whole[key(name)].evidence for name, year in self.waves.items()}, discount=rate
-        )
+                raise InputError(f"The wave '{name}' is not an analysed [[outcome]]. {suggestion(name, whole)}")
+        rate = self.discount if self.discount is not None else context.budget.discount if context.budget else 0.0
+        total = persistence({year: whole[key(name)].evidence for name, year in self.waves.items()}, discount=rate)
         return Results([finding("persistence", total, context.outcome(self.outcome), years_included=True)])

@@ -15,7 +15,7 @@ from bayesie.study.settings import Columns
 
 
 class Adjusted(Comparison):
-    covariates: Columns = Field([], description="The confounders. By default, the outcome's `covariates`.")
+    covariates: Columns = Field(default=[], description="The confounders. By default, the outcome's `covariates`.")
 
     def confounders(self, context: Context) -> list[str]:
         return self.covariates or context.outcome(self.outcome).covariates
@@ -26,23 +26,11 @@ class Observables(Adjusted):
     title: ClassVar[str]
 
     def analyse(self, context: Context) -> Results:
-        outcome, covariates, estimate = (
-            context.outcome(self.outcome),
-            self.confounders(context),
-            type(self).estimate,
-        )
+        outcome, covariates, estimate = (context.outcome(self.outcome), self.confounders(context), type(self).estimate)
         checks = context.check_covariates(self.treatment, outcome.source, covariates, False)
-        evidence = estimate(context.data, **self.arguments(context) | {"covariates": covariates})
+        evidence = estimate(context.data, **self.arguments(context, "covariates"), covariates=covariates)
         return Results(
-            [
-                finding(
-                    estimate.__name__,
-                    evidence,
-                    outcome,
-                    *checks,
-                    qualifier=f"{self.title}, {evidence.estimand}",
-                )
-            ]
+            [finding(estimate.__name__, evidence, outcome, *checks, qualifier=f"{self.title}, {evidence.estimand}")]
         )
 
 
@@ -50,46 +38,44 @@ class ResponseSurface(Observables):
     """A model of the outcome in each arm."""
 
     estimate, title = response_surface, "response surface"
-    estimand: Literal["ate", "att"] = Field("ate", description="The effect on everyone, or on the treated.")
+    estimand: Literal["ate", "att"] = Field(default="ate", description="The effect on everyone, or on the treated.")
 
 
 class Aipw(Observables):
     """Outcome models and propensity weights together, cross-fitted."""
 
     estimate, title = aipw, "doubly robust"
-    estimand: Literal["ate", "att"] = Field("ate", description="The effect on everyone, or on the treated.")
-    folds: int = Field(5, description="Folds for cross-fitting.")
+    estimand: Literal["ate", "att"] = Field(default="ate", description="The effect on everyone, or on the treated.")
+    folds: int = Field(default=5, description="Folds for cross-fitting.")
 
 
 class Match(Observables):
     """Exact or propensity-score matching."""
 
     estimate, title = match, "matching"
-    method: Literal["propensity", "exact"] = Field("propensity", description="What to match on.")
-    estimand: Literal["ate", "att"] = Field("att", description="The effect on everyone, or on the treated.")
-    caliper: float | None = Field(None, description="The furthest match, in SDs of the score's log odds.")
-    replace: bool = Field(True, description="Whether a control may be used more than once.")
+    method: Literal["propensity", "exact"] = Field(default="propensity", description="What to match on.")
+    estimand: Literal["ate", "att"] = Field(default="att", description="The effect on everyone, or on the treated.")
+    caliper: float | None = Field(default=None, description="The furthest match, in SDs of the score's log odds.")
+    replace: bool = Field(default=True, description="Whether a control may be used more than once.")
 
 
 class PolicySection(Adjusted):
     """What a rule or a risk score would have achieved."""
 
     score: str = Field(description="The column to treat by, highest first. A 0/1 column is a rule.")
-    strength: float = Field(2, description="The largest odds ratio of unseen confounders in the bands.")
+    strength: float = Field(default=2, description="The largest odds ratio of unseen confounders in the bands.")
 
     def analyse(self, context: Context) -> Results:
         outcome, covariates = context.outcome(self.outcome), self.confounders(context)
         context.check_covariates(self.treatment, outcome.source, covariates, False)
         found = evaluate_policy(
             context.data,
-            **self.arguments(context, "cluster") | {"covariates": covariates},
+            **self.arguments(context, "cluster", "covariates"),
+            covariates=covariates,
             better=outcome.better,
         )
         return Results(
             sections=[
-                Section(
-                    title=f"Treating by {self.score}: {outcome.label or outcome.name}",
-                    exhibits=found.exhibits,
-                )
+                Section(title=f"Treating by {self.score}: {outcome.label or outcome.name}", exhibits=found.exhibits)
             ]
         )

@@ -18,8 +18,8 @@ class Instruments(Comparison):
     """Instrumental variables. The outcome's `covariates` are the controls."""
 
     instruments: Columns = Field(description="Columns that shift treatment and nothing else.")
-    strata: Columns = Field([], description="Fixed effects.")
-    se: str | None = Field(None, description="`HC1`, or `CR1` with clusters.")
+    strata: Columns = Field(default=[], description="Fixed effects.")
+    se: str | None = Field(default=None, description="`HC1`, or `CR1` with clusters.")
 
     def analyse(self, context: Context) -> Results:
         outcome, graph = context.outcome(self.outcome), context.graph
@@ -29,8 +29,10 @@ class Instruments(Comparison):
             for name in self.instruments:
                 if key(name) not in map(key, valid):
                     raise InputError(
-                        f"In the graph, '{name}' is no instrument given these covariates: it must move '{self.treatment}', and "
-                        f"reach '{outcome.source}' in no other way. Correct the graph, the instrument or the covariates."
+                        f"In the graph, '{name}' is no instrument given these covariates: it must move "
+                        f"'{self.treatment}', and "
+                        f"reach '{outcome.source}' in no other way. Correct the graph, the instrument or the "
+                        "covariates."
                     )
         evidence = iv(context.data, **self.arguments(context), covariates=outcome.covariates)
         return Results([finding("iv", evidence, outcome, qualifier="instrumental variables")])
@@ -42,7 +44,7 @@ class Differences(Comparison):
     unit: str = Field(description="The column of units.")
     time: str = Field(description="The column of periods or dates.")
     comparison: Literal["not_yet_treated", "never_treated"] = Field(
-        "not_yet_treated", description="Whom to compare with."
+        default="not_yet_treated", description="Whom to compare with."
     )
 
     def analyse(self, context: Context) -> Results:
@@ -52,10 +54,7 @@ class Differences(Comparison):
         return Results(
             [
                 finding(
-                    "did",
-                    did(context.data, **self.arguments(context)),
-                    outcome,
-                    qualifier="difference in differences",
+                    "did", did(context.data, **self.arguments(context)), outcome, qualifier="difference in differences"
                 )
             ]
         )
@@ -67,11 +66,11 @@ class InterruptedSeries(OutcomeSection):
     treatment: str = Field(description="The column that is 1 from the programme's start onwards.")
     time: str = Field(description="The column of periods or dates.")
     season: int | None = Field(
-        None, description="Periods in a cycle. Monthly and quarterly dates set it themselves."
+        default=None, description="Periods in a cycle. Monthly and quarterly dates set it themselves."
     )
-    lags: int | None = Field(None, description="Newey-West lags. By default, 4(n/100)^(2/9).")
+    lags: int | None = Field(default=None, description="Newey-West lags. By default, 4(n/100)^(2/9).")
     se: Literal["corrected", "newey_west"] = Field(
-        "corrected", description="Whether to correct their small-sample bias."
+        default="corrected", description="Whether to correct their small-sample bias."
     )
 
     def analyse(self, context: Context) -> Results:
@@ -85,17 +84,17 @@ class Discontinuity(OutcomeSection):
 
     running: str = Field(description="The column that the cutoff applies to.")
     cutoff: float = Field(description="The cutoff.")
-    treatment: str | None = Field(None, description="Who was treated. Leave it out for a sharp design.")
-    treated: Value | None = Field(None, description="Its value for the treated, unless it is coded 0/1.")
-    control: Value | None = Field(None, description="Its value for the untreated.")
+    treatment: str | None = Field(default=None, description="Who was treated. Leave it out for a sharp design.")
+    treated: Value | None = Field(default=None, description="Its value for the treated, unless it is coded 0/1.")
+    control: Value | None = Field(default=None, description="Its value for the untreated.")
     treated_side: Literal["above", "below"] | None = Field(
-        None, description="Required if there is no `treatment`."
+        default=None, description="Required if there is no `treatment`."
     )
-    bandwidth: float | None = Field(None, description="By default, chosen from the data.")
-    bias_bandwidth: float | None = Field(None, description="The same, for the bias correction.")
-    kernel: Literal["triangular", "uniform", "epanechnikov"] = Field("triangular", description="The kernel.")
-    cluster: str | None = Field(None, description="The column of clusters.")
-    weights: str | None = Field(None, description="The column of sampling weights.")
+    bandwidth: float | None = Field(default=None, description="By default, chosen from the data.")
+    bias_bandwidth: float | None = Field(default=None, description="The same, for the bias correction.")
+    kernel: Literal["triangular", "uniform", "epanechnikov"] = Field(default="triangular", description="The kernel.")
+    cluster: str | None = Field(default=None, description="The column of clusters.")
+    weights: str | None = Field(default=None, description="The column of sampling weights.")
 
     def analyse(self, context: Context) -> Results:
         outcome = context.outcome(self.outcome)

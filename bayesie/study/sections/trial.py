@@ -28,40 +28,45 @@ class Trial(DesignSection):
 
     treatment: str = Field(description="The column of assigned arms.")
     treated: Values = Field(
-        [], description="The treated arm, unless it is coded 0/1. List several to rank them."
+        default=[], description="The treated arm, unless it is coded 0/1. List several to rank them."
     )
-    control: Value | None = Field(None, description="The control arm.")
+    control: Value | None = Field(default=None, description="The control arm.")
     other_arms: Columns = Field(
-        [], description="0/1 columns that mark further arms, for data with one column an arm."
+        default=[], description="0/1 columns that mark further arms, for data with one column an arm."
     )
-    strata: Columns = Field([], description="The column, or columns, of randomisation strata.")
-    cluster: str | None = Field(None, description="The column of clusters, if groups were assigned.")
-    weights: str | None = Field(None, description="The column of sampling weights.")
+    strata: Columns = Field(default=[], description="The column, or columns, of randomisation strata.")
+    cluster: str | None = Field(default=None, description="The column of clusters, if groups were assigned.")
+    weights: str | None = Field(default=None, description="The column of sampling weights.")
     se: str | None = Field(
-        None, description="`HC2`, or `CR2` with clusters. Also `HC1`, `HC3`, `CR1`, `classical`."
+        default=None, description="`HC2`, or `CR2` with clusters. Also `HC1`, `HC3`, `CR1`, `classical`."
     )
-    lin: bool = Field(False, description="Interact centred covariates with each arm (Lin 2013).")
+    lin: bool = Field(default=False, description="Interact centred covariates with each arm (Lin 2013).")
 
     take_up: str | None = Field(
-        None, description="The 0/1 column of who took part. Adds the effect on compliers."
+        default=None, description="The 0/1 column of who took part. Adds the effect on compliers."
     )
 
     def shared(self) -> dict[str, Any]:
         """What other sections take from the trial. With several treated arms, they use the first."""
         fields = {"treatment", "control", "other_arms", "strata", "cluster", "weights"}
-        return self.model_dump(include=fields) | {"treated": self.treated[0] if self.treated else None}
+        return self.model_dump(include=fields) | {"treated": self._arms()[0]}
+
+    def _arms(self) -> list[Value | None]:
+        return [*self.treated] or [None]
 
     def analyse(self, context: Context) -> Results:
         results = Results()
         for outcome in context.outcomes:
-            arms = {str(arm): self._one_arm(context, outcome, arm) for arm in self.treated or [None]}
+            arms = {str(arm): self._one_arm(context, outcome, arm) for arm in self._arms()}
             results.findings += [one for findings in arms.values() for one in findings]
             if len(arms) > 1:
                 results.sections.append(_ranking(context, {name: found[0] for name, found in arms.items()}))
         return results
 
     def _one_arm(self, context: Context, outcome: OutcomeSettings, arm: Value | None) -> list[Finding]:
-        arguments = self.shared() | measured(outcome) | {"treated": arm, "covariates": outcome.covariates}
+        arguments: dict[str, Any] = (
+            self.shared() | measured(outcome) | {"treated": arm, "covariates": outcome.covariates}
+        )
         several = len(self.treated) > 1
         checks = context.check_covariates(self.treatment, outcome.source, outcome.covariates, True)
         evidence = itt(context.data, **arguments, se=self.se, lin=self.lin)
@@ -75,9 +80,7 @@ class Trial(DesignSection):
 
     def _compliers(self, context: Context, main: Finding, arguments: dict[str, Any]) -> list[Finding]:
         """Assignment as an instrument for taking part, among the treated and control arms."""
-        arms = read_arms(
-            context.data, self.treatment, arguments["treated"], self.control, self.other_arms
-        ).codes
+        arms = read_arms(context.data, self.treatment, arguments["treated"], self.control, self.other_arms).codes
         data = context.data.copy(deep=False)
         data[columns.find(data, self.treatment)] = np.where(np.isin(arms, (CONTROL, TREATED)), arms, np.nan)
         shared = {
@@ -88,13 +91,7 @@ class Trial(DesignSection):
         evidence = iv(data, treatment=str(self.take_up), instruments=self.treatment, **shared)
         whose = "those who took part" + (f", {main.qualifier}" if main.qualifier else "")
         return [
-            finding(
-                main.analysis.replace("itt", "compliers", 1),
-                evidence,
-                main.outcome,
-                qualifier=whose,
-                valued=False,
-            )
+            finding(main.analysis.replace("itt", "compliers", 1), evidence, main.outcome, qualifier=whose, valued=False)
         ]
 
 
@@ -104,9 +101,7 @@ def _subgroups(context: Context, main: Finding, column: str) -> tuple[Finding, l
             "Subgroups need Stan: the exact engine cannot do them. Leave the engine unset, or choose stan."
         )
     priors = {FLAT: Flat(), **context.priors(main)}
-    fits = {
-        name: subgroups(main.evidence, prior, by=column, seed=context.seed) for name, prior in priors.items()
-    }
+    fits = {name: subgroups(main.evidence, prior, by=column, seed=context.seed) for name, prior in priors.items()}
     exhibits = fits[FLAT].exhibits(context.threshold(main), main.outcome.better)
     parts = [
         finding(
@@ -137,11 +132,7 @@ def _ranking(context: Context, arms: dict[str, Finding]) -> Section:
         title="Chance that each arm is the best",
         columns=["Arm", "Effect (95% interval)", *rankings],
         rows=[
-            [
-                arm,
-                one.evidence.in_words(),
-                *(chance(ranking.loc[arm, "prob_best"]) for ranking in rankings.values()),
-            ]
+            [arm, one.evidence.in_words(), *(chance(ranking.loc[arm, "prob_best"]) for ranking in rankings.values())]
             for arm, one in arms.items()
         ],
         caption="The arms share a control group, so their errors are correlated, and that is counted. "

@@ -1,0 +1,164 @@
+"""The forms. Browser tests use Chromium if there is one; CI must have one."""
+
+import os
+import shutil
+from xml.etree import ElementTree
+
+import openpyxl
+import pandas as pd
+import pytest
+from playwright.sync_api import sync_playwright
+from pyxform.xls2xform import convert
+from simulated import trial
+
+import bayesie as bi
+from bayesie.commands.elicit import write_forms
+from bayesie.elicitation.forms.questionnaire import packaged_wording, read_wording
+
+STUDY = """title = '</script><script>window.broken = 1</script> ${x}'
+data = "data.csv"
+[elicitation]
+groups = ["academics", "=1+1"]
+[[outcome]]
+name = "exports"
+label = "exports"
+[outcome.grid]
+question = '<b>50% & $_x$</b> ${group}'
+units = "pp"
+edges = [-5, 0, 2.5, 5]
+beans = 8
+"""
+GRID = bi.Grid("exports", [-5, 0, 2.5, 5], "pp", 8)
+
+
+@pytest.fixture
+def forms(study, tmp_path):
+    write_forms(study(text=STUDY), tmp_path / "forms")
+    return tmp_path / "forms"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not path and not os.environ.get("CI"):
+        pytest.skip("No Chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
+
+
+def begin(page, name, group="academics"):
+    page.fill("#respondent", name)
+    page.select_option("#group", group)
+    page.click("#next")
+    for _ in range(5):
+        page.locator(".bin .add").first.click()
+    page.click("#next")
+
+
+@pytest.mark.parametrize("width", [360, 1200])
+def test_board_from_beans_to_a_prior(browser, forms, tmp_path, width):
+    page, requests = browser.new_page(viewport={"width": width, "height": 800}, has_touch=True), []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.goto((forms / "board.html").as_uri())
+    begin(page, "First Person", "=1+1")
+    trays = page.locator(".bin .beans")
+    trays.nth(1).tap()
+    page.locator("#pile .bean").first.drag_to(trays.nth(2))
+    trays.nth(2).locator(".bean").drag_to(trays.nth(0))
+    page.reload()
+    assert page.inner_text("#remaining") == "Beans left: 6" and page.inner_text("#text") == "<b>50% & $_x$</b> ${group}"
+    page.click("#next", force=True)
+    assert "Place all your beans" in page.get_by_role("alert").inner_text()
+    for key in ["ArrowUp"] * 8 + ["ArrowDown", "ArrowUp"]:
+        page.get_by_role("spinbutton", name="2.5 to 5").press(key)
+    assert "You give a 25% chance that the programme lowers “exports”" in page.inner_text("#readback")
+    assert page.evaluate("document.documentElement.scrollWidth") <= width and not page.evaluate("window.broken")
+    page.fill("#threshold", "2,5")
+    with page.expect_download() as first:
+        page.click("#next")
+    page.click("#another")
+    assert "First Person" not in page.content() + page.evaluate(
+        "JSON.stringify(localStorage) + document.querySelector('#copy').value"
+    )
+    begin(page, 'Second, "Person"')
+    for _ in range(8):
+        page.locator(".bin .add").nth(2).click()
+    with page.expect_download() as second:
+        page.click("#next")
+    for i, download in enumerate([first, second, second]):
+        download.value.save_as(tmp_path / f"answers/{i}.csv")
+    priors = bi.fit_priors(bi.read_beans(tmp_path / "answers", grids=GRID))
+    (answer,) = priors["exports", "=1+1"].answers
+    assert (answer.beans, answer.threshold) == ((1, 1, 0, 6, 0), 2.5)
+    assert (
+        priors["exports", "academics"].mean() == pytest.approx(1.25)
+        and len(priors["exports", "academics"].answers) == 1
+    )
+    assert all(url.startswith(("file:", "blob:", "data:")) for url in requests)
+
+
+def test_the_card_and_the_brief_each_print_on_one_page(browser, forms, study):
+    path = study()
+    bi.run(path, out=forms)
+    for name in ("card.html", "brief.html"):
+        page = browser.new_page()
+        page.goto((forms / name).as_uri())
+        assert page.pdf(format="A4").count(b"/Type /Page\n") == 1 and not page.evaluate("window.broken")
+
+
+def test_the_xlsform_is_valid_checks_the_total_and_its_export_is_read(forms, tmp_path):
+    xform = ElementTree.fromstring(convert(forms / "xlsform.xlsx").xform)
+    binds = {
+        bind.get("nodeset").removeprefix("/data/"): bind for bind in xform.iter("{http://www.w3.org/2002/xforms}bind")
+    }
+    assert "!= 8" in binds["exports_check"].get("relevant") and binds["exports_check"].get("required") == "true()"
+    assert (
+        len(list(xform.iter("{http://www.w3.org/2002/xforms}output"))) == 1
+    )  # the total, and nothing from users' text
+    answers = {
+        "respondent": "A",
+        "group": "academics",
+        "exports_grid/exports_2": 5,
+        "exports_grid/exports_3": 3,
+        "exports_total": 8,
+        "exports_threshold": 1.5,
+    }
+    pd.DataFrame([{name.replace("/", "-"): answers.get(name) for name in binds}]).to_csv(
+        tmp_path / "export.csv", index=False
+    )
+    answer = bi.read_beans(tmp_path / "export.csv", grids=GRID).responses[0].answer
+    assert (answer.beans, answer.threshold) == ((0, 5, 3, 0, 0), 1.5)
+
+
+def test_typed_cards_are_read_and_never_overwritten(forms, study):
+    book = openpyxl.load_workbook(forms / "entry.xlsx")
+    for column, value in zip("ABDEI", ["A", "academics", 5, 3, 2], strict=True):
+        book.active[f"{column}2"] = value
+    book.save(forms / "entry.xlsx")
+    write_forms(study(text=STUDY), forms)
+    (response,) = bi.read_beans(forms / "entry.xlsx").responses
+    assert (response.units, response.answer.bins, response.answer.beans, response.answer.threshold) == (
+        "pp",
+        GRID.bins,
+        (0, 5, 3, 0, 0),
+        2,
+    )
+
+
+def test_spanish_and_translations(study, tmp_path):
+    (tmp_path / "es.toml").write_text(packaged_wording("es"), encoding="utf-8")
+    assert read_wording("en", tmp_path / "es.toml") == read_wording("es")  # so it has every line, with the same blanks
+    write_forms(study(text=STUDY), tmp_path, "es")
+    assert "2,5 a 5" in (tmp_path / "card.html").read_text(encoding="utf-8")
+    (tmp_path / "es.toml").write_text('remaining = "Il reste {haricots}"')
+    with pytest.raises(bi.InputError, match="words in braces"):
+        read_wording("en", tmp_path / "es.toml")
+
+
+def test_edges_are_suggested_from_baseline_data(study, tmp_path):
+    path = study(
+        text=STUDY.replace("edges = [-5, 0, 2.5, 5]", 'baseline_column = "y"'), data=trial().assign(y=lambda f: f.y > 0)
+    )
+    with pytest.raises(bi.InputError, match=r"edges = \[-15, -10, -5, 0, 5, 10, 15, 20, 25\]"):
+        write_forms(path, tmp_path)

@@ -1,0 +1,136 @@
+import numpy as np
+import pandas as pd
+import pytest
+from calibration import PRIORS, outcomes, ranks
+from scipy import stats
+from scipy.special import expit
+from simulated import clustered, trial
+
+import bayesie as bi
+from bayesie.commands.examples import simulated_firms
+
+SPIKED = bi.Mixture([0.3, 0.7], [bi.Normal(0, 1e-4), bi.SkewNormal(0.15, 0.1, 3)])
+
+
+def fit(evidence, prior, name, **options):
+    if name == "subgroups":
+        return bi.subgroups(evidence, prior, by="s", **options).overall
+    return bi.update(evidence, prior, model=name, engine="stan", **options)
+
+
+@pytest.mark.parametrize("name", PRIORS)
+def test_with_the_likelihood_off_the_effect_has_the_elicited_prior(name):
+    drawn = fit(bi.itt(outcomes(), name, "d", strata="s", covariates="x"), SPIKED, name, prior_only=True)
+    x = np.array([-0.001, 0.001, 0.1, 0.17, 0.22, 0.3])
+    assert drawn.cdf(x) == pytest.approx(SPIKED.cdf(x), abs=0.035)
+    assert drawn.mean() == pytest.approx(SPIKED.mean(), abs=4 * drawn.mcse)
+
+
+@pytest.mark.parametrize("name", PRIORS)
+def test_short_calibration_run(name):
+    found = ranks(name, 8)
+    assert len(found) >= 7 and stats.kstest(found, "uniform").pvalue > 0.005
+
+
+@pytest.mark.parametrize("prior", [bi.Flat(), SPIKED])
+def test_logistic_posterior_matches_quadrature(prior):
+    data = pd.DataFrame({"d": np.repeat([0, 1], 40), "y": np.r_[np.arange(40) < 6, np.arange(40) < 13]})
+    found = bi.update(bi.itt(data, "y", "d"), prior, model="logistic")
+    effect = np.linspace(-0.5, 0.7, 1201)[:, None]
+    p0 = np.linspace(0.0005, 0.9995, 1000)
+    p1 = np.clip(p0 + effect, 1e-9, 1 - 1e-9)
+    level = np.log(p0 * p1 / (1 - p0) / (1 - p1)) / 2
+    nuisance = stats.norm.pdf(level, np.log(19.5 / 61.5), 2) * (1 / (p0 * (1 - p0)) + 1 / (p1 * (1 - p1)))
+    weights = (stats.binom.pmf(6, 40, p0) * stats.binom.pmf(13, 40, p1) * nuisance).sum(axis=1)
+    weights *= 1 if isinstance(prior, bi.Flat) else np.diff(prior.cdf(np.linspace(-0.5005, 0.7005, 1202)))
+    assert found.mean() == pytest.approx(np.average(effect[:, 0], weights=weights), abs=4 * found.mcse)
+
+
+@pytest.mark.parametrize(
+    ("outcome", "model"), [("exports_any", "logistic"), ("variety", "count"), ("export_value", "two_part")]
+)
+def test_the_demos_outcomes_converge_and_agree_with_least_squares(outcome, model):
+    evidence = bi.itt(simulated_firms(), outcome, "assigned", strata="stratum", covariates="exports_any_2018")
+    found = bi.update(evidence, bi.Flat(), model=model)
+    assert found.diagnostics.divergences == 0 and found.diagnostics.rhat < 1.01
+    assert found.mean() == pytest.approx(evidence.estimate, abs=2 * max(evidence.se, found.sd()))
+    if model == "two_part":
+        assert float(found.samples.effect_on_any.mean()) == pytest.approx(-0.015, abs=0.02)
+
+
+def test_unequal_shares_and_clusters_are_honoured():
+    rng = np.random.default_rng(0)
+    level = np.repeat(rng.normal(size=80), 8)
+    data = pd.DataFrame(
+        {
+            "s": np.repeat(np.arange(80), 8),
+            "d": rng.random(640) < expit(1.5 * level),
+            "y": rng.random(640) < expit(1.5 * level),
+        }
+    )
+    assert bi.itt(data, "y", "d").estimate > 0.2
+    assert abs(bi.update(bi.itt(data, "y", "d", strata="s"), bi.Flat(), model="logistic").mean()) < 0.09
+    evidence = bi.itt(clustered(rng)[0].assign(y=lambda f: f.y > 0), "y", "d", cluster="c")
+    assert bi.update(evidence, bi.Flat(), model="logistic").sd() == pytest.approx(evidence.se, rel=0.2)
+
+
+def test_predictive_checks_tell_a_fitting_model_from_a_misfit():
+    data = outcomes(500)
+    money, plain = (bi.itt(data, name, "d", strata="s", covariates="x") for name in ("two_part", "y"))
+    assert "share of zeros" in bi.predictive_check(bi.update(money, bi.Normal(0, 1))).message
+    for posterior in (bi.update(plain, bi.Normal(0, 1)), bi.update(money, bi.Flat(), model="two_part")):
+        assert bi.predictive_check(posterior).values["misfits"] == 0
+
+
+def test_separation_and_impossible_effects_are_reported():
+    data = trial(100).assign(y=lambda f: f.x > 0.5)
+    found = bi.update(bi.itt(data, "y", "d", covariates="x"), bi.Normal(0, 0.3), model="logistic")
+    checks = {check.name: check for check in found.checks}
+    mean = data.y[data.d == 0].mean()
+    assert not checks["separation"].passed
+    assert checks["impossible effects"].values["mass"] == pytest.approx(
+        stats.norm.cdf(-mean / 0.3) + stats.norm.sf((1 - mean) / 0.3)
+    )
+
+
+def test_subgroups_are_pooled_around_their_size_weighted_average():
+    rng = np.random.default_rng(0)
+    g, d = np.repeat(np.arange(6), [600, 400, 200, 20, 20, 10]), np.arange(1250) % 2
+    d[g == 5] = 1
+    data = pd.DataFrame(
+        {"g": g, "d": d, "y": g + d * (0.2 + 0.3 * (g == 1)) + rng.normal(size=1250) * np.where(g == 4, 5, 1)}
+    )
+    found = bi.subgroups(
+        bi.itt(data, "y", "d", strata="g"), bi.Normal(0.2, 0.3), by="g", priors={3: bi.Normal(2, 0.01)}
+    )
+    table, samples = found.table(threshold=0.1), found.overall.samples
+    assert samples.subgroup_effect.values @ (table.n.values / 1250) == pytest.approx(samples.effect.values, abs=1e-5)
+    alone = bi.itt(data[g == 1], "y", "d")
+    assert (found.unpooled["1"].estimate, found.unpooled["1"].se) == pytest.approx((alone.estimate, alone.se))
+    assert (
+        table.pooling["0"] < table.pooling["3"] < table.pooling["4"] < table.pooling["5"] == pytest.approx(1, abs=1e-3)
+    )
+    assert "'5' cannot compare" in repr(found) and found.new_site.sd() > 2 * found.overall.sd()
+    assert found.own["3"].mean() == pytest.approx(2, abs=0.01) and found.difference(1, 0).prob_above(0) > 0.5
+
+
+def test_subgroups_in_a_clustered_trial_keep_the_clustered_uncertainty():
+    evidence = bi.itt(clustered(np.random.default_rng(0))[0].assign(g=np.arange(1000) % 3), "y", "d", cluster="c")
+    found = bi.subgroups(evidence, by="g")
+    assert found.overall.mean() == pytest.approx(evidence.estimate, abs=evidence.se / 2)
+    assert found.overall.sd() == pytest.approx(evidence.se, rel=0.15)
+    assert found.difference(0, 1).sd() < evidence.se
+
+
+@pytest.mark.parametrize(
+    ("outcome", "options", "message"),
+    [
+        ("y", {"model": "two_part"}, "amounts of zero or more"),
+        ("two_part", {"model": "count"}, "whole numbers"),
+        ("count", {"model": "logistic"}, "0 or 1"),
+        ("logistic", {"model": "logistic", "engine": "exact"}, "needs Stan"),
+    ],
+)
+def test_refusals(outcome, options, message):
+    with pytest.raises(bi.InputError, match=message):
+        bi.update(bi.itt(outcomes(), outcome, "d"), bi.Flat(), **options)
