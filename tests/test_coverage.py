@@ -4,6 +4,7 @@ import pytest
 from scenarios import SCENARIOS, coverage
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in SCENARIOS if not name.startswith("ITT")])
 def test_intervals_cover(name):
     slow = any(word in name for word in ("discontinuity", "Quantile"))

@@ -26,6 +26,7 @@ def test_with_the_likelihood_off_the_effect_has_the_elicited_prior(name):
     assert drawn.mean() == pytest.approx(SPIKED.mean(), abs=4 * drawn.mcse)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PRIORS)
 def test_short_calibration_run(name):
     found = ranks(name, 8)

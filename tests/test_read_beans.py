@@ -78,6 +78,11 @@ def test_excel_stata_own_edges_and_folders(tmp_path):
     assert len(everything.responses) == 4 and "counted once" in repr(everything)
 
 
+def test_stray_full_stops_and_a_total_row_change_nothing(read):
+    is_the_reference(read(PLAIN.replace("A2,academics,exports_any,pp,", "A2,academics.,exports_any,pp.,", 2)))
+    is_the_reference(read((FILES / "beans_odk.csv").read_text() + "Total,,,21,6,13,18,21,14,7,,,", grids=GRID))
+
+
 def test_a_repeated_submission_never_counts_twice(read):
     again = "\n".join(PLAIN.split("\n")[1:8])
     is_the_reference(read(PLAIN + again))

@@ -1,3 +1,5 @@
+import struct
+
 import numpy as np
 import pandas as pd
 import pyreadstat
@@ -63,15 +65,13 @@ def test_other_formats_and_their_damaged_files(tmp_path, name, write):
 
 
 def test_stata_labels_and_extended_missing_values(tmp_path):
-    frame = pd.DataFrame({"y": [1.0, 2, "a", 4, 6, 9], "d": [1, 1, 1, 2, 2, 2], "x": [1, 2, 3, 1, 2, 3]})
+    frame = pd.DataFrame({"y": [1.0, 2, 12345.678, 4, 6, 9], "d": [1, 1, 1, 2, 2, 2], "x": [1, 2, 3, 1, 2, 3]})
     labels = {"x": {1: "low", 2: "low"}, "d": {1: "Control", 2: "Cash"}}
     pyreadstat.write_dta(
-        frame,
-        str(tmp_path / "d.dta"),
-        column_labels=["Sales", "Arm", "Size"],
-        variable_value_labels=labels,
-        missing_user_values={"y": ["a"]},
+        frame, str(tmp_path / "d.dta"), column_labels=["Sales", "Arm", "Size"], variable_value_labels=labels
     )
+    dot_a = struct.pack("<Q", 0x7FE0010000000000)  # Stata's .a
+    (tmp_path / "d.dta").write_bytes((tmp_path / "d.dta").read_bytes().replace(struct.pack("<d", 12345.678), dot_a))
     evidence = bi.itt(bi.read_data(tmp_path / "d.dta"), "y", "d", treated="cash")
     assert (evidence.estimate, evidence.n, evidence.outcome.label) == (pytest.approx(19 / 3 - 1.5), 5, "Sales")
     assert bi.read_data(tmp_path / "d.dta").x.tolist() == [1, 2, 3, 1, 2, 3]

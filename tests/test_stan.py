@@ -95,6 +95,7 @@ def test_an_unconverged_fit_is_retried_and_then_refused(monkeypatch):
         bi.update(evidence, bi.Flat(), engine="stan")
 
 
+@pytest.mark.slow
 def test_two_fits_at_once_on_an_empty_cache_compile_once(tmp_path):
     tools = toolchain.ensure()
     environment = {**os.environ, **tools.variables, "CMDSTAN": str(tools.cmdstan), "BAYESIE_CACHE": str(tmp_path)}

@@ -33,11 +33,11 @@ class Estimand(StrEnum):
 
 _SPELLINGS = {
     "pp": (
-        "pp", "p.p.", "p.p", "ppt", "ppts", "pps", "percentage point", "percentage points", "% points",
+        "pp", "p.p", "ppt", "ppts", "pps", "percentage point", "percentage points", "% points",
         "pct points", "percent points", "punto porcentual", "puntos porcentuales",
     ),
     "sd": (
-        "sd", "sds", "s.d.", "std", "std dev", "sigma", "standard deviation", "standard deviations",
+        "sd", "sds", "s.d", "std", "std dev", "sigma", "standard deviation", "standard deviations",
         "desviación estándar", "desviaciones estándar", "desviaciones típicas",
     ),
     "percent": ("percent", "per cent", "pct", "percent change", "por ciento"),
@@ -56,7 +56,7 @@ def sign_of(better: str) -> int:
 def read_units(text: str | None) -> str:
     """Return "pp", "sd", "percent", "log", "" for the outcome's own units, or a name for those ("USD")."""
     name = " ".join((text or "").replace("_", " ").split())
-    key = name.casefold()
+    key = name.casefold().removesuffix(".")
     if key in _UNITS:
         return _UNITS[key]
     if "%" in key or key in ("percentage", "porcentaje"):

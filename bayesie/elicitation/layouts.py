@@ -130,6 +130,7 @@ class Sheet:
             row = row + [""] * (len(self.header) - len(row))
             if row[: len(self.header)] != self.header:
                 about = {role: re.sub(r"^'(?=[-=+@])", "", row[j]) for role, j in self.at.items()}
+                about |= {"respondent": row[0]} if key(row[0]) in SUMMARY and self.at.get("bin") != 0 else {}
                 yield self.cells.place(i), row, about
 
     def _decimal(self, labels: Sequence[str]) -> str | None:
@@ -224,9 +225,9 @@ class Sheet:
         declared = {_plain_heading(field_name(grid.outcome)): grid for grid in self.hints.grids.values()}
         stems: dict[str, list[tuple[int, int]]] = defaultdict(list)
         for j, heading in enumerate(self.header):
-            found = re.fullmatch(r"(?:[A-Za-z_]\w*[-/])*([A-Za-z_][\w.]*?)_?(\d+)", heading)
-            if found and j not in self.at.values():
-                stems[found[1]].append((int(found[2]), j))
+            found = re.fullmatch(r"(?:[A-Za-z_]\w*[-/])*([A-Za-z_][\w. ]*?)[_ ]?(\d+)", heading)
+            if found and j not in self.at.values() and not read_label(heading, "."):
+                stems[found[1].replace(" ", "_")].append((int(found[2]), j))
         headings = [_plain_heading(text) for text in self.header]
         grids, undefined = {}, []
         for stem, numbered in stems.items():
@@ -281,7 +282,7 @@ class Sheet:
 
 def _label_in(question: str) -> str:
     """The bin at the end of a question such as "Place 20 beans. - -5 to 0". Bins may hold " - " too."""
-    pieces = re.split(r"( - |(?<=[^\d\s-])-|: )", " ".join(question.split()))
+    pieces = re.split(r"( [-–—] |(?<=[^\d\s-])-|: )", " ".join(question.split()))
     endings = ["".join(pieces[i:]) for i in range(0, len(pieces), 2)]
     return next((text for text in endings if read_label(text, ".")), endings[-1])
 

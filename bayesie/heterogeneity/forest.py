@@ -217,7 +217,8 @@ def grow_forest(scored: Scored, encoding: Encoding, seed: int) -> CausalForest:
     x = encoding.matrix(sample.rows.data, sample.rows.kept)
     if not x.size or not np.ptp(x, axis=0).any():
         raise InputError("A forest needs covariates that vary, to split on.")
-    surprise, w = np.asarray(sample.treated - scored.propensity), sample.w
+    w = sample.w
+    surprise: Floats = sample.treated - scored.propensity
     ate = scored.effect(np.ones(sample.n, dtype=bool), "Cross-fitted AIPW", Estimand.ATE, checks=scored.checks)
     spare = scored.residuals - ate.estimate * surprise
     unit = float(spare.std())

@@ -118,7 +118,8 @@ def score_trial(
         predicted += others[0] / (others[1] + 3)
     if sample.x.shape[1]:
         predicted += predict_outcome(sample.x, sample.y - predicted, sample, fold, seed)[0]
-    residuals, surprise = sample.y - predicted, np.asarray(sample.treated - e)
+    residuals = sample.y - predicted
+    surprise: Floats = sample.treated - e
     average = float((sample.w * surprise) @ residuals / ((sample.w * surprise) @ surprise))
     return Scored(
         sample=sample,

@@ -47,7 +47,7 @@ class Between:
         sizes, size_of, counts = np.unique(fit.totals, return_inverse=True, return_counts=True)
         many = np.flatnonzero(counts > means.shape[1])
         few = ~np.isin(size_of, many)
-        rows: list[Floats] = [means[few], *(np.linalg.qr(means[size_of == k], mode="r") for k in many)]
+        rows: list[Any] = [means[few], *(np.linalg.qr(means[size_of == k], mode="r") for k in many)]
         row_size = np.concatenate([size_of[few], np.repeat(many, means.shape[1])])
         return cls(means, size_of, sizes, counts, np.vstack(rows), row_size)
 

@@ -21,8 +21,9 @@ HEADER_WITHIN = 30  # rows
 
 
 def key(text: object) -> str:
-    """A name without the differences people do not mean: letter case, spacing, how accents are stored."""
-    return " ".join(unicodedata.normalize("NFKC", str(text)).split()).casefold()
+    """A name without the differences people do not mean: letter case, spacing, a closing full stop."""
+    tidy = " ".join(unicodedata.normalize("NFKC", str(text)).split()).casefold()
+    return tidy[:-1] if tidy.endswith(".") and tidy[-2:-1].isalnum() and not tidy[:-1].isdecimal() else tidy
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,98 @@
+"""The simulated jobs that are timed. Each takes a size, and returns the work to time."""
+
+import multiprocessing
+import resource
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from calibration import outcomes
+from scenarios import aid_trial
+from scipy.special import expit
+from simulated import trial
+
+import bayesie as bi
+
+PRIOR = bi.Normal(0.2, 0.3)
+SIX = [f"x{j}" for j in range(6)]
+
+
+def seconds(work, repeats=3):
+    """The best of a few runs, and the last result."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - start)
+    return min(times), result
+
+
+def _measured(workload, size):
+    return seconds(workload(size), 1)[0], resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
+
+
+def alone(workload, size):
+    """Seconds and peak megabytes in a fresh process. The memory includes Python and the data, but not Stan's chains."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
+        return pool.submit(_measured, workload, size).result()
+
+
+def exact(rows):
+    data = trial(rows, rows // 20)
+    return lambda: bi.update(bi.itt(data, "y", "d", strata="s", covariates="x"), PRIOR)
+
+
+def collapsed(rows):
+    evidence = bi.itt(trial(rows, rows // 20), "y", "d", strata="s", covariates="x")
+    return lambda: bi.update(evidence, PRIOR, engine="stan")
+
+
+def clustered(rows):
+    data = trial(rows, rows // 20).assign(c=lambda f: f.s // 5)
+    return lambda: bi.itt(data, "y", "d", strata="s", covariates="x", cluster="c")
+
+
+def logistic(rows):
+    evidence = bi.itt(outcomes(rows, 50), "logistic", "d", strata="s", covariates="x")
+    return lambda: bi.update(evidence, bi.Normal(0.05, 0.1), model="logistic")
+
+
+def subgroups(rows):
+    evidence = bi.itt(trial(rows, 20), "y", "d", strata="s", covariates="x")
+    return lambda: bi.subgroups(evidence, PRIOR, by="s").overall
+
+
+def beans(respondents):
+    path, bins = Path(tempfile.mkdtemp()) / "beans.csv", bi.Grid("y", [-5, 0, 2.5, 5, 10, 15]).bins
+    counts = np.random.default_rng(0).multinomial(20, [0.05, 0.1, 0.2, 0.3, 0.2, 0.1, 0.05], respondents)
+    rows = [
+        (f"R{i}", "made up", "y", str(b), n) for i, row in enumerate(counts) for b, n in zip(bins, row, strict=True)
+    ]
+    pd.DataFrame(rows, columns=["respondent", "group", "outcome", "bin", "beans"]).to_csv(path, index=False)
+    return lambda: bi.fit_priors(bi.read_beans(path))
+
+
+def six_covariates(rows):
+    rng = np.random.default_rng(rows)
+    x = rng.normal(size=(rows, 6))
+    return pd.DataFrame(x, columns=SIX).assign(
+        d=rng.random(rows) < expit(x.sum(axis=1) / 4 - 0.5), y=x.sum(axis=1) + rng.normal(size=rows)
+    )
+
+
+def surrogate(rows):
+    experiment, other = six_covariates(2000).drop(columns="y"), six_covariates(rows)
+    return lambda: bi.surrogate_index(experiment, other, "y", "d", surrogates=SIX[:4], covariates=SIX[4:])
+
+
+def matching(rows):
+    data = six_covariates(rows)
+    return lambda: bi.match(data, "y", "d", covariates=SIX)
+
+
+def forest(rows):
+    data = aid_trial(np.random.default_rng(0), rows)
+    return lambda: bi.causal_forest(data, "y", "d", covariates=list(data.columns[:20]))
