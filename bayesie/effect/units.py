@@ -53,6 +53,10 @@ def sign_of(better: str) -> int:
     return 1 if one_of("better", better, ("higher", "lower")) == "higher" else -1
 
 
+def axis_label(units: str) -> str:
+    return f"Effect, in {UNIT_WORDS.get(units, units)}" if units else "Effect"
+
+
 def read_units(text: str | None) -> str:
     """Return "pp", "sd", "percent", "log", "" for the outcome's own units, or a name for those ("USD")."""
     name = " ".join((text or "").replace("_", " ").split())
@@ -118,7 +122,7 @@ class Outcome:
 
     @property
     def axis_label(self) -> str:
-        return f"Effect ({self.reader_units})" if self.reader_units else "Effect"
+        return axis_label(self.reader_units)
 
     def factor(self, units: str) -> float:
         """What an effect stated in `units` is multiplied by to be in the outcome's own units."""

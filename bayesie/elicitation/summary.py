@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from bayesie.effect.exhibits import Chart, Exhibit, Interval, Intervals, Mark, Panels, Table, series
-from bayesie.effect.units import UNIT_WORDS
+from bayesie.effect.units import axis_label
 from bayesie.effect.wording import number, span
 from bayesie.elicitation.fitting import FAMILIES
 from bayesie.elicitation.histogram import Answer
@@ -13,10 +13,6 @@ from bayesie.elicitation.priors import ElicitedPrior
 
 MAX_ROWS = 60
 Groups = Mapping[str, ElicitedPrior]
-
-
-def _axis(prior: ElicitedPrior) -> str:
-    return f"Effect ({UNIT_WORDS.get(prior.units, prior.units)})" if prior.units else "Effect"
 
 
 def beans_figure(groups: Groups) -> Panels:
@@ -37,7 +33,7 @@ def beans_figure(groups: Groups) -> Panels:
         charts.append(
             Chart(
                 title=f"{group} ({len(prior.answers):,})",
-                x_label=_axis(prior),
+                x_label=axis_label(prior.units),
                 y_label="Density",
                 series=layers,
                 marks=[Mark(at=0)],
@@ -130,7 +126,7 @@ def respondents(groups: Groups) -> list[Exhibit]:
             "Thresholds are the median and range.",
         )
     ]
-    axes = {_axis(prior) for prior in groups.values()}
+    axes = {axis_label(prior.units) for prior in groups.values()}
     if len(rows) <= MAX_ROWS and len(axes) == 1:
         caption = "Each respondent's median and central 80%, by number."
         exhibits.append(

@@ -11,7 +11,7 @@ from bayesie.effect.arrays import Floats
 from bayesie.effect.exhibits import Interval, Intervals, Mark
 from bayesie.effect.likelihood import critical
 from bayesie.effect.priors import Curve, Parts, Prior
-from bayesie.effect.units import UNIT_WORDS, Estimand
+from bayesie.effect.units import Estimand, axis_label
 from bayesie.errors import InputError, one_of
 from bayesie.inference.posterior import Diagnostics
 from bayesie.inference.sampler import sample
@@ -44,7 +44,7 @@ class LiteraturePrior(Curve):
         return Intervals(
             title="Earlier studies",
             caption="95% intervals. The prior is for a new study, so it counts how much true effects differ.",
-            x_label=f"Effect ({UNIT_WORDS.get(self.units, self.units)})" if self.units else "Effect",
+            x_label=axis_label(self.units),
             rows=rows[-62:],
             marks=[Mark(at=0)],
         )

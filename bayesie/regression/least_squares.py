@@ -126,7 +126,7 @@ def least_squares(y: Floats, x: Floats, strata: Ints | None = None, weights: Flo
     return Fit(
         coefficients=coefficients,
         kept=kept,
-        basis=demeaned[:, :p] @ to_basis,
+        basis=(to_basis.T @ demeaned[:, :p].T).T,
         inverse=inverse,
         residuals=demeaned[:, p] - demeaned[:, :p] @ coefficients,
         weights=w,

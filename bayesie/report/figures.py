@@ -194,7 +194,7 @@ def _diagram(canvas: Any, diagram: Diagram) -> None:
         axes.text(
             node.x,
             node.y,
-            _wrapped(node.label, max(int(95 / room), 11)),
+            _wrapped(node.label, max(int(105 / room), 12)),
             ha="center",
             va="center",
             size=8.5 if room < 6 else 7,

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 
 from bayesie.effect.exhibits import Check, Interval, Intervals, Mark, Table
+from bayesie.effect.units import axis_label
 from bayesie.effect.wording import chance, number, span
 from bayesie.study.record import FLAT, Analysis, Money, Summary, Update
 from bayesie.study.views import DATA_ALONE, shown
@@ -132,7 +133,7 @@ class Reading:
         return Intervals(
             title="The effect, before and after the data",
             caption="Means and 95% intervals. Dashed lines are beliefs before the data.",
-            x_label=f"Effect ({self.units})" if self.units else "Effect",
+            x_label=axis_label(self.units),
             marks=[Mark(at=0), *threshold],
             rows=[
                 Interval(

@@ -208,10 +208,18 @@ def _balance(sample: Sample, weights: Floats) -> tuple[Check, Intervals]:
         table=table,
     )
     rows = [
-        Interval(label=names[j], estimate=after[j], lower=min(before[j], after[j]), upper=max(before[j], after[j]))
-        for j in np.argsort(-np.abs(before))[:30]
+        Interval(
+            label=f"{names[j]}: {when}",
+            estimate=gaps[j],
+            lower=gaps[j],
+            upper=gaps[j],
+            colour=colour,
+            hollow=colour < 0,
+        )
+        for j in np.argsort(-np.abs(before))[:15]
+        for when, gaps, colour in (("before", before, -1), ("after", after, 0))
     ]
-    caption = "The dot is the gap after matching. Its line reaches back to the gap before."
+    caption = "The covariates that differed most, up to 15."
     return check, Intervals(
         title="Balance before and after matching",
         caption=caption,

@@ -70,8 +70,9 @@ function binRow(bin, i) {
   return row;
 }
 
+const beans = (n) => Array.from({ length: n }, () => element("span", { className: "bean" }));
+
 function drawBeans() {
-  const beans = (n) => Array.from({ length: n }, () => element("span", { className: "bean" }));
   $("pile").replaceChildren(...beans(left()));
   $("remaining").textContent = say("remaining", { beans: left() });
   document.querySelectorAll(".bin .beans").forEach((tray, i) => {
@@ -181,6 +182,10 @@ function show() {
     $("hints").textContent = question().hints.join(" ");
     $("how").textContent = question().how;
     $("threshold-box").hidden = state.step === 0;
+    // Keep the pile as tall as when it is full, so that the rows do not move under a finger.
+    $("pile").style.height = "";
+    $("pile").replaceChildren(...beans(question().beans));
+    $("pile").style.height = $("pile").offsetHeight + "px";
     drawBeans();
   }
   window.scrollTo(0, 0);
