@@ -73,5 +73,14 @@ def _subgroups(data, evidence, prior, truth, rng, seed):
     spread = BETWEEN_SCALE * abs(rng.standard_t(3)) * rng.normal(size=6)
     variances = (found.loading * found.squares / rng.chisquare(found.df)).sum(axis=0)
     estimates = rng.normal(truth + spread - found.shares @ spread, np.sqrt(variances))
-    given = stan_data(replace(found, estimates=estimates), 1, False)[0] | sampler.prior_data(prior, 0, 1)
+    given = stan_data(
+        replace(
+            found,
+            estimates=estimates,
+            overall=found.shares @ estimates,
+            overall_se=np.sqrt(found.shares**2 @ variances),
+        ),
+        1,
+        False,
+    )[0] | sampler.prior_data(prior, 0, 1)
     return sampler.sample("subgroups", given, watch=["effect", "between_sd"], seed=seed).draws["effect"]

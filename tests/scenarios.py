@@ -84,6 +84,18 @@ def staggered(rng):
     return bi.did(panel(rng, rng.choice([3, 5, 99], 120)), "y", "d", unit="unit", time="t"), (15 + 6) / 8
 
 
+def weighted_states(rng):
+    data = panel(rng, [4] * 12 + [99] * 38)
+    return bi.did(data.assign(w=rng.lognormal(size=50)[data.unit]), "y", "d", unit="unit", time="t", weights="w"), 2.5
+
+
+def few_clusters(rng):
+    c = np.arange(600) % 30
+    data = pd.DataFrame({"c": c, "d": c < 3, "x": rng.normal(size=600)})
+    data["y"] = data.x + data.d + rng.normal(size=30)[c] / 2 + rng.normal(size=600)
+    return bi.response_surface(data, "y", "d", covariates="x", cluster="c"), 1.0
+
+
 def few_treated(starts):
     def scenario(rng):
         data = panel(rng, starts + [99] * 25)
@@ -152,6 +164,7 @@ SCENARIOS = {
     "Surrogate, doubly robust, small observational sample": surrogate(bi.surrogate_score, 200, doubly_robust=True),
     "Response surface, ATE": adjusted(bi.response_surface, "ate"),
     "Response surface, 0/1 outcome, ATT": adjusted(bi.response_surface, "att", binary=True),
+    "Response surface, 3 of 30 clusters treated": few_clusters,
     "AIPW, ATE": adjusted(bi.aipw, "ate"),
     "AIPW, ATT": adjusted(bi.aipw, "att"),
     "Exact matching, ATT": adjusted(bi.match, "att", method="exact"),
@@ -161,6 +174,7 @@ SCENARIOS = {
     "IV, strong": lambda rng: (bi.iv(instrumented(rng, 0.6), "y", "d", instruments="z"), 0.5),
     "IV, weak": lambda rng: (bi.iv(instrumented(rng, 0.04), "y", "d", instruments="z"), 0.5),
     "Staggered differences": staggered,
+    "Differences, very unequal weights": weighted_states,
     "Differences, one treated unit": few_treated([4]),
     "Differences, three treated units": few_treated([3, 4, 4]),
     "Interrupted series": interrupted(),

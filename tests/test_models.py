@@ -115,12 +115,34 @@ def test_subgroups_are_pooled_around_their_size_weighted_average():
     assert found.own["3"].mean() == pytest.approx(2, abs=0.01) and found.difference(1, 0).prob_above(0) > 0.5
 
 
+def test_subgroups_of_a_rare_outcome_are_not_drawn_to_the_sites_without_events():
+    d = np.arange(1200) % 4 == 0
+    data = pd.DataFrame(
+        {"g": np.arange(1200) // 40, "d": d, "y": np.random.default_rng(0).random(1200) < 0.05 + 0.05 * d}
+    )
+    evidence = bi.itt(data, "y", "d", strata="g")
+    found = bi.subgroups(evidence, by="g")
+    assert found.overall.interval() == pytest.approx(evidence.interval(), abs=0.2 * evidence.se)
+    assert found.table().eval("lower < 0.05 < upper").mean() > 0.9
+
+
+def test_a_long_tailed_covariate_does_not_wreck_a_log_link_and_a_misfit_is_refused():
+    rng, d = np.random.default_rng(1), np.arange(400) % 2
+    x = rng.negative_binomial(0.7, 0.15, 400)
+    evidence = bi.itt(pd.DataFrame({"x": x, "d": d, "y": rng.poisson(0.2 + x + d)}), "y", "d", covariates="x")
+    assert bi.update(evidence, bi.Flat(), model="count").mean() == pytest.approx(1, abs=3 * evidence.se)
+    earnings = (rng.random(400) < 0.5) * rng.normal(1000, 150, 400)
+    topped_up = pd.DataFrame({"d": d, "y": np.where(earnings == 0, d * rng.uniform(1, 10, 400), earnings)})
+    with pytest.raises(bi.BayesieError, match="[Uu]se the Gaussian model"):
+        bi.update(bi.itt(topped_up, "y", "d"), bi.Flat(), model="two_part")
+
+
 def test_subgroups_in_a_clustered_trial_keep_the_clustered_uncertainty():
     evidence = bi.itt(clustered(np.random.default_rng(0))[0].assign(g=np.arange(1000) % 3), "y", "d", cluster="c")
     found = bi.subgroups(evidence, by="g")
-    assert found.overall.mean() == pytest.approx(evidence.estimate, abs=evidence.se / 2)
+    assert found.overall.mean() == pytest.approx(evidence.estimate, abs=4 * found.overall.mcse)
     assert found.overall.sd() == pytest.approx(evidence.se, rel=0.15)
-    assert found.difference(0, 1).sd() < evidence.se
+    assert found.difference(0, 1).sd() < 1.4 * evidence.se  # cluster effects cancel; if they did not, it would be 1.9
 
 
 @pytest.mark.parametrize(

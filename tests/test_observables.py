@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from real_data import CASES, NHEFS, NSW, causal_data, nhefs, r_data, reference
 from scenarios import confounded
@@ -7,6 +8,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import bayesie as bi
 from bayesie.regression.confounding import Confounder, adjusted
+from bayesie.regression.logistic import logit
 
 X = ["x1", "x2"]
 LALONDE = ["age", "educ", "race", "married", "nodegree", "re74", "re75"]
@@ -101,6 +103,22 @@ def test_weights_act_like_repeated_rows_and_clusters_like_copies(estimator):
     weighted = estimator(data, "y", "d", covariates=X, weights="w")
     repeated = estimator(data.loc[data.index.repeat(data.w)], "y", "d", covariates=X, cluster="c")
     assert (weighted.estimate, weighted.se) == (pytest.approx(repeated.estimate), pytest.approx(repeated.se, rel=0.02))
+
+
+def test_the_logit_converges_where_treatment_is_rare():
+    import statsmodels.api as sm
+
+    data = pd.concat([causal_data("nsw_mixtape").query("treat == 1"), causal_data("cps_mixtape")])
+    expected = sm.Logit(data.treat, sm.add_constant(data[NSW])).fit(disp=0).predict()
+    assert logit(data.treat.to_numpy(), data[NSW].to_numpy()).fitted == pytest.approx(expected, abs=1e-7)
+
+
+@pytest.mark.parametrize("estimator", [bi.response_surface, bi.match])
+def test_few_treated_clusters_widen_the_interval_and_one_is_refused(estimator):
+    data = confounded(np.random.default_rng(0)).assign(c=np.arange(800) % 30)
+    assert estimator(data.assign(d=data.c < 3), "y", "d", covariates=X, cluster="c").df < 3
+    with pytest.raises(bi.InputError, match="single cluster"):
+        estimator(data.assign(d=data.c < 1), "y", "d", covariates=X, cluster="c")
 
 
 def test_rosenbaum_rubin_matches_rnr():

@@ -106,6 +106,15 @@ def test_rd_matches_rdrobust():
     matches(fuzzy, reference("rd-mortgages-fuzzy")["robust_bias_corrected"])
 
 
+def test_rows_exactly_on_the_cutoff_go_where_they_belong():
+    x = np.arange(4100) % 41 - 20
+    data = pd.DataFrame({"x": x, "d": x <= 0, "y": (x <= 0) + np.random.default_rng(0).normal(0, 0.3, 4100)})
+    for side in ({"treatment": "d"}, {"treated_side": "<="}):
+        assert bi.rd(data, "y", running="x", cutoff=0, **side).estimate == pytest.approx(1, abs=0.15)
+    with pytest.raises(bi.InputError, match="exactly on the cutoff"):
+        bi.rd(data, "y", running="x", cutoff=0, treated_side="below")
+
+
 def test_the_density_test_sees_sorting_but_not_a_slope():
     rng = np.random.default_rng(0)
     x = rng.exponential(size=5000) - 0.5
@@ -150,7 +159,7 @@ DATA, SERIES = panel(RNG, [3, 5, 99] * 10), series(RNG)
         (lambda: bi.did(pd.concat([DATA, DATA[5:6]]), **PANEL), "second row"),
         (lambda: bi.did(DATA.assign(d=DATA.d & (DATA.t < 7)), **PANEL), "switches off"),
         (lambda: bi.did(DATA.assign(d=DATA.t > 3), **PANEL), "No unit can be compared"),
-        (lambda: bi.did(DATA[DATA.unit < 4], **PANEL), "never-treated"),
+        (lambda: bi.did(DATA[DATA.unit < 6], **PANEL), "never-treated"),
         (
             lambda: bi.did(
                 DATA.assign(t=DATA.t.map("01/0{}/2020".format).replace("01/00/2020", "01/09/2020")), **PANEL

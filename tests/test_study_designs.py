@@ -57,6 +57,7 @@ def test_beans_reach_an_observational_design_but_not_compliers(study, record):
     offer, compliers = record(study('[design]\ntreatment = "d"\ntake_up = "took"', text=TOP, data=data)).analyses
     assert compliers.frequentist.estimate == pytest.approx(offer.frequentist.estimate / data.took[data.d].mean())
     assert (compliers.estimand, [u.prior for u in compliers.updates]) == ("LATE", ["flat"])
+    assert (offer.threshold, compliers.threshold) == (0.2, None)
     with pytest.raises(bi.InputError, match="`estimand`"):
         record(study(table("iv", {"treatment": "took", "instruments": "d"}), text=TOP, data=data))
 

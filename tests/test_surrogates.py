@@ -105,6 +105,9 @@ def test_persistence_equals_the_effect_on_each_persons_discounted_sum():
     summed = trial.assign(total=trial.s1 / 1.1 + (trial.s1 + trial.y) / 2 / 1.1**2 + trial.y / 1.1**3)
     total, direct = bi.persistence(waves, discount=0.1), bi.itt(summed, "total", "d")
     assert (total.estimate, total.se) == pytest.approx((direct.estimate, direct.se))
+    for elsewhere in (trial.set_axis(trial.index + 1000), trial.sort_values("x", ignore_index=True)):
+        with pytest.raises(bi.InputError, match="same rows"):
+            bi.persistence({1: waves[1], 3: bi.itt(elsewhere, "y", "d")})
     predicted = bi.persistence({1: waves[1], 2: bi.surrogate_index(trial.drop(columns="y"), other, **SHORT)})
     assert predicted.caveat and predicted.se > 1.2 * np.hypot(waves[1].se, 0.075)
 

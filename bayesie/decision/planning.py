@@ -85,6 +85,8 @@ def plan(
         outcome = _planned_outcome(prior, binary, units, control_mean, control_sd)
         belief = tabulate(prior.converted(outcome))
     if isinstance(prior, Posterior) and control_sd is None:
+        if (treated_share, cluster_size, icc, take_up, attrition, r_squared) != (0.5, 1, 0, 1, 0, 0):
+            raise InputError("To value a trial with another design than the finished one's, give control_sd too.")
         if not prior.evidence.n:
             raise InputError("The size of the finished study is unknown. Give control_sd, or n in from_estimate.")
         one_person = prior.evidence.se * math.sqrt(prior.evidence.n)

@@ -17,11 +17,13 @@ from bayesie.effect.wording import count, p_value
 from bayesie.errors import InputError, one_of
 from bayesie.regression.confounding import assumption
 from bayesie.regression.least_squares import group_sums
+from bayesie.regression.variance import effective_number
 from bayesie.tables.arms import Level
 from bayesie.tables.outcomes import Winsorise
 from bayesie.tables.panel import Panel, as_panel
 from bayesie.tables.sample import select
 
+FEW_EFFECTIVE = 10  # clusters on a side; with fewer, errors get the jackknife's correction
 FEW_TREATED = 6  # clusters; with fewer, placebo inference
 MIN_PLACEBOS = 5
 
@@ -94,7 +96,7 @@ def did(
     if not after:
         raise InputError(
             f"No unit can be compared before and after adoption with an untreated one. '{treatment}' must be 0 before "
-            "each unit's adoption and 1 from then on, and some units must stay untreated."
+            "each unit's adoption and 1 from then on, and at least two units must stay untreated."
         )
     aggregate = _by_placebo if few else _by_influence
     method = (
@@ -111,7 +113,8 @@ def did(
         overall = aggregate(panel, after)
     if overall.df < 1:
         raise InputError(
-            "There is a single comparison cluster, too few to estimate a variance. At least two are needed."
+            "Only one treated cluster can be compared with others, too few to estimate a variance. Add "
+            "never-treated units."
         )
     lags = sorted({cell.period - cell.cohort for cell in cells})
     by_lag = {lag: aggregate(panel, [cell for cell in cells if cell.period - cell.cohort == lag]) for lag in lags}
@@ -152,7 +155,7 @@ def _cells(panel: Panel, never: bool) -> list[Cell]:
             change = _change(panel, cohort, period)
             seen, ours = ~np.isnan(change), panel.start == cohort
             untreated = panel.start == periods if never else ~ours & (panel.start > max(period, cohort - 1))
-            if (seen & ours).any() and (seen & untreated).any():
+            if (seen & ours).any() and len(np.unique(panel.cluster[seen & untreated])) > 1:
                 means = [
                     np.average(change[rows & seen], weights=panel.weight[rows & seen]) for rows in (ours, untreated)
                 ]
@@ -169,17 +172,20 @@ def _by_influence(panel: Panel, cells: Sequence[Cell]) -> Estimate:
     """The size-weighted mean of the cells. The sizes are estimates too."""
     shares, total, value = _shares(panel, cells)
     errors, w = np.zeros(len(panel.y)), panel.weight
+    held = np.zeros((2, len(w)))  # each unit's share of the treated side, and of the comparison
     for share, cell in zip(shares, cells, strict=True):
         change = _change(panel, cell.cohort, cell.period)
         for sign, rows in ((1, cell.members), (-1, cell.compared)):
             errors[rows] += (
                 sign * share * w[rows] * (change[rows] - np.average(change[rows], weights=w[rows])) / w[rows].sum()
             )
+            held[int(sign < 0), rows] += share * w[rows] / w[rows].sum()
         errors[cell.members] += w[cell.members] * (cell.effect - value) / total
-    sides = [np.any([getattr(cell, side) for cell in cells], axis=0) for side in ("members", "compared")]
-    return Estimate(
-        value, group_sums(errors, panel.cluster), min(len(np.unique(panel.cluster[rows])) for rows in sides) - 1.0
-    )
+    errors, sides = group_sums(errors, panel.cluster), group_sums(held.T, panel.cluster).T
+    fewest = min(map(effective_number, sides))
+    if fewest < FEW_EFFECTIVE:
+        errors /= np.maximum(1 - sides.max(axis=0), 0.05)
+    return Estimate(value, errors, max(fewest - 1, 1) if fewest > 1 + 1e-9 else 0)
 
 
 def _by_placebo(panel: Panel, cells: Sequence[Cell]) -> Estimate:
@@ -216,10 +222,16 @@ def _panel_check(panel: Panel, after: Sequence[Cell]) -> Check:
     unused, gaps = int(((panel.start < panel.y.shape[1]) & ~used).sum()), int(np.isnan(panel.y).sum())
     message = f"{count(len(panel.y), 'unit')} over {panel.y.shape[1]} periods; the effect is on {used.sum():,} of them."
     message += f" {unused:,} more were treated, but lack the period before adoption or any comparison." * bool(unused)
+    late = int((used[:, None] & (np.arange(panel.y.shape[1]) >= panel.start[:, None]) & ~np.isnan(panel.y)).sum())
+    late -= sum(int(cell.members.sum()) for cell in after)
+    message += (
+        f" {count(late, 'treated row')} had fewer than two untreated clusters to compare with, and are left out."
+        * bool(late)
+    )
     message += f" The panel has {count(gaps, 'gap')}: each change uses the units seen in both its periods." * bool(gaps)
     return Check(
         name="panel",
-        status="note" if unused or gaps else "ok",
+        status="note" if unused or gaps or late else "ok",
         message=message,
         values={"gaps": gaps, "unused": unused},
     )

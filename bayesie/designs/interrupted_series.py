@@ -69,7 +69,8 @@ def interrupted_series(
     lags = int(4 * (sample.n / 100) ** (2 / 9)) if lags is None else lags
     if not (1 <= season <= sample.n / 2 and 0 <= lags < sample.n):
         raise InputError(
-            f"With {sample.n} periods, season must be from 1 to {sample.n // 2} and lags below {sample.n}."
+            f"With {sample.n} periods, season must be from 1 to {sample.n // 2} and lags below {sample.n}. They "
+            f"are {season} and {lags}: seasons need two full cycles, and season = 1 leaves them out."
         )
     since = on * (t - t[on].min())
     x = np.column_stack([sample.x, t, since, on]).astype(float)

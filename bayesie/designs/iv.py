@@ -17,7 +17,7 @@ from bayesie.effect.wording import number, p_value, span
 from bayesie.errors import InputError, listed
 from bayesie.regression.confounding import assumption
 from bayesie.regression.least_squares import Fit, least_squares
-from bayesie.regression.variance import uncertainty, variance_kind
+from bayesie.regression.variance import comparison_uncertainty, uncertainty, variance_kind
 from bayesie.tables import columns
 from bayesie.tables.arms import Level, read_arms
 from bayesie.tables.columns import Names
@@ -25,6 +25,7 @@ from bayesie.tables.covariates import Encoding
 from bayesie.tables.outcomes import Winsorise, describe
 from bayesie.tables.sample import refuse_double_roles, select
 
+FEW_CLUSTERS = 30  # degrees of freedom, below which CR1 is too small
 WEAK = 10
 STRONG = 104.7  # the first-stage F above which the t interval is valid (Lee, McCrary, Moreira and Porter 2022)
 
@@ -103,7 +104,8 @@ def iv(
     winsorise: Winsorise = None,
     units: str | None = None,
 ) -> Evidence:
-    """Two-stage least squares for one `treatment`, which may be 0/1 or a quantity. `se` is HC1, or CR1 with clusters.
+    """Two-stage least squares for one `treatment`, which may be 0/1 or a quantity. `se` is HC1, or with
+    clusters CR1, or CR2 if they are few.
 
     Unless the first stage is very strong, posteriors use the Anderson-Rubin likelihood and not the normal
     approximation. Below an F of 10, `interval()` is Anderson-Rubin's too, and may be unbounded.
@@ -149,6 +151,14 @@ def iv(
             f"{listed(movers)} does not move '{treatment}' at all, once the covariates and strata are allowed "
             "for. Check the instrument."
         )
+    if sample.cluster is not None:
+        for column in z.T:
+            if len(np.unique(column)) == 2:
+                comparison_uncertainty(
+                    column, sample.cluster, column > column.min(), sample.w
+                )  # refuses a lone cluster
+        if se is None and uncertainty(second, p, "CR2", sample.cluster).df < FEW_CLUSTERS:
+            kind = "CR2"
     estimate = float(second.coefficients[-1])
     noise = uncertainty(second, p, kind, sample.cluster, second.residuals - estimate * first.residuals)
     robust = kind if kind != "classical" else "HC1"

@@ -16,7 +16,7 @@ from bayesie.effect.units import Estimand
 from bayesie.errors import InputError
 from bayesie.regression.propensity import design_weights
 from bayesie.regression.resampling import bootstrap, independent_units
-from bayesie.regression.variance import count_clusters
+from bayesie.regression.variance import comparison_uncertainty
 from bayesie.tables.arms import Level
 from bayesie.tables.columns import Names
 from bayesie.tables.outcomes import Winsorise
@@ -74,8 +74,9 @@ def quantile_effects(
             "each arm; the "
             f"smaller arm has {smaller} comparable rows. Use less extreme quantiles, or itt."
         )
-    if sample.cluster is not None:
-        count_clusters(sample.cluster)
+    # With few clusters in an arm the bootstrap is too narrow, by about what a t interval would add.
+    df = comparison_uncertainty(sample.y, sample.cluster, arm, sample.w).df
+    widening = critical(df) / critical(np.inf) * (1 + 1 / df) ** 0.5
     sides = [np.flatnonzero(rows)[np.argsort(sample.y[rows])] for rows in (~arm, arm)]
 
     def both(times: Floats) -> Floats:
@@ -93,7 +94,10 @@ def quantile_effects(
     draws = np.diff(bootstrap(both, independent_units(sample)[0], DRAWS, seed), axis=1)[:, 0]
     draws, results = draws[~np.isnan(draws[:, 0])], {}
     for j, q in enumerate(quantiles):
-        estimate, confidence = float(high[j] - low[j]), partial(_percentiles, draws[:, j])
+        estimate, confidence = (
+            float(high[j] - low[j]),
+            partial(_percentiles, draws[:, j], float(high[j] - low[j]), widening),
+        )
         se = max(float(draws[:, j].std(ddof=1)), 1e-4 * float(sample.y.std()) / sample.n**0.5)
         checks = [sample.rows.check()]
         if lone := int((base == 0).sum()):
@@ -113,6 +117,7 @@ def quantile_effects(
         results[q] = Evidence(
             estimate=estimate,
             se=se,
+            df=df,
             n=sample.n,
             estimand=Estimand.QTE,
             outcome=sample.outcome,
@@ -135,6 +140,6 @@ def quantile_effects(
     return {q: replace(evidence, exhibits=(figure,)) for q, evidence in results.items()}
 
 
-def _percentiles(draws: Floats, level: float) -> tuple[float, float]:
-    lower, upper = np.quantile(draws, tails(level))
+def _percentiles(draws: Floats, estimate: float, widening: float, level: float) -> tuple[float, float]:
+    lower, upper = estimate + widening * (np.quantile(draws, tails(level)) - estimate)
     return float(lower), float(upper)

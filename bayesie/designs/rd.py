@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesie.effect.arrays import Floats
+from bayesie.effect.arrays import Bools, Floats
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.exhibits import Chart, Check, Mark, series
 from bayesie.effect.units import Estimand
@@ -56,8 +56,8 @@ def rd(
 ) -> Evidence:
     """The effect at the cutoff: the robust bias-corrected estimate of Calonico, Cattaneo and Titiunik (2014).
 
-    Without a `treatment` the design is sharp, and those at or above the cutoff are treated unless
-    `treated_side="below"`. With one, the side is read from it, and the design is fuzzy if it must be.
+    Without a `treatment` the design is sharp, and those at or above the cutoff are treated unless `treated_side` is
+    "below", or one of ">", "<" and "<=". With one, the side is read from it, and the design is fuzzy if it must be.
     `se` is rdrobust's `vce`. Bandwidths are chosen from the data unless given.
     """
     with needs_extra("rd", "Regression discontinuity"):
@@ -79,6 +79,9 @@ def rd(
         units=units,
     )
     x = sample.extra[running]
+    rule = _rule(x, cutoff, treated_side, sample.treated if treatment else None)
+    if rule in (">", "<="):  # rdrobust puts rows at the cutoff on the right
+        cutoff += 1e-9 * float(x.std())
     above = x >= cutoff
     for side, rows in (("below", ~above), ("at or above", above)):
         if rows.sum() < MIN_EACH_SIDE or len(np.unique(x[rows])) < 3:
@@ -88,7 +91,7 @@ def rd(
                 f"runs from {x.min():g} to {x.max():g}. Each side needs {MIN_EACH_SIDE} rows at three values. "
                 "Check the cutoff."
             )
-    sign = -1 if one_of("treated_side", treated_side or "above", ("above", "below")) == "below" else 1
+    sign = -1 if "<" in rule else 1
     fuzzy = treatment is not None and len(np.unique(sample.treated == above)) > 1
     if treatment is not None:
         sign = 1 if fuzzy or sample.treated[above].all() else -1
@@ -130,9 +133,7 @@ def rd(
             else None
         )
     elif treatment is None:
-        message = (
-            f"Those {'at or above' if sign > 0 else 'below'} the cutoff are taken as treated. If not, set treated_side."
-        )
+        message = f"Rows with {running} {rule} {round(cutoff, 7):g} are taken as treated. If not, set treated_side."
         checks.append(Check(name="treated side", status="note", message=message))
     return Evidence(
         estimate=estimate,
@@ -151,6 +152,21 @@ def rd(
         caveat=assumption("that nothing else changes at the cutoff", estimate, about),
         withheld=withheld,
     )
+
+
+def _rule(x: Floats, cutoff: float, side: str | None, treated: Bools | None) -> str:
+    """Who is eligible. "above" and "below" do not say where rows exactly on the cutoff belong."""
+    if side is None:
+        ties_left = treated is not None and (x == cutoff).any() and len(np.unique(treated == (x > cutoff))) == 1
+        return ">" if ties_left else ">="
+    side = one_of("treated_side", side, ("above", "below", ">=", ">", "<", "<="))
+    if side in ("above", "below") and (x == cutoff).any():
+        choices = '">=" or ">"' if side == "above" else '"<=" or "<"'
+        raise InputError(
+            f"{(x == cutoff).sum():,} rows are exactly on the cutoff. Say whether they were treated, with "
+            f"treated_side = {choices}."
+        )
+    return {"above": ">=", "below": "<"}.get(side, side)
 
 
 def _density(rddensity: Any, x: Floats, cutoff: float) -> Check:

@@ -25,6 +25,7 @@ class Influence(NamedTuple):
     values: Floats
     clustered_by: str | None = None
     source: str = "data"  # the sample that the units belong to
+    controls: tuple[str, Any] | None = None  # the control arm's name and rows, to tell that labels mean the same rows
 
 
 class Caveat(NamedTuple):

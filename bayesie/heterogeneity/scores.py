@@ -17,7 +17,7 @@ from bayesie.regression.logistic import logit
 from bayesie.regression.propensity import aipw_scores, overlap, overlap_figure, stratum_shares
 from bayesie.regression.resampling import cross_fit, independent_units, make_folds
 from bayesie.regression.trial_checks import attrition, balance
-from bayesie.regression.variance import Uncertainty, mean_uncertainty
+from bayesie.regression.variance import Uncertainty, comparison_uncertainty, mean_uncertainty
 from bayesie.tables import columns
 from bayesie.tables.sample import Sample, select
 
@@ -40,7 +40,7 @@ class Scored:
 
     def uncertainty(self, influence: Floats) -> Uncertainty:
         grouped = self.units.max() + 1 < len(self.units)
-        return mean_uncertainty(influence, self.units if grouped else None)
+        return comparison_uncertainty(influence, self.units if grouped else None, self.sample.treated, self.sample.w)
 
     def mean_influence(self, values: Floats, rows: Bools) -> tuple[float, Floats]:
         w = self.sample.w * rows
@@ -55,7 +55,7 @@ class Scored:
         return Evidence(
             estimate=estimate,
             se=noise.se,
-            df=max(present - 1, 1),
+            df=max(min(present - 1, noise.df), 1),
             n=int(rows.sum()),
             estimand=estimand,
             outcome=self.sample.outcome,
@@ -105,6 +105,7 @@ def score_trial(
             f"{MIN_PER_ARM} in each."
         )
     units, whole_strata = independent_units(sample)
+    comparison_uncertainty(sample.y, sample.cluster, sample.treated, sample.w)  # refuses too few clusters
     fold = make_folds(units, FOLDS, seed, sample.treated, shuffle=True)
     e, checks, figure = _propensities(sample, propensity, fold)
     # The other folds' mean, in the row's stratum if strata are large enough to span folds.

@@ -66,12 +66,15 @@ class Targeting(Printed):
     threshold: float
     max_share: float
 
-    def rank(self, frame: pd.DataFrame, by: str | None = None) -> pd.DataFrame:
+    def rank(self, frame: pd.DataFrame, by: str | None = None, seed: int = 1) -> pd.DataFrame:
         """New people's priority, rank and whether the best share reaches them, by the first rule or the one named."""
         rule = self.rules[one_of("by", by or next(iter(self.rules)), [name for name in self.rules if name != RANDOM])]
-        priority = pd.Series(rule.priority.for_new(frame), frame.index)
-        rank = priority.rank(ascending=False, method="first", na_option="bottom").astype(int)
-        return pd.DataFrame({"priority": priority, "rank": rank, "treat": rank <= round(rule.best_share * len(frame))})
+        priority = rule.priority.for_new(frame)
+        lottery = np.random.default_rng(seed).random(len(frame))  # settles ties
+        rank = np.lexsort([lottery, -priority]).argsort() + 1
+        return pd.DataFrame(
+            {"priority": priority, "rank": rank, "treat": rank <= round(rule.best_share * len(frame))}, frame.index
+        )
 
     def _table(self) -> Table:
         scale = self.ate.outcome.reader_scale
@@ -213,6 +216,11 @@ def compare_rules(
     if not 0 < max_share <= 1:
         raise InputError(f"max_share must be above 0 and at most 1, such as 0.3, but is {max_share}.")
     sample, sign = scored.sample, sign_of(better)
+    if sign * threshold < 0:
+        raise InputError(
+            f"{better.capitalize()} is better, so the threshold that repays a cost cannot be "
+            f"{'above' if threshold > 0 else 'below'} zero. Change its sign."
+        )
     priorities: dict[str, Priority] = {}
     if known:
         encoding = Encoding(tuple(term for term in sample.encoding.terms if term.name in known))

@@ -50,9 +50,8 @@ def run_model(
     run = sample(model.name, data, watch=["effect", "level", "b", "group_sd"], seed=seed, attempts=attempts)
     if np.mean(np.abs(run.draws["score"]) > REACH - 0.1) > 0.001:
         raise ConvergenceError(
-            f"The prior conflicts so sharply with the data on '{evidence.outcome}' that the {model.name} model "
-            "cannot be "
-            "trusted, so there is no result. Check the prior's units, or use the Gaussian model."
+            f"The {model.name} model puts the effect on '{evidence.outcome}' far from both the prior and the "
+            "least-squares estimate, so there is no result. It probably misfits the data: use the Gaussian model."
         )
     return run
 
@@ -65,6 +64,7 @@ def sample_natural(evidence: Evidence, prior: Prior, name: str, seed: int, prior
     model = MODELS[name](evidence.trial.sample)
     run = run_model(model, evidence, prior, seed, prior_only=prior_only)
     draws, checks = run.draws, [*model.checks(), *_impossible(model, evidence, prior)]
+    checks += [] if prior_only else _against_least_squares(name, evidence, prior, draws["effect"])
     variables: dict[str, Any] = {"effect": draws["effect"], "intercept": ("arm", draws["intercept"])}
     parts = (
         {"_whether": (..., 0, slice(None)), "_amount": (..., 1, slice(None))}
@@ -91,6 +91,23 @@ def sample_natural(evidence: Evidence, prior: Prior, name: str, seed: int, prior
         sample_stats=run.sample_stats,
         checks=tuple(checks),
         details={"model": model, "run": run, **_split(variables)},
+    )
+
+
+def _against_least_squares(name: str, evidence: Evidence, prior: Prior, effect: Floats) -> list[Check]:
+    """Least squares needs no assumption about the distribution. A model that strays far from it is misfitting."""
+    robust = multiply(evidence.likelihood, prior)
+    gap = abs(effect.mean() - robust.mean()) / robust.sd()
+    told = (
+        f"The {name} model puts the effect on '{evidence.outcome}' at {number(effect.mean(), robust.sd())}, "
+        f"which is {gap:.1f} SDs from the Gaussian model's {number(robust.mean(), robust.sd())}."
+    )
+    if gap > 3:
+        raise InputError(
+            f"{told} Its distribution does not suit these data, so there is no result. Use the Gaussian model."
+        )
+    return [Check(name="agreement", status="warning", message=f"{told} The result leans on its distribution.")] * int(
+        gap > 2
     )
 
 

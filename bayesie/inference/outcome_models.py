@@ -21,6 +21,16 @@ from bayesie.tables.sample import Sample
 Draw = Mapping[str, Floats]
 
 
+def _tamed(name: str, x: Floats) -> dict[str, Floats]:
+    """A long-tailed covariate, such as baseline sales, in logs. In levels, a log link would exponentiate its tail."""
+    if len(np.unique(x)) < 4 or abs(np.mean((x - x.mean()) ** 3)) < x.std() ** 3:
+        return {name: x}
+    if x.min() < 0:
+        spread = np.abs(x - np.median(x))
+        return {f"asinh of {name}": np.arcsinh((x - np.median(x)) / np.median(spread[spread > 0]))}
+    return {f"log of {name}": np.log(np.where(x > 0, x, np.median(x[x > 0]))), f"{name} is zero": (x == 0) * 1.0}
+
+
 class OutcomeModel(ABC):
     """A trial's treated and control rows, controls first. Priors are centred on the outcome as first given."""
 
@@ -41,9 +51,12 @@ class OutcomeModel(ABC):
             np.zeros(len(self.y), dtype=int) if groups is None else groups.within(self.rows).codes
             for groups in (sample.strata, sample.clusters)
         )
-        x = np.column_stack([sample.x[self.rows], stratum_shares(self.treated, self.stratum, np.ones(len(self.y)))])
+        named = {"stratum's treated share": stratum_shares(self.treated, self.stratum, np.ones(len(self.y)))}
+        for name, values in zip(sample.encoding.labels, sample.x[self.rows].T, strict=True):
+            named |= _tamed(name, values)
+        x = np.column_stack(list(named.values()))
         kept = least_squares(self.y, x).kept
-        self.covariates = [[*sample.encoding.labels, "stratum's treated share"][j] for j in kept] or ["(none)"]
+        self.covariates = [list(named)[j] for j in kept] or ["(none)"]
         x = x[:, kept]
         self.x = (x - x.mean(axis=0)) / x.std(axis=0) if kept else np.zeros((len(x), 1))
         self._require()

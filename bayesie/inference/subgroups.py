@@ -141,7 +141,14 @@ class Subgroups(Printed):
 def stan_data(found: SubgroupEstimates, unit: float, prior_only: bool) -> tuple[dict[str, Any], Floats]:
     """The program's data, and the rotation that makes the estimates independent."""
     size, unknown = len(found.names), NO_DATA * (~found.estimable | prior_only)
-    data: dict[str, Any] = {"G": size, "between_scale": BETWEEN_SCALE}
+    seen = found.shares * found.estimable
+    data: dict[str, Any] = {
+        "G": size,
+        "between_scale": BETWEEN_SCALE,
+        "overall": found.overall / unit,
+        "overall_se": NO_DATA if prior_only else found.overall_se / unit,
+        "unseen": np.linalg.norm(found.shares - seen / seen.sum()),
+    }
     if found.covariance is None:
         rotation, known = np.eye(size), unknown
         data |= {

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -22,11 +23,30 @@ def _aligned(evidences: Sequence[Evidence]) -> dict[tuple[str, str | None], pd.D
             "The joint uncertainty of these estimates is unknown, and independence is not assumed. Estimate them "
             "from one data frame with the same clusters, or give their `correlation` matrix."
         )
+    for a, b in pairwise(evidence.influence[0] for evidence in evidences):
+        _require_same_rows(a, b)
     tables = {}
     for sample, columns in parts.items():
         table = pd.concat(columns, axis=1, sort=False).fillna(0)
         tables[sample] = pd.DataFrame(table.to_numpy() @ np.eye(len(evidences))[table.columns], table.index)
     return tables
+
+
+def _require_same_rows(a: Influence, b: Influence) -> None:
+    """Labels that never meet, or that disagree about who is a control, do not stand for the same people."""
+    place = pd.Index(b.units).get_indexer(a.units)
+    shared = place >= 0
+    disagree = (
+        a.controls
+        and b.controls
+        and a.controls[0] == b.controls[0]
+        and (a.controls[1][shared] != b.controls[1][place[shared]]).any()
+    )
+    if not shared.any() or disagree:
+        raise InputError(
+            "These estimates do not come from the same rows, so their correlation is unknown. Put the outcomes "
+            "side by side in one data frame or, if each person has several rows, give the person's id as `cluster`."
+        )
 
 
 def error_correlation(evidences: Sequence[Evidence]) -> Floats:

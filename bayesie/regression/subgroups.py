@@ -38,6 +38,8 @@ class SubgroupEstimates:
     df: Floats
     squares: Floats
     covariance: Floats | None
+    overall: float  # the size-weighted estimate
+    overall_se: float  # widened, so that a normal interval matches the t interval
 
 
 def subgroup_estimates(evidence: Evidence, by: str) -> SubgroupEstimates:
@@ -81,6 +83,8 @@ def subgroup_estimates(evidence: Evidence, by: str) -> SubgroupEstimates:
                 method=f"OLS with an effect for each subgroup, {kind} standard errors",
                 influence=(sample.influence(noise.errors),),
             )
+    worth = _worth(fit.raw_residuals[compared], cell, 2 * size).reshape(2, size)
+    df, squares = df * worth, squares * worth
     for arm in (0, 1):
         prior_df, typical = _shared_variance(df[arm], squares[arm], fit.rss / fit.df)
         df[arm] += prior_df
@@ -88,9 +92,10 @@ def subgroup_estimates(evidence: Evidence, by: str) -> SubgroupEstimates:
     shares = group_sums(sample.w, group) / sample.n
     covariance, overlap = None, _correlation(weights.T @ weights)
     variances = (loading * squares / df).sum(axis=0)
+    seen = shares * both / (shares @ both)
+    overall = uncertainty(fit, np.append(np.zeros(own[0]), seen), kind, sample.cluster)
     if sample.cluster is not None:
-        overall = uncertainty(fit, np.append(np.zeros(own[0]), shares * both), kind, sample.cluster)
-        covariance = _clustered(variances, noises, overall, shares * both)
+        covariance = _clustered(variances, noises, overall, seen)
     elif np.abs(overlap - np.eye(size)).max() > 0.1:
         covariance = overlap * np.sqrt(np.outer(variances, variances))
     return SubgroupEstimates(
@@ -104,6 +109,8 @@ def subgroup_estimates(evidence: Evidence, by: str) -> SubgroupEstimates:
         df=df,
         squares=squares,
         covariance=covariance,
+        overall=float(seen @ fit.coefficients[own]),
+        overall_se=_widened(overall),
     )
 
 
@@ -126,6 +133,28 @@ def _correlation(covariance: Floats) -> Floats:
     correlation = covariance / sds / sds[:, None]
     np.fill_diagonal(correlation, 1)
     return np.asarray(correlation)
+
+
+def _widened(noise: Uncertainty) -> float:
+    return noise.se * critical(max(noise.df, 1)) / critical(math.inf)
+
+
+def _worth(residuals: Floats, cell: Ints, cells: int) -> Floats:
+    """What one row says about its cell's variance, against a normal row: 2 / (kurtosis - 1).
+
+    So a small cell with no events, or no large amounts, is not mistaken for a precise one. A small cell cannot show
+    its own kurtosis, and borrows that of the rest.
+    """
+    sizes = np.maximum(np.bincount(cell, minlength=cells), 1)
+    trust, variances = sizes / (sizes + 100), group_sums(residuals**2, cell, cells) / sizes
+    scaled = residuals**2 / (trust * variances + (1 - trust) * np.mean(residuals**2))[cell]
+    shared = np.mean(scaled**2) / np.mean(scaled) ** 2
+    own = np.where(
+        variances > 1e-12 * variances.max(),
+        group_sums(residuals**4, cell, cells) / sizes / (variances**2 + 1e-300),
+        shared,
+    )
+    return np.asarray(2 / np.maximum(trust * own + (1 - trust) * shared - 1, 2))
 
 
 def _shared_variance(df: Floats, squares: Floats, overall: float) -> tuple[float, float]:
@@ -164,7 +193,7 @@ def _clustered(variances: Floats, noises: dict[int, Uncertainty], overall: Uncer
     sds = np.sqrt((own_df * robust + 4 * typical) / (own_df + 4))
     trust = errors.shape[1] / (errors.shape[1] + len(variances))
     covariance = (trust * _correlation(errors @ errors.T) + (1 - trust) * np.eye(len(sds))) * np.outer(sds, sds)
-    wanted = (overall.se * critical(max(overall.df, 1)) / critical(math.inf)) ** 2
+    wanted = _widened(overall) ** 2
     return np.asarray(covariance * max(wanted / (shares @ covariance @ shares), 1))
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesie.effect.arrays import Floats, Ints
+from bayesie.effect.arrays import Bools, Floats, Ints
 from bayesie.errors import InputError, one_of
 from bayesie.regression.bell_mccaffrey import bell_mccaffrey
 from bayesie.regression.least_squares import Fit, group_sums
@@ -84,6 +84,30 @@ def mean_uncertainty(influence: Floats, clusters: Ints | None = None) -> Uncerta
     groups = count_clusters(clusters)
     errors = group_sums(errors, clusters) * math.sqrt(groups / (groups - 1))
     return Uncertainty(math.sqrt(errors @ errors), groups - 1.0, errors)
+
+
+def effective_number(weights: Floats) -> float:
+    """How many equal units would be as informative as these."""
+    return float(weights.sum() ** 2 / (weights @ weights))
+
+
+def comparison_uncertainty(influence: Floats, clusters: Ints | None, treated: Bools, weights: Floats) -> Uncertainty:
+    """As `mean_uncertainty`, for a comparison of two arms, either of which may have few clusters.
+
+    As in CR2, each cluster's error is scaled up by its share of its arm, and the degrees of freedom are Welch's.
+    """
+    if clusters is None:
+        return mean_uncertainty(influence)
+    groups, size = count_clusters(clusters), int(clusters.max()) + 1
+    held = np.array([group_sums(weights * rows, clusters, size) for rows in (~treated, treated)])
+    if (held > 0).sum(axis=1).min() < 2:
+        raise InputError(
+            "One arm lies in a single cluster, too few to estimate a variance. Each arm needs at least two."
+        )
+    errors = group_sums(influence, clusters) / len(influence)
+    errors /= np.sqrt(1 - (held / held.sum(axis=1, keepdims=True)).max(axis=0))
+    df = satterthwaite(*((1 / number, number - 1) for number in map(effective_number, held)))
+    return Uncertainty(math.sqrt(errors @ errors), min(max(df, 1), groups - 1.0), errors)
 
 
 def satterthwaite(*parts: tuple[float, float]) -> float:

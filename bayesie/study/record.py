@@ -1,6 +1,7 @@
 """`results.json`: all that a run found, from which every report is drawn without refitting."""
 
 import re
+from os import PathLike
 from pathlib import Path
 from typing import Literal
 
@@ -127,6 +128,7 @@ class Record(Stored):
         return csv_text(["analysis", "outcome", "kind", "prior", *Summary.model_fields, *about_columns], rows)
 
 
-def read_record(path: Path) -> Record:
+def read_record(path: str | PathLike[str]) -> Record:
     """Open `results.json`, or the folder that holds it."""
+    path = Path(path)
     return read_stored(path / FILE if path.is_dir() else path, Record, "record of results")

@@ -17,6 +17,7 @@ from bayesie.inference.update import ENGINES, about_same_effect, prior_for
 from bayesie.study import money, planning
 from bayesie.study.analysis import Threshold, analysis, posteriors_for
 from bayesie.study.inputs import Inputs
+from bayesie.study.outcome import PlanSettings
 from bayesie.study.record import Record
 from bayesie.study.schema import Study
 from bayesie.study.sections.base import Context, Finding, OutcomeSection, Results
@@ -128,6 +129,8 @@ class Runner:
     def threshold(self, found: Finding) -> Threshold:
         """The study's own; or else the break-even effect; or else the respondents' median."""
         outcome, study = found.evidence.outcome, self.study
+        if not found.valued:
+            return Threshold()
         if found.outcome.threshold is not None:
             return Threshold(outcome.amount(found.outcome.threshold), "study")
         if study.decision and [o for o in study.outcome if o.value_per_unit is not None] == [found.outcome]:
@@ -146,7 +149,8 @@ class Runner:
         outcome = planning.planned_outcome(self.study, [found.outcome for found, _ in trials])
         found, posteriors = next(pair for pair in trials if pair[0].outcome == outcome)
         # The finished trial's own precision replaces the guesses made when it was planned.
-        like_this_one = self.study.model_copy(update={"plan": self.study.plan.model_copy(update={"control_sd": None})})
+        kept = {"outcome", "sizes", "effect", "trial_cost_per_person", "trial_fixed_cost"}
+        like_this_one = self.study.model_copy(update={"plan": PlanSettings(**self.study.plan.model_dump(include=kept))})
         plans = planning.plans(like_this_one, outcome, posteriors, self.threshold(found).value)
         return [planning.section(f"Is another trial worth it? ({found.evidence.outcome.title})", plans, self.study)]
 

@@ -180,7 +180,7 @@ def agreement(
         if people:
             columns = ["Respondent", "Own posterior", "95% interval", "Own chance", "Group's chance without them"]
             exhibits.append(Table(title="Each respondent's own posterior", columns=columns, rows=people))
-    return [*exhibits, Text(text=_sceptic(evidence, bar, better, goal))]
+    return exhibits if sign_of(better) * bar < 0 else [*exhibits, Text(text=_sceptic(evidence, bar, better, goal))]
 
 
 def _sceptic(evidence: Evidence, bar: float, better: str, goal: str) -> str:

@@ -14,6 +14,7 @@ from bayesie.tables.numbers import BLANKS, plain
 Names = str | Sequence[str] | None
 NEGATIVE_CODES = (-66, -77, -88, -97, -98, -99, -666, -777, -888, -997, -998, -999, -8888, -9999, -99999)
 CODES_BESIDE_0_AND_1 = (88, 98, 99, 888, 998, 999, 9999)
+MAX_CODES = 50
 _TRUTH = {"true": "1", "false": "0", "verdadero": "1", "falso": "0"}
 _ANSWERS = {"yes": "1", "no": "0", "sí": "1", "si": "1", "y": "1", "n": "0"}
 
@@ -67,6 +68,12 @@ def is_text(data: pd.DataFrame, name: str) -> bool:
     if pd.api.types.is_numeric_dtype(column) or column.name in data.attrs.get("doubts", {}):
         return False
     codes, values = _distinct(data, name)
+    if (
+        len(values) <= MAX_CODES
+        and all(value.isdecimal() for value in values)
+        and column.dropna().map(type).eq(str).all()
+    ):
+        return True  # codes stored as text
     rows = np.bincount(codes[codes >= 0], minlength=len(values))
     kinds = [_number(value) or plain(value.rstrip("% "), ",") or plain(value.rstrip("% "), ".") for value in values]
     words = np.array([kind is None for kind in kinds], dtype=bool)

@@ -84,6 +84,7 @@ class Sample:
     encoding: Encoding
     strata: Categories | None
     clusters: Categories | None
+    treatment: str | None
     cluster_name: str | None
     weights: Floats | None
     extra: Mapping[str, Floats]
@@ -131,7 +132,11 @@ class Sample:
         """Label errors, given for each cluster if there are any and else for each row."""
         if self.clusters is None:
             index = self.rows.data.index
-            return Influence(index[self.rows.kept] if index.is_unique else np.flatnonzero(self.rows.kept), by_unit)
+            return Influence(
+                index[self.rows.kept] if index.is_unique else np.flatnonzero(self.rows.kept),
+                by_unit,
+                controls=(f"{self.treatment}: {self.arms.labels[CONTROL]}", self.arm == CONTROL),
+            )
         return Influence(self.clusters.labels, by_unit, self.cluster_name)
 
 
@@ -205,6 +210,7 @@ def select(
         encoding=encoding,
         strata=stratum and stratum.within(kept),
         clusters=clusters and clusters.within(kept),
+        treatment=treatment,
         cluster_name=cluster,
         weights=w,
         extra={name: values[kept] for name, values in extras.items()},

@@ -6,6 +6,9 @@
 //
 // Given the variances this is Gaussian, so the effects integrate out and are drawn afterwards. Correlated
 // estimates, as in a clustered trial, arrive rotated to be independent; `one` and `share` are rotated too.
+//
+// The data speak about the overall effect only through the size-weighted estimate. Weighting by precision
+// would bias it wherever a subgroup's variance moves with its mean, as with rare events or money.
 functions {
   #include conjugate_prior.stanfunctions
 }
@@ -19,6 +22,9 @@ data {
   vector<lower=0>[V] loading;             // of each on its subgroup's estimate
   vector<lower=0>[V] df, squares;         // sufficient statistics, with their shared prior added in
   real<lower=0> between_scale;
+  real overall;                           // the size-weighted estimate
+  real<lower=0> overall_se;
+  real<lower=0> unseen;                   // times between_sd: what subgroups with one arm add to its error
 }
 transformed data {
   vector[V] typical = log(squares ./ df);
@@ -38,15 +44,12 @@ transformed parameters {
 }
 model {
   vector[G] total = variance + square(between_sd);
-  vector[G] pooled = variance ./ total;
   real precision = sum(square(one) ./ total);
   vector[G] gap = estimate - one * sum(one .* estimate ./ total) / precision;
-  real spread = sqrt(square(between_sd) * dot_product(square(share), pooled) + square(dot_product(share .* one, pooled)) / precision);
 
   between_z ~ student_t(3, 0, 1);
   target += -dot_product(df, width .* variance_z + exp(-width .* variance_z)) / 2;
   target += -(sum(log(total)) + sum(square(gap) ./ total) + log(precision)) / 2;
-  target += estimate_lpdf(dot_product(share, estimate - pooled .* gap) | spread, prior);
 }
 generated quantities {
   real effect, new_site;
@@ -59,7 +62,7 @@ generated quantities {
     real with_centre = dot_product(share .* one, pooled) / precision;
     vector[G] with_effect = square(between_sd) * share .* pooled + one .* pooled * with_centre;
     real spread2 = dot_product(share, with_effect);
-    effect = effect_rng(dot_product(share, estimate - pooled .* (estimate - one * best)), sqrt(spread2), prior);
+    effect = effect_rng(overall, hypot(overall_se, unseen * between_sd), prior);
     // Draw under a flat prior, then condition on the effect just drawn.
     real centre = normal_rng(best, inv_sqrt(precision));
     subgroup_effect = to_vector(normal_rng(estimate - pooled .* (estimate - one * centre), between_sd * sqrt(pooled)));

@@ -6,7 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesie.designs.observables.common import arm_predictions, conclude, observed, read_estimand, target_weights
+from bayesie.designs.observables.common import (
+    arm_predictions,
+    conclude,
+    observed,
+    read_estimand,
+    target_weights,
+    uncertainty_of,
+)
 from bayesie.effect.arrays import Floats
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.units import Estimand
@@ -15,7 +22,7 @@ from bayesie.regression.least_squares import least_squares
 from bayesie.regression.logistic import logit
 from bayesie.regression.propensity import aipw_scores, overlap
 from bayesie.regression.resampling import bootstrap, cross_fit, independent_units, make_folds
-from bayesie.regression.variance import Uncertainty, mean_uncertainty
+from bayesie.regression.variance import Uncertainty
 from bayesie.tables.arms import Level
 from bayesie.tables.columns import Names
 from bayesie.tables.outcomes import Winsorise
@@ -68,7 +75,7 @@ def response_surface(
     target, details = target_weights(sample, wanted), {}
     if learner is None:
         fixed, inflated = _model_errors(sample, target)
-        noise = mean_uncertainty(sample.n * inflated + target * (m1 - m0 - effects[wanted]), sample.cluster)
+        noise = uncertainty_of(sample, sample.n * inflated + target * (m1 - m0 - effects[wanted]))
         details["se_covariates_fixed"] = math.sqrt(fixed @ fixed)
         name = "logistic" if sample.outcome.binary else "linear"
     else:
@@ -79,7 +86,9 @@ def response_surface(
             return float(np.mean(target_weights(again, wanted) * (high - low)))
 
         noise = Uncertainty(
-            float(bootstrap(refit, independent_units(sample)[0], REFITS, seed).std(ddof=1)), REFITS - 1, np.empty(0)
+            float(bootstrap(refit, independent_units(sample)[0], REFITS, seed).std(ddof=1)),
+            min(REFITS - 1, uncertainty_of(sample, sample.y).df),
+            np.empty(0),
         )
         name = type(learner).__name__
     method = f"Response surface ({name} model in each arm)"
@@ -154,7 +163,7 @@ def aipw(
         Estimand.ATT: sample.w * np.where(arm, 1, -e / (1 - e)) * (y - m0) / np.mean(sample.w * arm),
     }
     effects = {kind: float(score.mean()) for kind, score in scores.items()}
-    noise = mean_uncertainty(scores[wanted] - target_weights(sample, wanted) * effects[wanted], sample.cluster)
+    noise = uncertainty_of(sample, scores[wanted] - target_weights(sample, wanted) * effects[wanted])
     return conclude(
         sample, wanted, f"AIPW, cross-fitted in {folds} folds", effects, noise, checks=[check], propensity=fitted
     )

@@ -17,7 +17,7 @@ from bayesie.regression.confounding import BinaryConfounding, OmittedVariable
 from bayesie.regression.logistic import logit
 from bayesie.regression.propensity import overlap_figure
 from bayesie.regression.resampling import fit_model
-from bayesie.regression.variance import Uncertainty
+from bayesie.regression.variance import Uncertainty, comparison_uncertainty
 from bayesie.tables import columns
 from bayesie.tables.sample import Sample, select
 
@@ -36,6 +36,10 @@ def target_weights(sample: Sample, estimand: Estimand) -> Floats:
     """Weights, with mean one, on the rows whose effect is meant."""
     weights = sample.w * sample.treated if estimand == Estimand.ATT else sample.w
     return np.asarray(weights / weights.mean())
+
+
+def uncertainty_of(sample: Sample, influence: Floats) -> Uncertainty:
+    return comparison_uncertainty(influence, sample.cluster, sample.treated, sample.w)
 
 
 def arm_predictions(sample: Sample, learner: Any = None, seed: int = 1) -> list[Floats]:

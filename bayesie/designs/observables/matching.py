@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from bayesie.designs.observables.common import conclude, observed, read_estimand
+from bayesie.designs.observables.common import conclude, observed, read_estimand, uncertainty_of
 from bayesie.designs.observables.pairing import Matches, greedy, nearest
 from bayesie.effect.arrays import Bools, Floats, Ints
 from bayesie.effect.evidence import Evidence
@@ -17,7 +17,7 @@ from bayesie.errors import InputError, one_of
 from bayesie.regression.least_squares import group_sums, least_squares
 from bayesie.regression.logistic import Logit, logit
 from bayesie.regression.propensity import overlap
-from bayesie.regression.variance import mean_uncertainty, uncertainty
+from bayesie.regression.variance import uncertainty
 from bayesie.tables.arms import Level
 from bayesie.tables.columns import Names
 from bayesie.tables.outcomes import Winsorise
@@ -102,7 +102,7 @@ def match(
         wanted,
         name,
         effects,
-        mean_uncertainty(influence, sample.cluster),
+        uncertainty_of(sample, influence),
         checks=[*checks, _unmatched(sample, found, wanted, counts), balance],
         propensity=model.fitted if model else None,
         exhibits=[figure],

@@ -223,4 +223,4 @@ def _averaged(halves: list[Evidence]) -> Evidence:
         )
         for half in halves
     ]
-    return weighted_sum(same_rows, [0.5, 0.5])
+    return weighted_sum([weighted_sum([half], [1]) for half in same_rows], [0.5, 0.5])

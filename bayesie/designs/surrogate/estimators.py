@@ -16,7 +16,7 @@ from bayesie.regression.logistic import Logit, logit
 from bayesie.regression.propensity import design_weights
 from bayesie.regression.resampling import bootstrap, cross_fit, fit_model, make_folds
 from bayesie.regression.two_stage import Stage
-from bayesie.regression.variance import mean_uncertainty
+from bayesie.regression.variance import comparison_uncertainty, mean_uncertainty
 from bayesie.tables import columns
 
 REFITS = 100
@@ -115,13 +115,20 @@ class _Weights:
 
 
 def _part(samples: Samples, errors: Floats, in_trial: bool) -> tuple[Influence, float]:
-    sample = samples.trial if in_trial else samples.observed
-    found = mean_uncertainty(errors * len(errors), sample.cluster)
-    return sample.influence(found.errors) if in_trial else samples.observed_influence(found.errors), found.df
+    trial, influence = samples.trial, errors * len(errors)
+    if in_trial:
+        found = comparison_uncertainty(influence, trial.cluster, trial.treated, trial.w)
+        return trial.influence(found.errors), found.df
+    found = mean_uncertainty(influence, samples.observed.cluster)
+    return samples.observed_influence(found.errors), found.df
 
 
 def score(samples: Samples) -> Estimate:
-    """The weighted difference in observational outcomes, with the error in all three logits counted."""
+    """The weighted difference in observational outcomes, with the error in all three logits counted.
+
+    A sample that lacks the rare, heavily weighted rows gives both a low estimate and a low variance. So the variance
+    is never taken to be less than that of the linear index, which is the more efficient.
+    """
     weights, trial, y, x = _Weights(samples), samples.trial, samples.observed.y, samples.observed.x
     high, low = (w * (y - w @ y) for w in (weights.treated, weights.control))
     sampling = weights.sampling.errors((high - low) @ weights.sampling.rows[trial.n :])
@@ -140,8 +147,10 @@ def score(samples: Samples) -> Estimate:
         between = (group_sums(errors, trial.stratum) / np.bincount(trial.stratum))[trial.stratum]
         errors = np.where(sizes.reshape(-1, 2).min(axis=1)[trial.stratum] > 1, within + between, errors)
     parts = [_part(samples, errors, True), _part(samples, high - low + sampling[trial.n :], False)]
-    value = float((weights.treated - weights.control) @ y)
-    return Estimate("Surrogate score", value, parts, samples.linear.predict(samples.z), _linear_errors(samples))
+    linear = index(samples, None, 0)
+    ours, least = (sum(part.values @ part.values for part, _ in found) for found in (parts, linear.parts))
+    parts = [(part._replace(values=part.values * math.sqrt(max(least / ours, 1))), df) for part, df in parts]
+    return linear._replace(method="Surrogate score", value=float((weights.treated - weights.control) @ y), parts=parts)
 
 
 def doubly_robust(samples: Samples, learner: Any, seed: int) -> Estimate:

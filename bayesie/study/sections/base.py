@@ -34,7 +34,7 @@ class Finding:
     posteriors: Mapping[str, Posterior] = field(default_factory=dict)
     sections: Sequence[Section] = ()
     qualifier: str | None = None  # tells it from other findings on the same outcome
-    valued: bool = True  # whether the programme's cost is weighed against this effect
+    valued: bool = True  # whether the programme's cost and threshold apply to this effect
     years_included: bool = False  # the effect is already a discounted sum over time
 
 

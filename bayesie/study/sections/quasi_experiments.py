@@ -19,7 +19,7 @@ class Instruments(Comparison):
 
     instruments: Columns = Field(description="Columns that shift treatment and nothing else.")
     strata: Columns = Field(default=[], description="Fixed effects.")
-    se: str | None = Field(default=None, description="`HC1`, or `CR1` with clusters.")
+    se: str | None = Field(default=None, description="`HC1`; with clusters `CR1`, or `CR2` if they are few.")
 
     def analyse(self, context: Context) -> Results:
         outcome, graph = context.outcome(self.outcome), context.graph
@@ -87,7 +87,7 @@ class Discontinuity(OutcomeSection):
     treatment: str | None = Field(default=None, description="Who was treated. Leave it out for a sharp design.")
     treated: Value | None = Field(default=None, description="Its value for the treated, unless it is coded 0/1.")
     control: Value | None = Field(default=None, description="Its value for the untreated.")
-    treated_side: Literal["above", "below"] | None = Field(
+    treated_side: Literal["above", "below", ">=", ">", "<", "<="] | None = Field(
         default=None, description="Required if there is no `treatment`."
     )
     bandwidth: float | None = Field(default=None, description="By default, chosen from the data.")
