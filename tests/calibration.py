@@ -37,7 +37,7 @@ def outcomes(n=120, strata=6, seed=0):
 
 def ranks(name, trials):
     """The share of the posterior below the truth, in each trial whose fit converged. Uniform if all is right."""
-    data, prior, rng, found = outcomes(), PRIORS[name], np.random.default_rng(5), []
+    data, prior, rng, found = outcomes(60), PRIORS[name], np.random.default_rng(5), []
     evidence = bi.itt(data, name, "d", strata="s", covariates="x")
     if name in MODELS:
         model = MODELS[name](evidence.trial.sample)
@@ -51,7 +51,7 @@ def ranks(name, trials):
                     estimate=y[model.treated].mean() - y[~model.treated].mean(),
                     se=2 * y.std() / len(y) ** 0.5 + 0.02,
                 )
-                draws = run_model(model, pilot, prior, i, y=y).draws["effect"]
+                draws = run_model(model, pilot, prior, i, y=y, attempts=sampler.ATTEMPTS[:2]).draws["effect"]
             else:
                 truth = prior.draw(1, rng)[0]
                 draws = (_gaussian if name == "gaussian" else _subgroups)(data, evidence, prior, truth, rng, i)

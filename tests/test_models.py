@@ -112,6 +112,7 @@ def test_subgroups_are_pooled_around_their_size_weighted_average():
         table.pooling["0"] < table.pooling["3"] < table.pooling["4"] < table.pooling["5"] == pytest.approx(1, abs=1e-3)
     )
     assert "'5' cannot compare" in repr(found) and found.new_site.sd() > 2 * found.overall.sd()
+    assert bi.predictive_check(found.overall).values["misfits"] == 0
     assert found.own["3"].mean() == pytest.approx(2, abs=0.01) and found.difference(1, 0).prob_above(0) > 0.5
 
 
@@ -133,7 +134,7 @@ def test_a_long_tailed_covariate_does_not_wreck_a_log_link_and_a_misfit_is_refus
     assert bi.update(evidence, bi.Flat(), model="count").mean() == pytest.approx(1, abs=3 * evidence.se)
     earnings = (rng.random(400) < 0.5) * rng.normal(1000, 150, 400)
     topped_up = pd.DataFrame({"d": d, "y": np.where(earnings == 0, d * rng.uniform(1, 10, 400), earnings)})
-    with pytest.raises(bi.BayesieError, match="[Uu]se the Gaussian model"):
+    with pytest.raises(bi.BayesieError, match=r"[Uu]se the Gaussian model"):
         bi.update(bi.itt(topped_up, "y", "d"), bi.Flat(), model="two_part")
 
 

@@ -168,6 +168,7 @@ DATA, SERIES = panel(RNG, [3, 5, 99] * 10), series(RNG)
         ),
         (lambda: bi.interrupted_series(SERIES.assign(t=SERIES.t // 2), "y", "d", time="t"), "repeats"),
         (lambda: bi.interrupted_series(SERIES.assign(d=SERIES.t.between(40, 60)), "y", "d", time="t"), "switches off"),
+        (lambda: bi.did(DATA, **PANEL, strata="unit"), "did takes no 'strata'"),
         (lambda: bi.rd(SERIES, "y", running="t", cutoff=500), "0 rows"),
         (lambda: bi.iv(DATA.assign(z=1), "y", "d", instruments="z"), "does not move"),
         (lambda: bi.iv(DATA.assign(d=DATA.d + 1), "y", "d", instruments="t"), "not clear which arm"),

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 import numpy as np
 import pandas as pd
@@ -18,8 +18,7 @@ from bayesie.errors import InputError, one_of
 from bayesie.regression.confounding import assumption
 from bayesie.regression.least_squares import group_sums
 from bayesie.regression.variance import effective_number
-from bayesie.tables.arms import Level
-from bayesie.tables.outcomes import Winsorise
+from bayesie.tables.options import Clustered, takes
 from bayesie.tables.panel import Panel, as_panel
 from bayesie.tables.sample import select
 
@@ -51,6 +50,7 @@ class Estimate(NamedTuple):
         )
 
 
+@takes(Clustered)
 def did(
     data: pd.DataFrame,
     outcome: str,
@@ -59,13 +59,7 @@ def did(
     unit: str,
     time: str,
     comparison: str = "not_yet_treated",
-    cluster: str | None = None,
-    weights: str | None = None,
-    treated: Level = None,
-    control: Level = None,
-    transform: str | None = None,
-    winsorise: Winsorise = None,
-    units: str | None = None,
+    **options: Unpack[Clustered],
 ) -> Evidence:
     """The average effect over treated units and periods. `treatment` is 1 from a unit's adoption onwards.
 
@@ -74,20 +68,7 @@ def did(
     among the never treated (Conley and Taber 2011). `details["event_study"]` has the evidence by period since adoption.
     """
     never = one_of("comparison", comparison, ("not_yet_treated", "never_treated")) == "never_treated"
-    sample = select(
-        data,
-        outcome=outcome,
-        treatment=treatment,
-        required=[unit, time],
-        cluster=cluster,
-        weights=weights,
-        treated=treated,
-        control=control,
-        two_arms=True,
-        transform=transform,
-        winsorise=winsorise,
-        units=units,
-    )
+    sample = select(data, outcome=outcome, treatment=treatment, required=[unit, time], two_arms=True, **options)
     panel = as_panel(sample, unit, time)
     periods = panel.y.shape[1]
     few = len(np.unique(panel.cluster[(panel.start > 0) & (panel.start < periods)])) < FEW_TREATED
@@ -102,7 +83,7 @@ def did(
     method = (
         f"Callaway-Sant'Anna difference in differences against {'never' if never or few else 'not-yet'}-treated units, "
     )
-    method += "placebo inference" if few else f"clustered by {cluster or unit}"
+    method += "placebo inference" if few else f"clustered by {sample.cluster_name or unit}"
     start = after[0].cohort
     if len({cell.cohort for cell in cells}) == 1 and not np.isnan(panel.y).any():
         # With one adoption date, this is the classic before and after: all earlier periods form the baseline.

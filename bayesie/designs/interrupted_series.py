@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -14,9 +15,8 @@ from bayesie.errors import InputError, one_of
 from bayesie.regression.confounding import assumption
 from bayesie.regression.least_squares import Fit, least_squares
 from bayesie.tables import columns
-from bayesie.tables.arms import Level
 from bayesie.tables.columns import Names
-from bayesie.tables.outcomes import Winsorise
+from bayesie.tables.options import Compared, takes
 from bayesie.tables.sample import Sample, select
 from bayesie.tables.times import read_times
 
@@ -24,6 +24,7 @@ MAX_PERIODS = 3000
 MIN_EACH_SIDE = 4
 
 
+@takes(Compared)
 def interrupted_series(
     data: pd.DataFrame,
     outcome: str,
@@ -34,12 +35,7 @@ def interrupted_series(
     lags: int | None = None,
     se: str = "corrected",
     covariates: Names = None,
-    weights: str | None = None,
-    treated: Level = None,
-    control: Level = None,
-    transform: str | None = None,
-    winsorise: Winsorise = None,
-    units: str | None = None,
+    **options: Unpack[Compared],
 ) -> Evidence:
     """The jump in level at the first treated period. `details["slope_change"]` is the evidence on the slope.
 
@@ -49,18 +45,7 @@ def interrupted_series(
     """
     corrected = one_of("se", se, ("corrected", "newey_west")) == "corrected"
     sample = select(
-        data,
-        outcome=outcome,
-        treatment=treatment,
-        required=[time],
-        covariates=covariates,
-        weights=weights,
-        treated=treated,
-        control=control,
-        two_arms=True,
-        transform=transform,
-        winsorise=winsorise,
-        units=units,
+        data, outcome=outcome, treatment=treatment, required=[time], covariates=covariates, two_arms=True, **options
     )
     times = read_times(data, time)
     at, on = times.values[sample.rows.kept], sample.treated

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -19,10 +20,10 @@ from bayesie.regression.confounding import assumption
 from bayesie.regression.least_squares import Fit, least_squares
 from bayesie.regression.variance import comparison_uncertainty, uncertainty, variance_kind
 from bayesie.tables import columns
-from bayesie.tables.arms import Level, read_arms
+from bayesie.tables.arms import read_arms
 from bayesie.tables.columns import Names
 from bayesie.tables.covariates import Encoding
-from bayesie.tables.outcomes import Winsorise, describe
+from bayesie.tables.options import Stratified, takes
 from bayesie.tables.sample import refuse_double_roles, select
 
 FEW_CLUSTERS = 30  # degrees of freedom, below which CR1 is too small
@@ -87,6 +88,7 @@ class AndersonRubin(Likelihood):
         return False
 
 
+@takes(Stratified)
 def iv(
     data: pd.DataFrame,
     outcome: str,
@@ -94,15 +96,8 @@ def iv(
     *,
     instruments: Names,
     covariates: Names = None,
-    strata: Names = None,
-    cluster: str | None = None,
-    weights: str | None = None,
-    treated: Level = None,
-    control: Level = None,
     se: str | None = None,
-    transform: str | None = None,
-    winsorise: Winsorise = None,
-    units: str | None = None,
+    **options: Unpack[Stratified],
 ) -> Evidence:
     """Two-stage least squares for one `treatment`, which may be 0/1 or a quantity. `se` is HC1, or with
     clusters CR1, or CR2 if they are few.
@@ -116,8 +111,9 @@ def iv(
     refuse_double_roles(
         data, {"the outcome": outcome, "the treatment": treatment, "an instrument": movers, "a covariate": covariates}
     )
-    kind = variance_kind(se or ("CR1" if cluster else "HC1"), cluster is not None)
-    coded = treated is not None or control is not None or columns.is_text(data, treatment)
+    clustered = options.get("cluster") is not None
+    kind = variance_kind(se or ("CR1" if clustered else "HC1"), clustered)
+    coded = options.get("treated") is not None or options.get("control") is not None or columns.is_text(data, treatment)
     sample = select(
         data,
         outcome=outcome,
@@ -125,15 +121,8 @@ def iv(
         extra=[] if coded else [treatment],
         required=movers,
         covariates=covariates,
-        strata=strata,
-        cluster=cluster,
-        weights=weights,
-        treated=treated,
-        control=control,
         two_arms=True,
-        transform=transform,
-        winsorise=winsorise,
-        units=units,
+        **options,
     )
     d = sample.treated * 1.0 if coded else sample.extra[treatment]
     if len(values := np.unique(d)) <= 2 and set(values) != {0, 1}:
@@ -176,7 +165,7 @@ def iv(
     f = math.inf if perfect else float(test.first @ np.linalg.pinv(test.covariance[k:, k:]) @ test.first) / k
     classical_f = math.inf if perfect else (regress(d, z[:, :0]).rss / first.rss - 1) * first.df / k
     untreated = d == 0 if len(values) == 2 else np.ones(sample.n, dtype=bool)
-    about = describe(data, outcome, sample.y, untreated, sample.weights, units, transform)
+    about = sample.outcome_against(untreated)
     evidence = Evidence(
         estimate=estimate,
         se=noise.se,

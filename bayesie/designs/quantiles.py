@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -17,31 +18,22 @@ from bayesie.errors import InputError
 from bayesie.regression.propensity import design_weights
 from bayesie.regression.resampling import bootstrap, independent_units
 from bayesie.regression.variance import comparison_uncertainty
-from bayesie.tables.arms import Level
-from bayesie.tables.columns import Names
-from bayesie.tables.outcomes import Winsorise
+from bayesie.tables.options import Randomised, takes
 from bayesie.tables.sample import select
 
 DRAWS = 1000
 MIN_BEYOND = 4  # rows past a quantile, in each arm
 
 
+@takes(Randomised)
 def quantile_effects(
     data: pd.DataFrame,
     outcome: str,
     treatment: str,
     *,
     quantiles: Sequence[float] = (0.1, 0.25, 0.5, 0.75, 0.9),
-    strata: Names = None,
-    cluster: str | None = None,
-    weights: str | None = None,
-    treated: Level = None,
-    control: Level = None,
-    other_arms: Names = None,
-    transform: str | None = None,
-    winsorise: Winsorise = None,
-    units: str | None = None,
     seed: int = 1,
+    **options: Unpack[Randomised],
 ) -> dict[float, Evidence]:
     """Treated less control at each quantile, keyed by it. Strata with unequal treated shares are reweighted.
 
@@ -50,21 +42,7 @@ def quantile_effects(
     """
     if not len(quantiles) or not all(0 < q < 1 for q in quantiles):
         raise InputError(f"quantiles must lie between 0 and 1, such as [0.25, 0.5], but are {list(quantiles)}.")
-    sample = select(
-        data,
-        outcome=outcome,
-        treatment=treatment,
-        strata=strata,
-        cluster=cluster,
-        weights=weights,
-        treated=treated,
-        control=control,
-        other_arms=other_arms,
-        two_arms=True,
-        transform=transform,
-        winsorise=winsorise,
-        units=units,
-    )
+    sample = select(data, outcome=outcome, treatment=treatment, two_arms=True, **options)
     levels, arm = np.array(quantiles, dtype=float), sample.treated
     base = design_weights(arm, sample.stratum, sample.w)
     smaller = min(int((base[rows] > 0).sum()) for rows in (arm, ~arm))

@@ -5,7 +5,7 @@ import io
 import math
 import warnings
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -18,9 +18,8 @@ from bayesie.effect.wording import number, p_value
 from bayesie.errors import InputError, needs_extra, one_of
 from bayesie.regression.confounding import assumption
 from bayesie.regression.least_squares import group_sums
-from bayesie.tables.arms import Level
 from bayesie.tables.columns import Names
-from bayesie.tables.outcomes import Winsorise, describe
+from bayesie.tables.options import Clustered, takes
 from bayesie.tables.sample import Sample, select
 
 MIN_EACH_SIDE = 10
@@ -33,6 +32,7 @@ def _quietly() -> Iterator[None]:
         yield
 
 
+@takes(Clustered)
 def rd(
     data: pd.DataFrame,
     outcome: str,
@@ -46,13 +46,7 @@ def rd(
     kernel: str = "triangular",
     se: str | None = None,
     covariates: Names = None,
-    cluster: str | None = None,
-    weights: str | None = None,
-    treated: Level = None,
-    control: Level = None,
-    transform: str | None = None,
-    winsorise: Winsorise = None,
-    units: str | None = None,
+    **options: Unpack[Clustered],
 ) -> Evidence:
     """The effect at the cutoff: the robust bias-corrected estimate of Calonico, Cattaneo and Titiunik (2014).
 
@@ -64,19 +58,7 @@ def rd(
         import rddensity
         import rdrobust
     sample = select(
-        data,
-        outcome=outcome,
-        treatment=treatment,
-        extra=[running],
-        covariates=covariates,
-        cluster=cluster,
-        weights=weights,
-        treated=treated,
-        control=control,
-        two_arms=True,
-        transform=transform,
-        winsorise=winsorise,
-        units=units,
+        data, outcome=outcome, treatment=treatment, extra=[running], covariates=covariates, two_arms=True, **options
     )
     x = sample.extra[running]
     rule = _rule(x, cutoff, treated_side, sample.treated if treatment else None)
@@ -95,7 +77,7 @@ def rd(
     fuzzy = treatment is not None and len(np.unique(sample.treated == above)) > 1
     if treatment is not None:
         sign = 1 if fuzzy or sample.treated[above].all() else -1
-    options: dict[str, Any] = {
+    settings: dict[str, Any] = {
         "fuzzy": sample.treated * 1.0 if fuzzy else None,
         "covs": sample.x if sample.x.shape[1] else None,
         "kernel": one_of("kernel", kernel, ("triangular", "uniform", "epanechnikov")),
@@ -111,7 +93,7 @@ def rd(
                 b=bias_bandwidth,
                 cluster=sample.cluster,
                 weights=sample.weights,
-                **options,
+                **settings,
             )
     except Exception as error:  # rdrobust raises plain exceptions
         raise InputError(
@@ -119,7 +101,7 @@ def rd(
         ) from None
     estimate, h = sign * float(fit.coef.iloc[2, 0]), float(fit.bws.iloc[0, 0])
     untreated = ~sample.treated if treatment else above != (sign > 0)
-    about = describe(data, outcome, sample.y, untreated & (np.abs(x - cutoff) <= h), sample.weights, units, transform)
+    about = sample.outcome_against(untreated & (np.abs(x - cutoff) <= h))
     inside = f"{number(h)} on each side, holding {fit.N_h[0]:,} rows below the cutoff and {fit.N_h[1]:,} above."
     checks = [sample.rows.check(), Check(name="bandwidth", status="ok", message=inside), _density(rddensity, x, cutoff)]
     withheld = None

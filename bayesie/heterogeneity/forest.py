@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -21,10 +21,9 @@ from bayesie.heterogeneity import groups
 from bayesie.heterogeneity.scores import FOLDS, Scored, score_trial
 from bayesie.regression.least_squares import group_sums
 from bayesie.regression.resampling import in_parallel
-from bayesie.tables.arms import Level
 from bayesie.tables.columns import Names
 from bayesie.tables.covariates import Encoding
-from bayesie.tables.outcomes import Winsorise
+from bayesie.tables.options import Randomised, takes
 
 TREES = 80  # for each fold
 TUNING_TREES = 32
@@ -162,23 +161,16 @@ class CausalForest(Printed):
         )
 
 
+@takes(Randomised)
 def causal_forest(
     data: pd.DataFrame,
     outcome: str,
     treatment: str,
     *,
     covariates: Names,
-    strata: Names = None,
-    cluster: str | None = None,
-    weights: str | None = None,
     propensity: str | float | None = None,
-    treated: Level = None,
-    control: Level = None,
-    other_arms: Names = None,
-    transform: str | None = None,
-    winsorise: Winsorise = None,
-    units: str | None = None,
     seed: int = 1,
+    **options: Unpack[Randomised],
 ) -> CausalForest:
     """Predict each person's effect with EconML's honest forest, cross-fitted, on the residualised outcome.
 
@@ -186,23 +178,7 @@ def causal_forest(
     otherwise it is each stratum's treated share. Blank covariates are kept, as the median and an indicator.
     """
     _forest_class()
-    scored = score_trial(
-        data,
-        outcome,
-        treatment,
-        propensity,
-        seed,
-        covariates=covariates,
-        strata=strata,
-        cluster=cluster,
-        weights=weights,
-        treated=treated,
-        control=control,
-        other_arms=other_arms,
-        transform=transform,
-        winsorise=winsorise,
-        units=units,
-    )
+    scored = score_trial(data, outcome, treatment, propensity, seed, covariates=covariates, **options)
     return grow_forest(scored, scored.sample.encoding, seed)
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 import pandas as pd
@@ -21,10 +21,9 @@ from bayesie.heterogeneity.scores import FOLDS, Scored, predict_outcome, score_t
 from bayesie.regression.ranking import SHARES, Ranking
 from bayesie.regression.resampling import bootstrap
 from bayesie.tables import columns
-from bayesie.tables.arms import Level
 from bayesie.tables.columns import Names
 from bayesie.tables.covariates import Encoding
-from bayesie.tables.outcomes import Winsorise
+from bayesie.tables.options import Randomised, takes
 
 DRAWS = 200
 BY_EFFECT, RANDOM = "predicted effect", "at random"
@@ -141,6 +140,7 @@ class Targeting(Printed):
         return str(pd.DataFrame(table.rows, columns=table.columns).to_string(index=False))
 
 
+@takes(Randomised)
 def targeting(
     data: pd.DataFrame,
     outcome: str,
@@ -152,17 +152,9 @@ def targeting(
     threshold: float | str = 0.0,
     max_share: float = 1.0,
     better: str = "higher",
-    strata: Names = None,
-    cluster: str | None = None,
-    weights: str | None = None,
     propensity: str | float | None = None,
-    treated: Level = None,
-    control: Level = None,
-    other_arms: Names = None,
-    transform: str | None = None,
-    winsorise: Winsorise = None,
-    units: str | None = None,
     seed: int = 1,
+    **options: Unpack[Randomised],
 ) -> Targeting:
     """Compare treating by predicted effect, by predicted baseline outcome, by your own `scores`, and at random.
 
@@ -177,15 +169,7 @@ def targeting(
         seed,
         covariates=columns.names(known) + columns.names(covariates),
         extra=columns.names(scores),
-        strata=strata,
-        cluster=cluster,
-        weights=weights,
-        treated=treated,
-        control=control,
-        other_arms=other_arms,
-        transform=transform,
-        winsorise=winsorise,
-        units=units,
+        **options,
     )
     return compare_rules(
         scored,

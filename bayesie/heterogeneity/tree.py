@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -16,9 +16,8 @@ from bayesie.errors import InputError
 from bayesie.heterogeneity import groups
 from bayesie.heterogeneity.scores import Scored, score_trial
 from bayesie.regression.resampling import in_parallel, make_folds
-from bayesie.tables.arms import Level
 from bayesie.tables.columns import Names
-from bayesie.tables.outcomes import Winsorise
+from bayesie.tables.options import Randomised, takes
 
 MAX_LEAVES = 8
 LEAF_PER_ARM = 20  # rows expected from the smaller arm, in each half
@@ -82,42 +81,19 @@ class CausalTree(Printed):
         )
 
 
+@takes(Randomised)
 def causal_tree(
     data: pd.DataFrame,
     outcome: str,
     treatment: str,
     *,
     covariates: Names,
-    strata: Names = None,
-    cluster: str | None = None,
-    weights: str | None = None,
     propensity: str | float | None = None,
-    treated: Level = None,
-    control: Level = None,
-    other_arms: Names = None,
-    transform: str | None = None,
-    winsorise: Winsorise = None,
-    units: str | None = None,
     seed: int = 1,
+    **options: Unpack[Randomised],
 ) -> CausalTree:
     """Grow and prune a tree on half of the sample, and estimate each leaf's effect on the other half."""
-    scored = score_trial(
-        data,
-        outcome,
-        treatment,
-        propensity,
-        seed,
-        covariates=covariates,
-        strata=strata,
-        cluster=cluster,
-        weights=weights,
-        treated=treated,
-        control=control,
-        other_arms=other_arms,
-        transform=transform,
-        winsorise=winsorise,
-        units=units,
-    )
+    scored = score_trial(data, outcome, treatment, propensity, seed, covariates=covariates, **options)
     return grow_tree(scored, seed)
 
 

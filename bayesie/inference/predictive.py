@@ -1,6 +1,5 @@
 """Predictive checks: would the model have produced data like these?"""
 
-import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -63,7 +62,7 @@ def predictive_check(posterior: Posterior, seed: int = 1) -> Check:
         rows.append([name, number(seen, 3 * matters), *ranges, "fits" if fits else "misfits"])
     message, gaussian = (
         "The model reproduces the share of zeros, the upper tail and each arm's spread.",
-        posterior.model == "gaussian",
+        "model" not in posterior.details,
     )
     if misfits:
         advice = (
@@ -93,18 +92,26 @@ def _gaussian(posterior: Posterior, rng: np.random.Generator) -> _Replicates:
     sample, fit = trial.sample, trial.fit
     by_arm = [np.flatnonzero(sample.arm == arm) for arm in range(TREATED + 1)]
     rows = np.concatenate([rng.permutation(found)[: MAX_ROWS // 2] for found in by_arm])
-    treated, fitted = sample.treated[rows], (sample.y - fit.raw_residuals)[rows]
+    treated, effects = sample.treated[rows], posterior.quantile(rng.random(REPLICATES))
+    variances = (fit.raw_residuals**2).sum() / fit.df
+    offsets = np.full((REPLICATES, 1), -trial.estimate)  # each row's effect, less the overall and its own estimate
+    if subgroups := posterior.details.get("subgroups"):
+        fit, group, draws = (
+            subgroups.fit,
+            subgroups.group[rows],
+            posterior.samples.isel(chain=0, draw=slice(REPLICATES)),
+        )
+        effects, variances = draws.effect.values, (subgroups.squares / subgroups.df)[treated * 1, group]
+        offsets = (draws.subgroup_effect.values - effects[:, None] - subgroups.estimates)[:, group]
     # The fitted values already hold each row's leverage's worth of noise.
-    sds = math.sqrt((fit.raw_residuals**2).sum() / fit.df) * np.sqrt(np.maximum(1 - fit.leverage[rows], 0))
+    fitted, sds = (sample.y - fit.raw_residuals)[rows], np.sqrt(variances * np.maximum(1 - fit.leverage[rows], 0))
 
-    def simulate(effects: Floats) -> list[Floats]:
-        return [
-            fitted + (effect - trial.estimate) * (treated - treated.mean()) + sds * rng.normal(size=len(rows))
-            for effect in effects
-        ]
+    def simulate(overall: Floats) -> list[Floats]:
+        shifts = (overall[:, None] + offsets) * (treated - treated.mean())
+        return list(fitted + shifts + sds * rng.normal(size=shifts.shape))
 
     before = [] if isinstance(posterior.prior, Flat) else simulate(posterior.prior.draw(REPLICATES, rng))
-    return _Replicates(sample.y[rows], treated, before, simulate(posterior.quantile(rng.random(REPLICATES))))
+    return _Replicates(sample.y[rows], treated, before, simulate(effects))
 
 
 def _from_stan(posterior: Posterior, rng: np.random.Generator, seed: int) -> _Replicates:

@@ -203,6 +203,7 @@ def subgroups(
         distribution=Draws(draws["effect"]),
         engine="stan",
         model="subgroups",
+        details={"subgroups": found},
         diagnostics=run.rescaled(unit),
         samples=dataset({**draws, "subgroup_effect": ("subgroup", effects)}, subgroup=found.names),
         sample_stats=run.sample_stats,

@@ -11,7 +11,7 @@ from bayesie.effect.evidence import Evidence
 from bayesie.effect.likelihood import critical
 from bayesie.effect.units import Estimand
 from bayesie.errors import InputError
-from bayesie.regression.least_squares import group_sums, least_squares
+from bayesie.regression.least_squares import Fit, group_sums, least_squares
 from bayesie.regression.variance import Uncertainty, satterthwaite, uncertainty, variance_kind
 from bayesie.tables import columns
 from bayesie.tables.arms import TREATED
@@ -29,6 +29,8 @@ class SubgroupEstimates:
     """
 
     names: list[str]
+    group: Ints  # of each row
+    fit: Fit
     sizes: Ints
     shares: Floats
     estimable: Bools
@@ -100,6 +102,8 @@ def subgroup_estimates(evidence: Evidence, by: str) -> SubgroupEstimates:
         covariance = overlap * np.sqrt(np.outer(variances, variances))
     return SubgroupEstimates(
         names=names,
+        group=group,
+        fit=fit,
         sizes=np.bincount(group),
         shares=shares,
         estimable=both,

@@ -22,6 +22,7 @@ from bayesie.study.record import Record
 from bayesie.study.schema import Study
 from bayesie.study.sections.base import Context, Finding, OutcomeSection, Results
 from bayesie.tables.cells import key
+from bayesie.tables.columns import has_values
 
 Progress = Callable[[str], None]
 PACKAGES = ("bayesie", "numpy", "scipy", "pandas", "scikit-learn", "cmdstanpy", "arviz")
@@ -93,7 +94,7 @@ class Runner:
         for name, section in sections:
             self.progress(f"Estimating [{name}]")
             # An outcome that another section supplies, such as a long-term one, need not be in the trial.
-            own = [o for o in study.outcome if o.name not in claimed or _measured_in(context, o.source)]
+            own = [o for o in study.outcome if o.name not in claimed or has_values(context.data, o.source)]
             found = section.analyse(context if isinstance(section, OutcomeSection) else replace(context, outcomes=own))
             taken = {(one.analysis, one.outcome.name, one.part) for one in results.findings}
             again = any((one.analysis, one.outcome.name, one.part) in taken for one in found.findings)
@@ -153,10 +154,6 @@ class Runner:
         like_this_one = self.study.model_copy(update={"plan": PlanSettings(**self.study.plan.model_dump(include=kept))})
         plans = planning.plans(like_this_one, outcome, posteriors, self.threshold(found).value)
         return [planning.section(f"Is another trial worth it? ({found.evidence.outcome.title})", plans, self.study)]
-
-
-def _measured_in(context: Context, column: str) -> bool:
-    return any(key(name) == key(column) and context.data[name].notna().any() for name in context.data.columns)
 
 
 def _refuse_unused(prior: Prior, findings: Sequence[Finding]) -> None:

@@ -39,6 +39,10 @@ def find(data: pd.DataFrame, name: str) -> Any:
     return found[0]
 
 
+def has_values(data: pd.DataFrame, name: str | None) -> bool:
+    return name is not None and any(key(column) == key(name) and data[column].notna().any() for column in data.columns)
+
+
 def place(data: pd.DataFrame, position: int) -> str:
     unit = data.index.name if data.index.name in ("line", "row") else "row"
     source = data.attrs.get("source")

@@ -1,5 +1,7 @@
 """An outcome column: its transforms, and the description that unit conversion needs."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -59,20 +61,21 @@ def describe(
     unit_range = low >= 0 and high <= 1
     binary = unit_range and not transform and bool(((y == 0) | (y == 1)).all())
     share = binary or (unit_range and own in ("", "pp"))
-    mean = sd = level = None
-    if controls.sum() > 1:
-        w = None if weights is None else weights[controls]
-        mean = float(np.average(y[controls], weights=w))
-        variance = np.average((y[controls] - mean) ** 2, weights=w)
-        sd = float(np.sqrt(variance * controls.sum() / (controls.sum() - 1)))
-        level = float(np.average(np.exp(y[controls]), weights=w)) if own == "log" and high < 100 else None
-    return Outcome(
-        name=name,
-        label=data.attrs.get("labels", {}).get(columns.find(data, name)),
-        units="" if share else own,
-        binary=binary,
-        share=share,
+    label = data.attrs.get("labels", {}).get(columns.find(data, name))
+    return with_controls(
+        Outcome(name=name, label=label, units="" if share else own, binary=binary, share=share), y, controls, weights
+    )
+
+
+def with_controls(outcome: Outcome, y: Floats, controls: Bools, weights: Floats | None) -> Outcome:
+    if (n := controls.sum()) < 2:
+        return replace(outcome, control_mean=None, control_sd=None, control_level=None)
+    values, w = y[controls], None if weights is None else weights[controls]
+    mean = float(np.average(values, weights=w))
+    logged = outcome.units == "log" and values.max() < 100
+    return replace(
+        outcome,
         control_mean=mean,
-        control_sd=sd,
-        control_level=level,
+        control_sd=float(np.sqrt(np.average((values - mean) ** 2, weights=w) * n / (n - 1))),
+        control_level=float(np.average(np.exp(values), weights=w)) if logged else None,
     )

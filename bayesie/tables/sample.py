@@ -17,7 +17,7 @@ from bayesie.tables import columns
 from bayesie.tables.arms import CONTROL, TREATED, Arms, Level, read_arms
 from bayesie.tables.columns import Categories, Names
 from bayesie.tables.covariates import Encoding, blank
-from bayesie.tables.outcomes import Winsorise, describe, transformed
+from bayesie.tables.outcomes import Winsorise, describe, transformed, with_controls
 
 
 class Rows:
@@ -108,6 +108,10 @@ class Sample:
     @property
     def cluster(self) -> Ints | None:
         return None if self.clusters is None else self.clusters.codes
+
+    def outcome_against(self, controls: Bools) -> Outcome:
+        """The outcome, described by another control group than the control arm."""
+        return with_controls(self.outcome, self.y, controls, self.weights)
 
     def without(self, unwanted: Bools, reason: str) -> "Sample":
         """This sample less some of its rows, which are counted under `reason`."""

@@ -1,7 +1,7 @@
 """Adjusting for covariates with a model for each arm, alone or with propensity weights."""
 
 import math
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -23,15 +23,15 @@ from bayesie.regression.logistic import logit
 from bayesie.regression.propensity import aipw_scores, overlap
 from bayesie.regression.resampling import bootstrap, cross_fit, independent_units, make_folds
 from bayesie.regression.variance import Uncertainty
-from bayesie.tables.arms import Level
 from bayesie.tables.columns import Names
-from bayesie.tables.outcomes import Winsorise
+from bayesie.tables.options import Clustered, takes
 from bayesie.tables.sample import Sample
 
 REFITS = 100
 BOTH = (Estimand.ATE, Estimand.ATT)
 
 
+@takes(Clustered)
 def response_surface(
     data: pd.DataFrame,
     outcome: str,
@@ -40,14 +40,8 @@ def response_surface(
     covariates: Names,
     estimand: str = "ate",
     learner: Any = None,
-    cluster: str | None = None,
-    weights: str | None = None,
-    treated: Level = None,
-    control: Level = None,
-    transform: str | None = None,
-    winsorise: Winsorise = None,
-    units: str | None = None,
     seed: int = 1,
+    **options: Unpack[Clustered],
 ) -> Evidence:
     """Fit the outcome in each arm, and average the predicted difference over everyone, or over the treated.
 
@@ -55,19 +49,7 @@ def response_surface(
     of covariates. A scikit-learn `learner` gets bootstrap errors, which ignore its bias: prefer `aipw` for those.
     """
     wanted = read_estimand(estimand)
-    sample = observed(
-        data,
-        outcome,
-        treatment,
-        covariates=covariates,
-        cluster=cluster,
-        weights=weights,
-        treated=treated,
-        control=control,
-        transform=transform,
-        winsorise=winsorise,
-        units=units,
-    )
+    sample = observed(data, outcome, treatment, covariates=covariates, **options)
     propensity = logit(sample.treated * 1.0, sample.x, sample.weights).fitted
     _, check = overlap(sample, propensity, wanted == Estimand.ATT)
     m0, m1 = arm_predictions(sample, learner=learner, seed=seed)
@@ -114,6 +96,7 @@ def _model_errors(sample: Sample, target: Floats) -> tuple[Floats, Floats]:
     return errors, scaled
 
 
+@takes(Clustered)
 def aipw(
     data: pd.DataFrame,
     outcome: str,
@@ -124,14 +107,8 @@ def aipw(
     learner: Any = None,
     propensity_learner: Any = None,
     folds: int = 5,
-    cluster: str | None = None,
-    weights: str | None = None,
-    treated: Level = None,
-    control: Level = None,
-    transform: str | None = None,
-    winsorise: Winsorise = None,
-    units: str | None = None,
     seed: int = 1,
+    **options: Unpack[Clustered],
 ) -> Evidence:
     """Augmented inverse propensity weighting, cross-fitted (Chernozhukov et al. 2018).
 
@@ -139,19 +116,7 @@ def aipw(
     outcome) and a logit, unless scikit-learn learners are given. Rows, or clusters, are dealt into folds in turn.
     """
     wanted = read_estimand(estimand)
-    sample = observed(
-        data,
-        outcome,
-        treatment,
-        covariates=covariates,
-        cluster=cluster,
-        weights=weights,
-        treated=treated,
-        control=control,
-        transform=transform,
-        winsorise=winsorise,
-        units=units,
-    )
+    sample = observed(data, outcome, treatment, covariates=covariates, **options)
     x, y, arm = sample.x, sample.y, sample.treated
     fold = make_folds(independent_units(sample)[0], folds, seed, arm)
     fitted, _ = cross_fit(x, arm * 1.0, fold, sample.weights, learner=propensity_learner, binary=True, seed=seed)

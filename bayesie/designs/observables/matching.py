@@ -1,7 +1,7 @@
 """Exact and propensity-score matching."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 import numpy as np
 import pandas as pd
@@ -18,9 +18,8 @@ from bayesie.regression.least_squares import group_sums, least_squares
 from bayesie.regression.logistic import Logit, logit
 from bayesie.regression.propensity import overlap
 from bayesie.regression.variance import uncertainty
-from bayesie.tables.arms import Level
 from bayesie.tables.columns import Names
-from bayesie.tables.outcomes import Winsorise
+from bayesie.tables.options import Clustered, takes
 from bayesie.tables.sample import Sample
 
 
@@ -33,6 +32,7 @@ class Matched(NamedTuple):
     other: Floats
 
 
+@takes(Clustered)
 def match(
     data: pd.DataFrame,
     outcome: str,
@@ -43,13 +43,7 @@ def match(
     estimand: str = "att",
     caliper: float | None = None,
     replace: bool = True,
-    cluster: str | None = None,
-    weights: str | None = None,
-    treated: Level = None,
-    control: Level = None,
-    transform: str | None = None,
-    winsorise: Winsorise = None,
-    units: str | None = None,
+    **options: Unpack[Clustered],
 ) -> Evidence:
     """Match on the covariates exactly, or on the nearest propensity score. Ties are averaged.
 
@@ -59,21 +53,9 @@ def match(
     wanted, exact = read_estimand(estimand), one_of("method", method, ("propensity", "exact")) == "exact"
     if (exact and (caliper is not None or not replace)) or (caliper is not None and not caliper > 0):
         raise InputError("caliper, which must be above zero, and replace=False are for method='propensity' only.")
-    if not replace and (wanted == Estimand.ATE or weights):
+    if not replace and (wanted == Estimand.ATE or options.get("weights")):
         raise InputError("Matching without replacement gives the effect on the treated, unweighted. Use replace=True.")
-    sample = observed(
-        data,
-        outcome,
-        treatment,
-        covariates=covariates,
-        cluster=cluster,
-        weights=weights,
-        treated=treated,
-        control=control,
-        transform=transform,
-        winsorise=winsorise,
-        units=units,
-    )
+    sample = observed(data, outcome, treatment, covariates=covariates, **options)
     arm, checks = sample.treated, []
     model = None if exact else logit(arm * 1.0, sample.x, sample.weights)
     cell = pd.DataFrame(sample.x).groupby(list(range(sample.x.shape[1]))).ngroup().to_numpy() if exact else None

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import product
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -17,9 +18,8 @@ from bayesie.regression.confounding import BinaryConfounding, adjusted, confound
 from bayesie.regression.logistic import logit
 from bayesie.regression.propensity import overlap
 from bayesie.regression.ranking import SHARES, Ranking
-from bayesie.tables.arms import Level
 from bayesie.tables.columns import Names
-from bayesie.tables.outcomes import Winsorise
+from bayesie.tables.options import Compared, takes
 from bayesie.tables.sample import Sample
 
 CONFOUNDER_R2 = 0.05
@@ -94,6 +94,7 @@ class Policy(Printed):
         ]
 
 
+@takes(Compared)
 def evaluate_policy(
     data: pd.DataFrame,
     outcome: str,
@@ -103,31 +104,14 @@ def evaluate_policy(
     score: str,
     better: str = "higher",
     strength: float = 2.0,
-    weights: str | None = None,
-    treated: Level = None,
-    control: Level = None,
-    transform: str | None = None,
-    winsorise: Winsorise = None,
-    units: str | None = None,
+    **options: Unpack[Compared],
 ) -> Policy:
     """The outcome if those with the highest `score` were treated. A 0/1 score is a rule.
 
     It uses the observed outcome where the rule agrees with what was done, and the response surface elsewhere.
     For a 0/1 outcome, bands cover unseen confounders with odds ratios up to `strength`.
     """
-    sample = observed(
-        data,
-        outcome,
-        treatment,
-        covariates=covariates,
-        extra=[score],
-        weights=weights,
-        treated=treated,
-        control=control,
-        transform=transform,
-        winsorise=winsorise,
-        units=units,
-    )
+    sample = observed(data, outcome, treatment, covariates=covariates, extra=[score], **options)
     if not strength >= 1:
         raise InputError(f"strength is an odds ratio of 1 or more, but is {strength}.")
     check = overlap(sample, logit(sample.treated * 1.0, sample.x, sample.weights).fitted)[1]

@@ -1,7 +1,7 @@
 """Backtests: hide a long-term outcome that the trial has, predict it, and compare."""
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple, Unpack
 
 import numpy as np
 import pandas as pd
@@ -18,10 +18,10 @@ from bayesie.regression.combination import weighted_sum
 from bayesie.regression.resampling import in_parallel, independent_units, make_folds
 from bayesie.regression.trial import trial_evidence
 from bayesie.tables import columns
-from bayesie.tables.arms import CONTROL, Level
+from bayesie.tables.arms import CONTROL
 from bayesie.tables.columns import Names
 from bayesie.tables.covariates import blank
-from bayesie.tables.outcomes import Winsorise
+from bayesie.tables.options import Randomised, takes
 from bayesie.tables.sample import select
 
 ALL = "all surrogates"
@@ -136,6 +136,7 @@ def _sets(surrogates: list[str]) -> dict[str, list[str]]:
     return growing | {ALL: surrogates} | less_one
 
 
+@takes(Randomised)
 def surrogate_backtest(
     experiment: pd.DataFrame,
     observational: pd.DataFrame | None = None,
@@ -144,16 +145,8 @@ def surrogate_backtest(
     treatment: str,
     surrogates: Names,
     covariates: Names = None,
-    strata: Names = None,
-    cluster: str | None = None,
-    weights: str | None = None,
-    treated: Level = None,
-    control: Level = None,
-    other_arms: Names = None,
-    transform: str | None = None,
-    winsorise: Winsorise = None,
-    units: str | None = None,
     seed: int = 1,
+    **options: Unpack[Randomised],
 ) -> Backtest:
     """Compare experimental, index and score estimates, for each `outcome` (a wave) and set of surrogates.
 
@@ -161,15 +154,6 @@ def surrogate_backtest(
     control group, so that a direct effect cannot leak into the index. All sets use the same rows.
     """
     shorts = columns.names(surrogates)
-    measure: dict[str, Any] = {"transform": transform, "winsorise": winsorise, "units": units}
-    design: dict[str, Any] = {
-        "strata": strata,
-        "cluster": cluster,
-        "weights": weights,
-        "treated": treated,
-        "control": control,
-        "other_arms": other_arms,
-    }
     if not shorts or not columns.names(outcome):
         raise InputError("A backtest needs at least one outcome and one surrogate.")
     experiment = experiment if experiment.index.is_unique else experiment.reset_index(drop=True)
@@ -182,8 +166,7 @@ def surrogate_backtest(
             covariates=covariates,
             required=shorts,
             two_arms=True,
-            **measure,
-            **design,
+            **options,
         )
         truth, used = trial_evidence(sample), experiment[sample.rows.kept]
         if observational is None:
@@ -193,10 +176,7 @@ def surrogate_backtest(
             pairs = [(used, observational[~np.any([blank(observational, s) for s in shorts], axis=0)])]
         trials = []
         for label, chosen in _sets(shorts).items():
-            both = [
-                pair_samples(ours, theirs, name, treatment, chosen, covariates, measure, **design)
-                for ours, theirs in pairs
-            ]
+            both = [pair_samples(ours, theirs, name, treatment, chosen, covariates, options) for ours, theirs in pairs]
             for samples in both if label == ALL and observational is not None else ():
                 compare(samples)
             by_index, by_score = (

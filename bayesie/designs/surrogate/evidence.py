@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 import pandas as pd
 
 from bayesie.designs.surrogate import estimators
 from bayesie.designs.surrogate.estimators import Estimate
-from bayesie.designs.surrogate.samples import Samples, compare, has_values, pair_samples
+from bayesie.designs.surrogate.samples import Samples, compare, pair_samples
 from bayesie.effect.evidence import Caveat, Evidence
 from bayesie.effect.exhibits import Check
 from bayesie.effect.priors import Prior
@@ -22,9 +22,8 @@ from bayesie.regression.trial_checks import attrition
 from bayesie.regression.two_stage import TwoStage
 from bayesie.regression.variance import satterthwaite
 from bayesie.tables import columns
-from bayesie.tables.arms import Level
-from bayesie.tables.columns import Names
-from bayesie.tables.outcomes import Winsorise
+from bayesie.tables.columns import Names, has_values
+from bayesie.tables.options import Randomised, takes
 from bayesie.tables.sample import select
 
 FAILS_BELOW = 0.05
@@ -57,10 +56,9 @@ def _estimate(
     learner: Any,
     direct_effect: Prior | None,
     seed: int,
-    measure: dict[str, Any],
-    design: dict[str, Any],
+    options: Randomised,
 ) -> Evidence:
-    samples = pair_samples(experiment, observational, outcome, treatment, surrogates, covariates, measure, **design)
+    samples = pair_samples(experiment, observational, outcome, treatment, surrogates, covariates, options)
     checks = [
         samples.trial.rows.check(),
         samples.observed.rows.check("observational rows"),
@@ -84,7 +82,7 @@ def _estimate(
     )
     withheld = None
     if has_values(experiment, outcome):
-        known = {"outcome": outcome, "treatment": treatment, "two_arms": True, **measure, **design}
+        known = {"outcome": outcome, "treatment": treatment, "two_arms": True, **options}
         tests, withheld = _against_the_truth(
             evidence, experiment, columns.names(surrogates), columns.names(covariates), known
         )
@@ -157,6 +155,7 @@ def _against_the_truth(
     return checks, f"{FAILED}. {told}." if failed else None
 
 
+@takes(Randomised)
 def surrogate_index(
     experiment: pd.DataFrame,
     observational: pd.DataFrame,
@@ -167,16 +166,8 @@ def surrogate_index(
     covariates: Names = None,
     learner: Any = None,
     direct_effect: Prior | None = None,
-    strata: Names = None,
-    cluster: str | None = None,
-    weights: str | None = None,
-    treated: Level = None,
-    control: Level = None,
-    other_arms: Names = None,
-    transform: str | None = None,
-    winsorise: Winsorise = None,
-    units: str | None = None,
     seed: int = 1,
+    **options: Unpack[Randomised],
 ) -> Evidence:
     """The effect on the long-term outcome as the observational sample predicts it from the surrogates.
 
@@ -184,15 +175,6 @@ def surrogate_index(
     surrogates; it widens posteriors. `update(..., engine="stan")` fits both stages of the linear index together.
     If the experiment has the outcome too, it is used only for a backtest.
     """
-    measure = {"transform": transform, "winsorise": winsorise, "units": units}
-    design = {
-        "strata": strata,
-        "cluster": cluster,
-        "weights": weights,
-        "treated": treated,
-        "control": control,
-        "other_arms": other_arms,
-    }
     return _estimate(
         "index",
         experiment,
@@ -204,11 +186,11 @@ def surrogate_index(
         learner,
         direct_effect,
         seed,
-        measure,
-        design,
+        options,
     )
 
 
+@takes(Randomised)
 def surrogate_score(
     experiment: pd.DataFrame,
     observational: pd.DataFrame,
@@ -220,16 +202,8 @@ def surrogate_score(
     doubly_robust: bool = False,
     learner: Any = None,
     direct_effect: Prior | None = None,
-    strata: Names = None,
-    cluster: str | None = None,
-    weights: str | None = None,
-    treated: Level = None,
-    control: Level = None,
-    other_arms: Names = None,
-    transform: str | None = None,
-    winsorise: Winsorise = None,
-    units: str | None = None,
     seed: int = 1,
+    **options: Unpack[Randomised],
 ) -> Evidence:
     """Observational outcomes, weighted by the chance of treatment given the surrogates and by the sampling score.
 
@@ -239,15 +213,6 @@ def surrogate_score(
         raise InputError(
             "The score's weights come from logits. A learner needs doubly_robust=True, or surrogate_index."
         )
-    measure = {"transform": transform, "winsorise": winsorise, "units": units}
-    design = {
-        "strata": strata,
-        "cluster": cluster,
-        "weights": weights,
-        "treated": treated,
-        "control": control,
-        "other_arms": other_arms,
-    }
     method = "doubly robust" if doubly_robust else "score"
     return _estimate(
         method,
@@ -260,6 +225,5 @@ def surrogate_score(
         learner,
         direct_effect,
         seed,
-        measure,
-        design,
+        options,
     )

@@ -19,8 +19,9 @@ from bayesie.regression.logistic import logit
 from bayesie.regression.variance import Uncertainty, uncertainty, variance_kind
 from bayesie.tables import columns
 from bayesie.tables.cells import key
-from bayesie.tables.columns import Names
+from bayesie.tables.columns import Names, has_values
 from bayesie.tables.covariates import Encoding
+from bayesie.tables.options import Measured, Randomised
 from bayesie.tables.sample import Sample, refuse_double_roles, select
 
 OBSERVATIONAL = "observational"
@@ -62,10 +63,6 @@ class Samples:
         )
 
 
-def has_values(data: pd.DataFrame, name: str | None) -> bool:
-    return any(key(column) == key(name) and data[column].notna().any() for column in data.columns)
-
-
 def pair_samples(
     experiment: pd.DataFrame,
     observational: pd.DataFrame,
@@ -73,9 +70,10 @@ def pair_samples(
     treatment: str,
     surrogates: Names,
     covariates: Names,
-    measure: dict[str, Any],
-    **design: Any,
+    options: Randomised,
 ) -> Samples:
+    design: dict[str, Any] = dict(options)
+    measure = {name: design.pop(name, None) for name in Measured.__annotations__}
     shorts, baselines = columns.names(surrogates), columns.names(covariates)
     if not shorts:
         raise InputError("No surrogates are given. List the short-term outcomes that both samples have.")
@@ -94,7 +92,7 @@ def pair_samples(
             except InputError as error:
                 raise InputError(f"The {which} lacks '{name}', which it needs. {error}") from None
     refuse_double_roles(experiment, {"a surrogate": shorts, "a covariate": baselines})
-    cluster = design["cluster"] if has_values(observational, design["cluster"]) else None
+    cluster = design["cluster"] if has_values(observational, design.get("cluster")) else None
     observed = select(
         observational, outcome=outcome, treatment=None, covariates=shorts + baselines, cluster=cluster, **measure
     )

@@ -8,13 +8,13 @@ from pydantic import Field
 from bayesie.decision.persistence import persistence
 from bayesie.designs.surrogate.backtest import surrogate_backtest
 from bayesie.designs.surrogate.evidence import surrogate_index, surrogate_score
-from bayesie.designs.surrogate.samples import has_values
 from bayesie.effect.exhibits import Check, Section
 from bayesie.effect.priors import Normal
 from bayesie.errors import InputError, suggestion
 from bayesie.study.sections.base import Context, OutcomeSection, Results, finding, measured
 from bayesie.study.settings import Columns, Settings
 from bayesie.tables.cells import key
+from bayesie.tables.columns import has_values
 
 
 class DirectEffect(Settings):

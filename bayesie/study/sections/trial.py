@@ -9,10 +9,11 @@ from pydantic import Field
 from bayesie.decision.joint import rank_arms
 from bayesie.designs.itt import itt
 from bayesie.designs.iv import iv
-from bayesie.effect.exhibits import Section, Table
+from bayesie.effect.exhibits import Section, Table, Text
 from bayesie.effect.priors import Flat
 from bayesie.effect.wording import chance
 from bayesie.errors import InputError
+from bayesie.inference.predictive import predictive_check
 from bayesie.inference.subgroups import subgroups
 from bayesie.inference.update import update
 from bayesie.study.outcome import OutcomeSettings
@@ -103,6 +104,8 @@ def _subgroups(context: Context, main: Finding, column: str) -> tuple[Finding, l
     priors = {FLAT: Flat(), **context.priors(main)}
     fits = {name: subgroups(main.evidence, prior, by=column, seed=context.seed) for name, prior in priors.items()}
     exhibits = fits[FLAT].exhibits(context.threshold(main), main.outcome.better)
+    fit_check = predictive_check(list(fits.values())[-1].overall, context.seed)
+    exhibits += [Text(text=fit_check.message), *filter(None, [fit_check.table])]
     parts = [
         finding(
             f"{main.analysis} by {column}",
