@@ -25,8 +25,8 @@ from bayesie.tables.columns import Names
 from bayesie.tables.covariates import Encoding
 from bayesie.tables.options import Randomised, takes
 
-TREES = 80  # for each fold
-TUNING_TREES = 32
+TREES = 44  # for each fold
+TUNING_TREES = 20
 # Each fold helps to predict every other, so with no heterogeneity each pair of rows enters a test twice.
 CROSS_FIT_INFLATION = 2.0
 
@@ -222,7 +222,7 @@ def grow_forest(scored: Scored, encoding: Encoding, seed: int) -> CausalForest:
         return float((w * predicted) @ scored.scores / (math.sqrt(w @ predicted**2) + 1e-9 * unit))
 
     rarer = min(sample.treated.mean(), 1 - sample.treated.mean())
-    leaves = sorted({max(sample.n // share, int(5 / rarer)) for share in (25, 80, 250)}, reverse=True)
+    leaves = sorted({max(sample.n // share, int(5 / rarer)) for share in (40, 100, 250)}, reverse=True)
     leaf = leaves[int(np.argmax(in_parallel(out_of_bag_fit, leaves)))] if len(leaves) > 1 else leaves[0]
     fitted = in_parallel(lambda k: held_out(k, leaf, TREES), range(FOLDS))
     raw = np.empty(sample.n)
