@@ -27,6 +27,7 @@ def test_decision_matches_the_normal_closed_form(better, sign):
     net, sd = 10 * (2 * worth - 400), 15 * worth
     assert decision.prob_cost_effective == pytest.approx(stats.norm.cdf(net / sd))
     assert (decision.expected_net_benefit, decision.evpi) == pytest.approx((net, normal_loss(net, sd)))
+    assert decision.net_benefit_interval == pytest.approx(stats.norm.interval(0.95, net, sd))
     assert decision.expected_loss["stop"] - decision.expected_loss["scale_up"] == pytest.approx(net)
     assert (decision.break_even, decision.benefit_cost_ratio) == pytest.approx((sign * 400 / worth, worth / 200))
     assert decision.benefit_cost_interval == pytest.approx(np.array(stats.norm.interval(0.95, 2, 1.5)) * worth / 400)

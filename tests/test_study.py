@@ -13,6 +13,8 @@ from simulated import trial
 import bayesie as bi
 from bayesie.commands import examples
 from bayesie.report import output
+from bayesie.report.reading import Reading
+from bayesie.study.schema import read_study
 
 ROOT = Path(__file__).parent.parent
 
@@ -64,7 +66,7 @@ def test_a_run_matches_python_repeats_itself_and_redraws_without_inputs(study, t
     (out / "report.html").unlink()
     bi.redraw(out, language="es")
     assert (out / "report.html").read_bytes() == first[out / "report.html"] and "La mejor estimación" in (
-        out / "brief.html"
+        out / "brief-es.html"
     ).read_text()
 
 
@@ -90,6 +92,7 @@ def test_lower_is_better_flips_the_side(study, record):
     higher, lower = (record(study(f'better = "{side}"')).analyses[0] for side in ("higher", "LOWER"))
     assert higher.updates[1].after.prob_cost_effective + lower.updates[1].after.prob_cost_effective == pytest.approx(1)
     assert [check.name for check in lower.checks if not check.passed] == ["threshold"]
+    assert Reading(lower).headline.startswith("No verdict")
 
 
 def test_without_a_threshold_money_gives_the_break_even_effect(study, record):
@@ -98,6 +101,15 @@ def test_without_a_threshold_money_gives_the_break_even_effect(study, record):
     assert found.money[0].payoffs[1].prob_cost_effective == pytest.approx(
         found.analyses[0].updates[1].after.prob_cost_effective
     )
+
+
+@pytest.mark.parametrize("typed", ["0.3", "-0.3"])
+def test_respondents_thresholds_are_falls_where_lower_is_better(study, record, typed):
+    path = study('better = "lower"', text=STUDY.replace("threshold = 0.2", ""))
+    header, *rows = (path.parent / "beans.csv").read_text().splitlines()
+    (path.parent / "beans.csv").write_text("\n".join([f"{header},threshold", *(f"{row},{typed}" for row in rows)]))
+    found = record(path).analyses[0]
+    assert (found.threshold, found.threshold_source) == (-0.3, "respondents")
 
 
 def test_rows_are_filtered_and_arms_ranked(study, record):
@@ -152,6 +164,7 @@ def test_text_stays_text(study, tmp_path):
     ("change", "message"),
     [
         (("threshold", "treshold"), "outcome 1: the key 'treshold' is not known here. Did you mean 'threshold'"),
+        (("0.2", '0.2\nlanguage = "es"'), "at the top of the file"),
         (('["x"]', '["xx"]'), "data.csv has no column 'xx'. Did you mean 'x'"),
         (('name = "y"', 'name = "x"'), "priors for 'y', but the study has no such outcome"),
         (("0.2", '"5%"'), "ambiguous"),
@@ -182,6 +195,12 @@ def test_a_threshold_in_points_on_a_binary_outcome_must_say_so(study, record):
 
 def test_files_saved_in_format_1_open_whole(tmp_path):
     saved = ROOT / "tests/files/format-1"
+    assert [name for name, _ in read_study(saved / "study.toml").sections()] == [
+        "design",
+        "heterogeneity",
+        "aipw",
+        "graph",
+    ]
     priors = bi.read_priors(saved / "priors.locked.json")
     assert priors.locked and priors["exports_any", "academics"].mean() == pytest.approx(10.5, abs=0.01)
     (tmp_path / "results.json").write_bytes((saved / "results.json").read_bytes())

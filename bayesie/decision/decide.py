@@ -28,6 +28,7 @@ class Decision(Printed):
 
     prob_cost_effective: float
     expected_net_benefit: float
+    net_benefit_interval: tuple[float, float]
     expected_loss: Mapping[str, float]
     benefit_cost_ratio: float
     benefit_cost_interval: tuple[float, float]
@@ -45,7 +46,7 @@ class Decision(Printed):
     def __repr__(self) -> str:
         lines = [
             f"Chance that it pays: {chance(self.prob_cost_effective)}",
-            f"Expected net benefit: {number(self.expected_net_benefit)}",
+            f"Expected net benefit: {number(self.expected_net_benefit)} ({span(self.net_benefit_interval)})",
             f"Benefit-cost ratio: {number(self.benefit_cost_ratio)} ({span(self.benefit_cost_interval)})",
             *([f"Break-even effect: {number(self.break_even)}"] if self.break_even is not None else []),
             f"Expected loss: {number(self.expected_loss['scale_up'])} if scaled up, "
@@ -100,11 +101,12 @@ def decide(
         shares = np.random.default_rng([seed, 1]).random((len(values) + 1, len(effects)))
         benefits = sum(factor * values[j].at(shares[j]) * gains[j](effects[:, j]) for j in range(len(values)))
         summary = _from_draws(np.asarray(benefits), price.at(shares[-1]))
-    pays, benefit, loss_if_scaled, ratios = summary
+    pays, benefit, loss_if_scaled, (ratios, nets) = summary
     net = benefit - price.mean
     return Decision(
         prob_cost_effective=pays,
         expected_net_benefit=scale * net,
+        net_benefit_interval=(scale * float(nets[0]), scale * float(nets[1])),
         expected_loss={"scale_up": scale * loss_if_scaled, "stop": scale * max(loss_if_scaled + net, 0)},
         benefit_cost_ratio=benefit / price.mean if price.mean else math.copysign(math.inf, benefit),
         benefit_cost_interval=(float(ratios[0]), float(ratios[1])),
@@ -113,15 +115,16 @@ def decide(
     )
 
 
-def _ratio_interval(benefits: Floats, costs: Floats) -> Floats:
+def _intervals(benefits: Floats, costs: Floats) -> Floats:
+    """The 95% intervals of the benefit-cost ratio, and of the net benefit."""
     ratios = np.divide(benefits, costs, out=np.copysign(np.inf, benefits), where=costs > 0)
-    return np.asarray(np.quantile(ratios, [0.025, 0.975], method="inverted_cdf"))
+    return np.asarray(np.quantile([ratios, benefits - costs], [0.025, 0.975], axis=1, method="inverted_cdf").T)
 
 
 def _from_draws(benefits: Floats, costs: Floats) -> tuple[float, float, float, Floats]:
-    """The chance of paying, the mean benefit, the expected loss from scaling up, and the ratio's interval."""
+    """The chance of paying, the mean benefit, the expected loss from scaling up, and the intervals."""
     loss = float(np.maximum(costs - benefits, 0).mean())
-    return float((benefits > costs).mean()), float(benefits.mean()), loss, _ratio_interval(benefits, costs)
+    return float((benefits > costs).mean()), float(benefits.mean()), loss, _intervals(benefits, costs)
 
 
 def _one_outcome(
@@ -136,10 +139,10 @@ def _one_outcome(
         pays = posterior.prob_above(even) if gain.sign > 0 else posterior.cdf(even)
         ends = factor * value.mean * gain(np.array(posterior.interval()))
         loss = float(masses @ np.maximum(price.mean - benefits, 0))
-        return pays, float(masses @ benefits), loss, _ratio_interval(ends, np.full(2, price.mean))
+        return pays, float(masses @ benefits), loss, _intervals(ends, np.full(2, price.mean))
     from scipy.stats import qmc
 
     shares = qmc.Sobol(3, seed=seed).random(QUASI_DRAWS).T.clip(1e-6, 1 - 1e-6)
     drawn = factor * value.at(shares[0]) * gain(posterior.quantile(shares[1]))
-    pays, _, loss, ratios = _from_draws(drawn, price.at(shares[2]))
-    return pays, float(masses @ benefits), loss, ratios
+    pays, _, loss, intervals = _from_draws(drawn, price.at(shares[2]))
+    return pays, float(masses @ benefits), loss, intervals

@@ -17,6 +17,7 @@ from bayesie.effect.units import Outcome, read_units, sign_of
 from bayesie.errors import InputError
 from bayesie.inference.exact import tabulate
 from bayesie.inference.posterior import Posterior
+from bayesie.regression.variance import MIN_CLUSTERS
 
 SIZES = (50, 100, 200, 400, 800, 1600, 3200, 6400, 12800)
 MAX_SIZES = 200
@@ -44,7 +45,7 @@ class Plan(Printed):
 def plan(
     prior: Prior | Posterior,
     *,
-    sizes: Sequence[int] = SIZES,
+    sizes: Sequence[int] | None = None,
     control_sd: float | None = None,
     control_mean: float | None = None,
     binary: bool = False,
@@ -77,8 +78,11 @@ def plan(
     """
     if not isinstance(prior, Prior | Posterior) or isinstance(prior, Flat):
         raise InputError("Planning needs a proper prior, such as an elicited one, or a posterior.")
-    if not 0 < len(sizes) <= MAX_SIZES or min(sizes) < 4:
-        raise InputError(f"sizes must list 1 to {MAX_SIZES} sample sizes, each of 4 or more.")
+    sizes = [n for n in SIZES if n >= 2 * MIN_CLUSTERS * cluster_size] if sizes is None else sizes
+    if not 0 < len(sizes) <= MAX_SIZES or min(sizes) < MIN_CLUSTERS * cluster_size:
+        raise InputError(
+            f"sizes must list 1 to {MAX_SIZES} sample sizes, each of at least {MIN_CLUSTERS} people or whole clusters."
+        )
     if isinstance(prior, Posterior):
         outcome, belief = prior.evidence.outcome, prior.distribution
     else:
@@ -149,7 +153,9 @@ def _planned_outcome(prior: Prior, binary: bool, units: str, mean: float | None,
     if sd is None and prior.units == "sd":
         sd, units = 1.0, "sd"
     if sd is None:
-        raise InputError("Planning needs control_sd, the outcome's SD or, for a 0/1 outcome, control_mean.")
+        raise InputError(
+            "Give control_sd, the outcome's SD. Only a 0/1 outcome, with priors in pp, can do with control_mean alone."
+        )
     is_share = binary or (prior.units == "pp" and not units and sd <= 0.5)
     return Outcome(name=prior.outcome, units=units, binary=binary, share=is_share, control_mean=mean, control_sd=sd)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from bayesie.effect.exhibits import Chart, Exhibit, Interval, Intervals, Mark, Panels, Table, series
-from bayesie.effect.units import axis_label
+from bayesie.effect.units import Outcome, axis_label, sign_of
 from bayesie.effect.wording import number, span
 from bayesie.elicitation.fitting import FAMILIES
 from bayesie.elicitation.histogram import Answer
@@ -86,6 +86,13 @@ def _quantiles(answer: Answer) -> list[float]:
 def thresholds(prior: ElicitedPrior) -> list[float]:
     """The smallest effects that respondents said would justify scaling up, in the grid's units."""
     return [answer.threshold for answer in prior.answers if answer.threshold is not None]
+
+
+def thresholds_for(prior: ElicitedPrior, outcome: Outcome, better: str) -> list[float]:
+    """Those thresholds in the outcome's units. Where lower is better, each is a fall, with or without its minus
+    sign.
+    """
+    return [(bar if sign_of(better) > 0 else -abs(bar)) * outcome.factor(prior.units) for bar in thresholds(prior)]
 
 
 def respondents(groups: Groups) -> list[Exhibit]:

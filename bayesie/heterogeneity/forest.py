@@ -150,7 +150,9 @@ class CausalForest(Printed):
             Intervals(
                 title="Effects by quartile of predicted effect", x_label=outcome.axis_label, rows=rows, marks=marks
             ),
-            groups.pairwise_table(self.tests, outcome.reader_scale),
+            groups.pairwise_table(
+                self.tests, outcome.reader_scale, "Variances are doubled, as the same rows formed the quartiles."
+            ),
             groups.heat_map(self.scored, self.covariates, "Covariates by quartile"),
         ]
 

@@ -10,7 +10,7 @@ import pandas as pd
 from bayesie.effect.arrays import Bools
 from bayesie.effect.exhibits import HeatMap, Table
 from bayesie.effect.likelihood import two_sided_p
-from bayesie.effect.wording import number
+from bayesie.effect.wording import bare_p, number
 from bayesie.heterogeneity.scores import Scored
 from bayesie.regression.subgroups import holm
 
@@ -29,17 +29,19 @@ def pairwise(scored: Scored, groups: Mapping[str, Bools], inflation: float = 1.0
     return table.assign(p_holm=holm(table.p.to_numpy(dtype=float)))
 
 
-def pairwise_table(tests: pd.DataFrame, scale: float) -> Table:
+def pairwise_table(tests: pd.DataFrame, scale: float, caption: str = "") -> Table:
     rows = [
         [
             f"{t.group} less {t.less}",
             number(scale * t.difference, scale * t.se),
             number(scale * t.se, scale * t.se),
-            number(t.p_holm, 0.01),
+            bare_p(t.p_holm),
         ]
         for t in tests.itertuples()
     ]
-    return Table(title="Differences between groups", columns=["", "Difference", "SE", "p (Holm)"], rows=rows)
+    return Table(
+        title="Differences between groups", columns=["", "Difference", "SE", "p (Holm)"], rows=rows, caption=caption
+    )
 
 
 def covariate_means(scored: Scored, groups: Mapping[str, Bools]) -> pd.DataFrame:

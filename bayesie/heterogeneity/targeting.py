@@ -54,7 +54,7 @@ class Rule:
     @property
     def verdict(self) -> str:
         if abs(self.autoc[0]) <= 1.96 * self.autoc[1]:
-            return "no different from random"
+            return "about as well as random"
         return "better than random" if self.autoc[0] > 0 else "worse than random"
 
 
@@ -100,7 +100,8 @@ class Targeting(Printed):
             rows=rows,
             caption=f"Value is the gain per head, net of a cost equal to an effect of {number(scale * self.threshold)} "
             f"{self.ate.outcome.reader_units} for each person treated, with at most {self.max_share:.0%} "
-            "treated. 95% intervals.",
+            "treated. It is judged in other folds than chose the share, so it falls where that choice is "
+            "unstable. AUTOC and Qini measure how much larger the effect is among those ranked first. 95% intervals.",
         )
 
     @property
@@ -121,10 +122,7 @@ class Targeting(Printed):
                     series=layers,
                 )
             )
-        told = " ".join(
-            f"Targeting by {name} does {rule.verdict.replace('no different from', 'no clearly better or worse than')}."
-            for name, rule in ranked.items()
-        )
+        told = " ".join(f"Targeting by {name} does {rule.verdict}." for name, rule in ranked.items())
         return [
             Text(text=told),
             Panels(

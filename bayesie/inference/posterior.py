@@ -101,6 +101,10 @@ class Posterior(Distribution):
     def _quantile(self, p: Floats) -> Floats:
         return self.distribution.quantile(p)
 
+    def prob_above(self, x: Any) -> Any:
+        """The chance that the effect exceeds `x`: a number in the outcome's own units, or text such as "5 pp"."""
+        return super().prob_above(self.evidence.outcome.amount(x) if isinstance(x, str) else x)
+
     @property
     def mcse(self) -> float:
         """The Monte Carlo error of `mean()`: zero for the exact engine."""

@@ -59,7 +59,14 @@ def predictive_check(posterior: Posterior, seed: int = 1) -> Check:
         ranges = [
             span(np.quantile(values, [0.025, 0.975]), 3 * matters) if len(values) else "–" for values in (before, after)
         ]
-        rows.append([name, number(seen, 3 * matters), *ranges, "fits" if fits else "misfits"])
+        rows.append(
+            [
+                name,
+                number(seen, 3 * matters),
+                *ranges,
+                "fits" if low <= seen <= high else "close" if fits else "misfits",
+            ]
+        )
     message, gaussian = (
         "The model reproduces the share of zeros, the upper tail and each arm's spread.",
         "model" not in posterior.details,
@@ -82,7 +89,8 @@ def predictive_check(posterior: Posterior, seed: int = 1) -> Check:
             title="Predictive checks",
             columns=columns,
             rows=rows,
-            caption=f"The central 95% of simulated trials.{whose}",
+            caption="The central 95% of simulated trials. “Close” is outside their 99%, but by too little to "
+            f"matter.{whose}",
         ),
     )
 

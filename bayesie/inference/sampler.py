@@ -78,6 +78,10 @@ def sample(
     tools = toolchain.ensure()
     model = toolchain.compiled(program, tools)
     for attempt, settings in enumerate(attempts or ATTEMPTS, 1):
+        if attempt > 1:
+            toolchain.announce(
+                f"The Stan model '{Path(program).stem}' has not converged. Trying safer, slower settings."
+            )
         with tempfile.TemporaryDirectory() as folder, toolchain.activated(tools), _stoppable(folder):
             try:
                 fit = model.sample(

@@ -14,7 +14,7 @@ from bayesie.effect.evidence import Evidence
 from bayesie.effect.exhibits import Check, Exhibit, Interval, Intervals, Mark, Table, Text
 from bayesie.effect.priors import Flat, Prior
 from bayesie.effect.units import sign_of
-from bayesie.effect.wording import chance, number, span
+from bayesie.effect.wording import bare_p, chance, number, span
 from bayesie.errors import InputError, listed, one_of
 from bayesie.inference.posterior import Draws, Posterior
 from bayesie.inference.sampler import dataset, prior_data, sample
@@ -88,7 +88,7 @@ class Subgroups(Printed):
         ranked = list(table.effect.sort_values(ascending=False).index)
         drawn, rows = (
             ranked if len(ranked) <= 20 else ranked[:10] + ranked[-10:],
-            [row("Overall", self.overall, 1), row("A new site", self.new_site, 1)],
+            [row("Overall", self.overall, 1), row("A new site or group", self.new_site, 1)],
         )
         for name in drawn:
             rows += [
@@ -100,7 +100,7 @@ class Subgroups(Printed):
                 name,
                 f"{found.n:,.0f}",
                 self.unpooled[name].in_words() if name in self.unpooled else "–",
-                number(found.p_holm, 0.1),
+                bare_p(found.p_holm),
                 told(self.effects[name]),
                 f"{found.pooling:.0%}",
                 chance(found.prob_cost_effective),
@@ -111,7 +111,7 @@ class Subgroups(Printed):
         gaps = [[f"{a} less {b}", told(gap := self.difference(a, b)), chance(gap.prob_above(0.0))] for a, b in pairs]
         summary = (
             f"The size-weighted effect is {told(self.overall)}. True effects differ with an SD of "
-            f"{told(self.between_sd)}, so in a new site expect {told(self.new_site)}."
+            f"{told(self.between_sd)}, so in a new site or group expect {told(self.new_site)}."
         )
         return [
             Text(text=summary),

@@ -8,7 +8,7 @@ from scipy import special
 from bayesie.effect.arrays import Floats, Ints
 from bayesie.effect.exhibits import Check, Table
 from bayesie.effect.likelihood import two_sided_p
-from bayesie.effect.wording import count, number, p_value
+from bayesie.effect.wording import bare_p, count, number, p_value
 from bayesie.errors import listed
 from bayesie.regression.arms import ArmFit
 from bayesie.regression.least_squares import group_sums, least_squares
@@ -101,7 +101,7 @@ def balance(sample: Sample) -> Check:
         ps.append(two_sided_p(difference / se, df))
         gaps.append(abs(difference) / sd)
         means = [number(float(np.average(values[arm], weights=w[arm])), sd / 5) for arm in (~treated, treated)]
-        rows.append([name, *means, number(difference / sd, 0.1), f"{ps[-1]:.2f}"])
+        rows.append([name, *means, number(difference / sd, 0.1), bare_p(ps[-1])])
     if not ps:
         return Check(name="balance", status="ok", message="No covariate varies within strata.")
     p = float(-special.expm1(len(ps) * special.log1p(-min(ps))))

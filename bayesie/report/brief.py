@@ -7,7 +7,7 @@ from importlib import resources
 from typing import Any
 
 from bayesie.effect.wording import number
-from bayesie.report.reading import Reading, chance_range, sum_of_money, verdict
+from bayesie.report.reading import Reading, chance_range, money_figures, verdict
 from bayesie.study.record import Money
 
 MAX_FINDINGS = 6
@@ -31,6 +31,11 @@ class Brief:
     def _local(self, digits: str) -> str:
         return digits.replace(",", "\u202f").replace(".", ",") if self.language == "es" else digits
 
+    def _plainly(self, label: str) -> str:
+        for term, words in self.words["terms"].items():
+            label = label.replace(f"({term})", f"({words})")
+        return label
+
     def _chances(self, chances: Iterable[float]) -> str:
         return (
             chance_range(chances, self.words["to"]).replace("<", self.words["under"]).replace(">", self.words["over"])
@@ -39,17 +44,17 @@ class Brief:
     def _decision(self, money: Money) -> tuple[str, str, list[str]]:
         words = self.words
         chances = [payoff.prob_cost_effective for payoff in money.payoffs]
-        nets = [payoff.expected_net_benefit for payoff in money.payoffs]
-        amounts = f" {words['to']} ".join(
-            dict.fromkeys(self._local(sum_of_money(x, money)) for x in (min(nets), max(nets)))
-        )
+        expected, lowest, highest = money_figures(money)
+        amounts = self._local(f" {words['to']} ".join(expected))
         sentences = [
             words["pays_chance"].format(chance=self._chances(chances)),
             words["gain_all" if money.participants else "gain_each"].format(
                 participants=self._local(f"{money.participants or 1:,.0f}"),
                 amount=f"{money.currency} {amounts}".strip(),
             ),
-            words["counted"].format(outcomes="; ".join(money.outcomes)),
+            words["downside"].format(lowest=self._local(lowest), highest=self._local(highest)),
+            words["cost"].format(cost=f"{money.currency} {self._local(number(money.cost))}".strip()),
+            words["counted"].format(outcomes=self._plainly("; ".join(money.outcomes))),
         ]
         return (
             verdict(chances),
@@ -60,7 +65,7 @@ class Brief:
     def _finding(self, reading: Reading) -> tuple[str, list[str]]:
         one, words = reading.analysis, self.words
         told = words.get(f"helps_{reading.verdict}") if one.threshold is None else None
-        heading = f"{one.label}: {told or words[reading.verdict]}"
+        heading = f"{self._plainly(one.label)}: {told or words[reading.verdict]}"
         if one.withheld:
             return heading, [words["withheld"]]
 
@@ -73,6 +78,9 @@ class Brief:
         if math.isfinite(found.upper - found.lower):
             ends = {"lower": amount(found.lower, spread, False), "upper": amount(found.upper, spread, False)}
             sentences = [words["estimate"].format(estimate=amount(found.estimate, spread), **ends)]
+        sentences += [words["size"].format(n=self._local(f"{one.n:,}"))] if one.n else []
+        if reading.verdict == "margin":
+            return heading, [*sentences, words["allows_harm"]]
         if one.threshold is not None:
             side = "above" if one.better == "higher" else "below"
             sentences.append(words[side].format(bar=amount(one.threshold, None, False)))

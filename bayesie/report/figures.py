@@ -145,7 +145,9 @@ def _intervals(canvas: Any, plot: Intervals) -> None:
         axes.plot(row.estimate, y, "o", ms=6.5, color=colour, mfc="white" if row.hollow else colour, zorder=3)
     _draw_marks(axes, plot.marks)
     for mark in plot.marks:
-        axes.text(mark.at, 1.01, mark.label, transform=axes.get_xaxis_transform(), ha="center", fontsize=8.5)
+        axes.text(
+            mark.at, 1.01, mark.label, transform=axes.get_xaxis_transform(), ha="center", va="bottom", fontsize=8.5
+        )
     axes.set(yticks=range(len(labels)), yticklabels=labels, ylim=(len(labels) - 0.4, -0.6), xlim=(low, high))
     axes.set_xlabel(_wrapped(plot.x_label, 70))
     axes.locator_params(axis="x", nbins=6)

@@ -23,7 +23,9 @@ def write_output(record: Record, folder: Path, files: Mapping[str, str], languag
     readings = [Reading(one) for one in record.analyses if one.part is None]
     money = [one for one in record.money if one.payoffs]
     by_label = {reading.analysis.label: reading for reading in readings}
-    with staged(folder, stale=[f"{FIGURES}/{Path(name).name}" for name in earlier]) as scratch:
+    with staged(
+        folder, stale=[*(f"{FIGURES}/{Path(name).name}" for name in earlier), "brief-en.html", "brief-es.html"]
+    ) as scratch:
         page = Page(scratch, record.note)
         values = {
             "title": record.title,
@@ -38,7 +40,9 @@ def write_output(record: Record, folder: Path, files: Mapping[str, str], languag
             "p_value": p_value,
         }
         page.write("report.html", values)
-        page.write("brief.html", {"title": record.title, **Brief(language or record.language).values(readings, money)})
+        for tongue in {record.language, language or record.language}:
+            name = "brief.html" if tongue == record.language else f"brief-{tongue}.html"
+            page.write("brief.html", {"title": record.title, **Brief(tongue).values(readings, money)}, name)
         (scratch / "table.xlsx").write_bytes(paper.excel(record.title, record.note, readings))
         (scratch / FIGURES).mkdir(exist_ok=True)
         texts = {

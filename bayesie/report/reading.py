@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 
 from bayesie.effect.exhibits import Check, Interval, Intervals, Mark, Table
-from bayesie.effect.units import axis_label
+from bayesie.effect.units import axis_label, sign_of
 from bayesie.effect.wording import chance, number, span
 from bayesie.study.record import FLAT, Analysis, Money, Summary, Update
 from bayesie.study.views import DATA_ALONE, shown
@@ -22,6 +22,7 @@ _HEADLINES = {  # with a threshold, and without
     "unlikely": ("Probably not enough to pay", "It probably does not help"),
     "depends": ("Whether it is enough depends on the prior", "Whether it helps depends on the prior"),
     "unclear": ("Unclear whether it is enough to pay", "Unclear whether it helps"),
+    "margin": ("No verdict: the threshold allows harm", ""),
     "none": ("No finding", "No finding"),
 }
 _SOURCES = {"study": "", "break_even": ", the break-even effect", "respondents": ", the respondents' median"}
@@ -72,6 +73,9 @@ class Reading:
 
     @property
     def verdict(self) -> str:
+        one = self.analysis
+        if self.chances and sign_of(one.better) * (one.threshold or 0) < 0:
+            return "margin"  # clearing it does not show a benefit, let alone one that pays
         return verdict(self.chances) if self.chances else "none"
 
     @property
@@ -193,6 +197,14 @@ def sum_of_money(value: float, money: Money) -> str:
     return number(value, stakes / 5)
 
 
+def money_figures(money: Money) -> tuple[list[str], str, str]:
+    """The least and most that any prior expects, and the outer ends of their 95% intervals."""
+    nets = [payoff.expected_net_benefit for payoff in money.payoffs]
+    ends = [end for payoff in money.payoffs for end in payoff.net_benefit_interval]
+    expected = list(dict.fromkeys(sum_of_money(net, money) for net in (min(nets), max(nets))))
+    return expected, sum_of_money(min(ends), money), sum_of_money(max(ends), money)
+
+
 def money_headline(money: Money) -> tuple[str, str, str]:
     """The verdict, a heading and a sentence."""
     chances = [payoff.prob_cost_effective for payoff in money.payoffs]
@@ -204,13 +216,17 @@ def money_headline(money: Money) -> tuple[str, str, str]:
         "unclear": "It is unclear whether the programme pays",
     }[verdict(chances)]
     whom = f"{money.participants:,.0f} participants" if money.participants else "each participant"
-    amounts = " to ".join(dict.fromkeys(sum_of_money(net, money) for net in (min(nets), max(nets))))
-    advice = "That favours scaling up. " if min(nets) > 0 else "That favours not scaling up. " if max(nets) < 0 else ""
+    advice = (
+        ""
+        if min(nets) < 0 < max(nets)
+        else f"On average, {'scaling up' if nets[0] > 0 else 'not scaling up'} is the better bet. "
+    )
+    expected, lowest, highest = money_figures(money)
     sentence = (
         "The chance that benefits exceed costs is "
-        f"{chance_range(chances)}{', depending on the prior' * (len(chances) > 1)}. "
-        f"The expected net benefit for {whom} is {f'{money.currency} {amounts}'.strip()}. "
-        f"{advice}Benefits counted: {'; '.join(money.outcomes)}."
+        f"{chance_range(chances)}{', depending on the prior' * (len(chances) > 1)}. For {whom}, the expected net "
+        f"benefit is {f'{money.currency} ' * bool(money.currency)}{' to '.join(expected)}, and it could well "
+        f"turn out anywhere from {lowest} to {highest}. {advice}Benefits counted: {'; '.join(money.outcomes)}."
     )
     return verdict(chances), heading, sentence
 

@@ -99,8 +99,12 @@ def analysis(
     if bar and sign_of(better) * bar < 0:
         message = (
             f"{better.capitalize()} is better, yet the threshold is {'above' if bar > 0 else 'below'} zero, so a "
-            "harmful effect can clear it. If an improvement of that size is meant, change its sign."
+            "harmful effect can clear it. If an improvement of that size is meant, change its sign. If {'lower' "
+            "if bar < 0 else 'higher'} is better, say so with `better`."
         )
+        checks.append(Check(name="threshold", status="warning", message=message))
+    if bar and outcome.share and abs(bar) < evidence.se / 25:
+        message = f'It is only {100 * abs(bar):g} percentage points. For five points, write "5 pp" or 0.05.'
         checks.append(Check(name="threshold", status="warning", message=message))
     sections = [Section(title="The design", exhibits=[*evidence.exhibits, *(caveat.exhibits if caveat else ())])]
     if found.part is None and posteriors:

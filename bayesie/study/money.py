@@ -24,9 +24,7 @@ def break_even(found: Finding, settings: DecisionSettings) -> float:
     """The effect at which this outcome alone repays the mean cost."""
     given = _arguments(settings, found)
     value = positive("value_per_unit", Amount("value_per_unit", money(found.outcome.value_per_unit or 0)).mean)
-    needed = Amount("cost", given["cost"]).mean / (
-        value * years_factor(given["years"], given["decay"], given["discount"])
-    )
+    needed = settings.mean_cost / (value * years_factor(given["years"], given["decay"], given["discount"]))
     return float(Gain.of(found.evidence.outcome, found.outcome.better).effect_for(np.array(needed)))
 
 
@@ -81,6 +79,7 @@ def _appraisal(group: Sequence[Valued], settings: DecisionSettings, seed: int) -
     return Money(
         outcomes=[f.evidence.outcome.title + (f" ({f.qualifier})" if f.qualifier else "") for f in findings],
         currency=settings.currency,
+        cost=settings.mean_cost,
         participants=settings.participants,
         assumptions=f"Each participant costs {amount(settings.cost)}; {values} a year. {timing}"
         + joint * (len(group) > 1),

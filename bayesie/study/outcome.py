@@ -1,9 +1,11 @@
 """The study file's tables about outcomes, beans and money."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, field_validator, model_validator
 
+from bayesie.decision.benefits import Amount, years_factor
+from bayesie.effect.units import read_amount
 from bayesie.study.settings import Columns, Settings, Values
 
 
@@ -69,6 +71,12 @@ class OutcomeSettings(Settings):
     subgroups: Columns = Field(default=[], description="Columns whose groups get partially pooled effects, in Stan.")
     grid: GridSettings | None = Field(default=None, description="The bean grid, as `[outcome.grid]`.")
 
+    @field_validator("threshold")
+    @classmethod
+    def _readable(cls, threshold: float | str) -> float | str:
+        read_amount(threshold)
+        return threshold
+
     @property
     def source(self) -> str:
         return self.column or self.name
@@ -115,6 +123,16 @@ class DecisionSettings(Settings):
         default=None, gt=0, description="The most that can be spent at scale. It limits targeting."
     )
     currency: str = Field(default="", description="Shown beside sums of money.")
+
+    @model_validator(mode="after")
+    def _usable(self) -> Self:
+        years_factor(self.years, self.decay, self.discount)
+        Amount("cost", self.mean_cost, "Count savings as benefits, not as negative costs.")
+        return self
+
+    @property
+    def mean_cost(self) -> float:
+        return self.cost.mean if isinstance(self.cost, Uncertain) else self.cost
 
     def arguments(self) -> dict[str, Any]:
         """As `decide` and `plan` take them."""

@@ -46,7 +46,10 @@ def plans(
         )
     else:
         arguments["threshold"] = threshold
-    return {name: plan(belief, **arguments) for name, belief in beliefs.items()}
+    try:
+        return {name: plan(belief, **arguments) for name, belief in beliefs.items()}
+    except InputError as error:
+        raise InputError(f"[plan], for '{outcome.name}': {error}") from None
 
 
 def before_the_trial(inputs: Inputs) -> Section:
@@ -56,6 +59,10 @@ def before_the_trial(inputs: Inputs) -> Section:
     outcome = planned_outcome(study, [one for one in study.outcome if key(one.name) in inputs.priors])
     found = plans(study, outcome, inputs.priors[key(outcome.name)], outcome.threshold)
     return section(f"Planning a trial: {outcome.label or outcome.name}", found, study)
+
+
+def _money(amount: float) -> str:
+    return number(amount, max(abs(amount) / 10, 10))
 
 
 def section(title: str, found: Mapping[str, Plan], study: Study) -> Section:
@@ -71,9 +78,7 @@ def section(title: str, found: Mapping[str, Plan], study: Study) -> Section:
         elif one.best_size:
             gain = one.table.loc[one.best_size, "net_value"]
             edge = " That is the largest size tried." if one.best_size == one.table.index.max() else ""
-            text += (
-                f" The best size is {one.best_size:,}, worth {currency}{number(gain, gain)} more than it costs.{edge}"
-            )
+            text += f" The best size is {one.best_size:,}, worth {currency}{_money(gain)} more than it costs.{edge}"
         texts.append(Text(text=text))
         rows = [
             [
@@ -81,11 +86,7 @@ def section(title: str, found: Mapping[str, Plan], study: Study) -> Section:
                 *(chance(row[column]) for column in ("power", "assurance")),
                 number(row["posterior_width"] * scale, row["posterior_width"] * scale),
                 chance(row["prob_wrong_decision"]),
-                *(
-                    number(row[c], max(one.evpi or 0, row["trial_cost"]) / 10)
-                    for c in ("evsi", "trial_cost", "net_value")
-                    if c in row
-                ),
+                *(_money(row[c]) for c in ("evsi", "trial_cost", "net_value") if c in row),
             ]
             for size, row in one.table.iterrows()
         ]

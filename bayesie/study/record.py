@@ -75,6 +75,7 @@ class Payoff(Stored):
     prior: str
     prob_cost_effective: float
     expected_net_benefit: float
+    net_benefit_interval: tuple[float, float]
     benefit_cost_ratio: float
     benefit_cost_interval: tuple[float, float]
     break_even: float | None
@@ -88,6 +89,7 @@ class Money(Stored):
 
     outcomes: list[str]
     currency: str
+    cost: float  # the mean, for each participant
     participants: float | None
     assumptions: str
     caveats: list[str] = []

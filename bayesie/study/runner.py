@@ -10,7 +10,7 @@ import numpy as np
 from bayesie.effect.exhibits import Section
 from bayesie.effect.priors import Curve, Prior
 from bayesie.elicitation.priors import ElicitedPrior
-from bayesie.elicitation.summary import thresholds
+from bayesie.elicitation.summary import thresholds_for
 from bayesie.errors import InputError, one_of
 from bayesie.inference import toolchain
 from bayesie.inference.update import ENGINES, about_same_effect, prior_for
@@ -49,7 +49,13 @@ class Runner:
                     _refuse_unused(prior, results.findings)
         analyses, fitted = [], []
         for found, its_priors in zip(results.findings, priors, strict=True):
-            self.progress(f"Updating: {found.evidence.outcome.title}")
+            if found.part is None:
+                slow = (
+                    ""
+                    if found.model == "gaussian"
+                    else f" ({len(its_priors) + 1} Stan fits, which can take minutes each)"
+                )
+                self.progress(f"Updating: {found.evidence.outcome.title}{slow}")
             posteriors = posteriors_for(found, its_priors, self.engine, self.seed)
             analyses.append(analysis(found, its_priors, posteriors, self.threshold(found), self.seed))
             fitted += [(found, posteriors)] if found.part is None and posteriors else []
@@ -139,7 +145,7 @@ class Runner:
         elicited = [
             p for p in self.inputs.priors.get(key(found.outcome.name), {}).values() if isinstance(p, ElicitedPrior)
         ]
-        bars = [bar * outcome.factor(prior.units) for prior in elicited for bar in thresholds(prior)]
+        bars = [bar for prior in elicited for bar in thresholds_for(prior, outcome, found.outcome.better)]
         return Threshold(outcome.amount(float(np.median(bars))), "respondents") if bars else Threshold()
 
     def _one_more_trial(self, fitted: Sequence[money.Valued]) -> list[Section]:

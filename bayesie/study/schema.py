@@ -10,7 +10,14 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, ValidationError, model_validator
 
 from bayesie.errors import InputError, listed
-from bayesie.study.outcome import DecisionSettings, EarlierStudy, ElicitationSettings, OutcomeSettings, PlanSettings
+from bayesie.study.outcome import (
+    DecisionSettings,
+    EarlierStudy,
+    ElicitationSettings,
+    GridSettings,
+    OutcomeSettings,
+    PlanSettings,
+)
 from bayesie.study.sections.base import DesignSection
 from bayesie.study.sections.graph import Graph
 from bayesie.study.sections.heterogeneity import Heterogeneity, Quantiles
@@ -139,5 +146,17 @@ def _what(fault: Any) -> str:
     if fault["type"] == "missing":
         return "this is required, but missing. Add it; `bayesie init` writes an example."
     if fault["type"] == "value_error":
-        return str(fault["ctx"]["error"])
+        message = str(fault["ctx"]["error"])
+        unknown = re.match("the key '(.*?)' is not known here. ", message)
+        homes: dict[str, type[Settings]] = {
+            "at the top of the file, above the first [table]": Study,
+            "under an [[outcome]], above its [outcome.grid]": OutcomeSettings,
+            "under [design]": Trial,
+            "under [decision]": DecisionSettings,
+            "under [outcome.grid]": GridSettings,
+        }
+        home = next(
+            (place for place, table in homes.items() if unknown and key(unknown[1]) in table.model_fields), None
+        )
+        return f"{unknown[0]}It belongs {home}." if unknown and home else message
     return f"{fault['msg'].replace('Input', 'this')}, but is {str(fault['input'])[:80]!r}."

@@ -10,9 +10,9 @@ from bayesie.effect.evidence import Evidence
 from bayesie.effect.exhibits import Chart, Exhibit, Mark, Panels, Table, Text, series
 from bayesie.effect.priors import Flat
 from bayesie.effect.units import sign_of
-from bayesie.effect.wording import chance, number, span
+from bayesie.effect.wording import bare_p, chance, number, span
 from bayesie.elicitation.priors import ElicitedPrior
-from bayesie.elicitation.summary import thresholds
+from bayesie.elicitation.summary import thresholds_for
 from bayesie.inference.posterior import Posterior
 from bayesie.study.record import FLAT
 
@@ -92,7 +92,7 @@ def own_thresholds(
 ) -> list[Exhibit]:
     rows, outcome = [], evidence.outcome
     for name, prior in priors.items():
-        if bars := [bar * outcome.factor(prior.units) for bar in thresholds(prior)]:
+        if bars := thresholds_for(prior, outcome, better):
             median = float(np.median(bars))
             average = float(np.mean([chance_beyond(posteriors[name], bar, better) for bar in bars]))
             at_median = chance(chance_beyond(posteriors[name], median, better))
@@ -121,7 +121,7 @@ def agreement(
             rows.append(
                 [
                     name,
-                    "–" if p is None else "<0.001" if p < 0.001 else number(p, max(p, 0.01)),
+                    "–" if p is None else bare_p(p),
                     "yes" if one.conflict else "no",
                     "–" if worth is None else number(worth, max(worth, 10)),
                     f"{np.exp(one.log_score - checks[best].log_score):.2f}",

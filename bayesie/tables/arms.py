@@ -28,7 +28,7 @@ def read_arms(
     `others` are 0/1 columns that mark further arms, for data with one indicator an arm.
     """
     found = columns.categories(data, treatment)
-    values = found.all_labels()
+    values, shown = found.all_labels(), columns.named_values(data, treatment, found)
     if len(values) < 2:
         raise InputError(
             f"'{treatment}' has a single arm ({listed(values) or 'all blank'}). An effect needs both "
@@ -45,7 +45,9 @@ def read_arms(
     rest = [code for code in range(len(values)) if code not in chosen]
     if chosen == [None, None] or (None in chosen and len(rest) > 1):
         rows = [
-            f"'{v}' (first at {columns.place(data, int((found.codes == c).argmax()))})" for c, v in enumerate(values)
+            f"'{value}'{f' = {label!r}' * (label != value)} (first at "
+            f"{columns.place(data, int((found.codes == c).argmax()))})"
+            for c, (value, label) in enumerate(zip(values, shown, strict=True))
         ]
         raise InputError(
             f"'{treatment}' has the values {', '.join(rows[:8])}, so it is not clear which arm is treated and "
@@ -55,7 +57,6 @@ def read_arms(
         raise InputError(f"`treated` and `control` are both '{treated}'. Name two different arms.")
     order = [rest.pop() if code is None else code for code in chosen] + rest
     codes = np.append(np.argsort(order), -1)[found.codes]
-    shown = columns.named_values(data, treatment, found)
     labels = [shown[code] for code in order]
     if labels == ["0", "1"]:
         labels = ["control", "treated"]

@@ -94,7 +94,8 @@ function readBack() {
   const kind = state.step === 0 ? "practice_lower" : least === most ? "lower" : "lower_range";
   const top = Math.max(...counts());
   const likeliest = bins.filter((_, i) => counts()[i] === top).map((bin) => bin.label).join("; ");
-  return say(kind, { chance: least, least, most, outcome: label }) + " " +
+  const chance = say(kind, { chance: least, least, most, outcome: label });
+  return (words.language === "en" ? chance.replace(/ a (?=(8\d?|11|18)%)/, " an ") : chance) + " " +
     say("likeliest", { bin: likeliest, chance: percent(top) });
 }
 

@@ -11,7 +11,6 @@ from bayesie.heterogeneity.forest import grow_forest
 from bayesie.heterogeneity.scores import score_trial
 from bayesie.heterogeneity.targeting import compare_rules
 from bayesie.heterogeneity.tree import grow_tree
-from bayesie.study.outcome import Uncertain
 from bayesie.study.sections.base import Context, OutcomeSection, Results, finding, measured
 from bayesie.study.settings import Columns
 from bayesie.tables import columns
@@ -91,8 +90,7 @@ class Heterogeneity(OutcomeSection):
             return 1.0 if self.max_share is None else self.max_share
         if not money.participants:
             raise InputError("A budget needs `participants` in [decision]: the number who could be treated.")
-        cost = money.cost.mean if isinstance(money.cost, Uncertain) else money.cost
-        return min(money.budget / max(cost * money.participants, 1e-300), 1.0)
+        return min(money.budget / max(money.mean_cost * money.participants, 1e-300), 1.0)
 
 
 class Quantiles(OutcomeSection):

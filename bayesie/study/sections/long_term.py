@@ -93,4 +93,10 @@ class Persistence(OutcomeSection):
                 raise InputError(f"The wave '{name}' is not an analysed [[outcome]]. {suggestion(name, whole)}")
         rate = self.discount if self.discount is not None else context.budget.discount if context.budget else 0.0
         total = persistence({year: whole[key(name)].evidence for name, year in self.waves.items()}, discount=rate)
-        return Results([finding("persistence", total, context.outcome(self.outcome), years_included=True)])
+        return Results(
+            [
+                finding(
+                    "persistence", total, context.outcome(self.outcome), years_included=True, qualifier="discounted sum"
+                )
+            ]
+        )
