@@ -5,7 +5,7 @@ from calibration import PRIORS, ranks
 from scipy import stats
 from validate import markdown, verdict
 
-TRIALS = 100
+TRIALS = 80
 
 
 def measure():

@@ -224,7 +224,8 @@ def money_headline(money: Money) -> tuple[str, str, str]:
     expected, lowest, highest = money_figures(money)
     sentence = (
         "The chance that benefits exceed costs is "
-        f"{chance_range(chances)}{', depending on the prior' * (len(chances) > 1)}. For {whom}, the expected net "
+        f"{chance_range(chances)}{', depending on the prior' * (chance(min(chances)) != chance(max(chances)))}. "
+        f"For {whom}, the expected net "
         f"benefit is {f'{money.currency} ' * bool(money.currency)}{' to '.join(expected)}, and it could well "
         f"turn out anywhere from {lowest} to {highest}. {advice}Benefits counted: {'; '.join(money.outcomes)}."
     )
