@@ -9,6 +9,7 @@ from simulated import clustered, trial
 import bayesie as bi
 from bayesie.commands.examples import simulated_firms
 
+pytestmark = pytest.mark.slow
 SPIKED = bi.Mixture([0.3, 0.7], [bi.Normal(0, 1e-4), bi.SkewNormal(0.15, 0.1, 3)])
 
 
@@ -26,7 +27,6 @@ def test_with_the_likelihood_off_the_effect_has_the_elicited_prior(name):
     assert drawn.mean() == pytest.approx(SPIKED.mean(), abs=4 * drawn.mcse)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", PRIORS)
 def test_short_calibration_run(name):
     found = ranks(name, 8)

@@ -16,7 +16,7 @@ from bayesie.regression.logistic import Logit, logit
 from bayesie.regression.propensity import design_weights
 from bayesie.regression.resampling import bootstrap, cross_fit, fit_model, make_folds
 from bayesie.regression.two_stage import Stage
-from bayesie.regression.variance import comparison_uncertainty, mean_uncertainty
+from bayesie.regression.variance import comparison_uncertainty, effective_number, mean_uncertainty
 from bayesie.tables import columns
 
 REFITS = 100
@@ -126,8 +126,9 @@ def _part(samples: Samples, errors: Floats, in_trial: bool) -> tuple[Influence, 
 def score(samples: Samples) -> Estimate:
     """The weighted difference in observational outcomes, with the error in all three logits counted.
 
-    A sample that lacks the rare, heavily weighted rows gives both a low estimate and a low variance. So the variance
-    is never taken to be less than that of the linear index, which is the more efficient.
+    A sample that lacks the rare, heavily weighted rows gives both a low estimate and a low variance. So the
+    variance is never taken to be less than that of the linear index, which is the more efficient. Its degrees of
+    freedom fall as a few rows come to dominate it.
     """
     weights, trial, y, x = _Weights(samples), samples.trial, samples.observed.y, samples.observed.x
     high, low = (w * (y - w @ y) for w in (weights.treated, weights.control))
@@ -149,7 +150,13 @@ def score(samples: Samples) -> Estimate:
     parts = [_part(samples, errors, True), _part(samples, high - low + sampling[trial.n :], False)]
     linear = index(samples, None, 0)
     ours, least = (sum(part.values @ part.values for part, _ in found) for found in (parts, linear.parts))
-    parts = [(part._replace(values=part.values * math.sqrt(max(least / ours, 1))), df) for part, df in parts]
+    parts = [
+        (
+            part._replace(values=part.values * math.sqrt(max(least / ours, 1))),
+            min(df, 2 * effective_number(part.values**2)),
+        )
+        for part, df in parts
+    ]
     return linear._replace(method="Surrogate score", value=float((weights.treated - weights.control) @ y), parts=parts)
 
 
