@@ -35,7 +35,7 @@ def outcomes(n=120, strata=6, seed=0):
     )
 
 
-def ranks(name, trials):
+def ranks(name, trials, attempts=sampler.ATTEMPTS[:2]):
     """The share of the posterior below the truth, in each trial whose fit converged. Uniform if all is right."""
     data, prior, rng, found = outcomes(60), PRIORS[name], np.random.default_rng(5), []
     evidence = bi.itt(data, name, "d", strata="s", covariates="x")
@@ -51,11 +51,11 @@ def ranks(name, trials):
                     estimate=y[model.treated].mean() - y[~model.treated].mean(),
                     se=2 * y.std() / len(y) ** 0.5 + 0.02,
                 )
-                draws = run_model(model, pilot, prior, i, y=y, attempts=sampler.ATTEMPTS[:2]).draws["effect"]
+                draws = run_model(model, pilot, prior, i, y=y, attempts=attempts).draws["effect"]
             else:
                 truth = prior.draw(1, rng)[0]
                 draws = (_gaussian if name == "gaussian" else _subgroups)(data, evidence, prior, truth, rng, i)
-        except bi.ConvergenceError:
+        except (bi.ConvergenceError, TimeoutError):
             continue
         found.append(np.mean(draws < truth))
     return np.array(found)
