@@ -1,8 +1,11 @@
 """Time and memory at the usual size, and at ten times it."""
 
+import multiprocessing
+
 import workloads as jobs
 from validate import machine, markdown
 
+LIMIT = 45  # seconds for one job
 SIZES = {
     "`itt` and an exact update": (jobs.exact, 5000),
     "Collapsed Stan": (jobs.collapsed, 5000),
@@ -16,10 +19,17 @@ SIZES = {
 }
 
 
+def cost(workload, size):
+    try:
+        return "{:.3g} s, {:,.0f} MB".format(*jobs.alone(workload, size, LIMIT))
+    except multiprocessing.TimeoutError:
+        return f"**not finished** in {LIMIT} s"
+
+
 def measure():
     rows = []
     for name, (workload, size) in SIZES.items():
-        cells = ["{:.3g} s, {:,.0f} MB".format(*jobs.alone(workload, rows)) for rows in (size, 10 * size)]
+        cells = [cost(workload, rows) for rows in (size, 10 * size)]
         rows.append([name, f"{size:,}", *cells])
         print(rows[-1], flush=True)
     return markdown(["Job", "Usual size", "At that size", "At ten times"], rows) + f"\n\n{machine()}"

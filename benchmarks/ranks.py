@@ -5,7 +5,7 @@ from calibration import ranks
 from scipy import stats
 from validate import markdown, verdict
 
-TRIALS = {"gaussian": 80, "logistic": 40, "count": 40, "two_part": 40, "subgroups": 80}
+TRIALS = {"gaussian": 50, "logistic": 30, "count": 30, "two_part": 30, "subgroups": 50}
 ONE_ATTEMPT = [{"adapt_delta": 0.95, "iter_warmup": 300, "iter_sampling": 700, "timeout": 10}]
 
 

@@ -4,7 +4,6 @@ import multiprocessing
 import resource
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -34,10 +33,10 @@ def _measured(workload, size):
     return seconds(workload(size), 1)[0], resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
 
 
-def alone(workload, size):
-    """Seconds and peak megabytes in a fresh process. The memory includes Python and the data, but not Stan's chains."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
-        return pool.submit(_measured, workload, size).result()
+def alone(workload, size, limit=None):
+    """Seconds and peak megabytes in a fresh process. Memory includes Python and the data, but not Stan's chains."""
+    with multiprocessing.get_context("forkserver").Pool(1) as pool:
+        return pool.apply_async(_measured, (workload, size)).get(limit)
 
 
 def exact(rows):
