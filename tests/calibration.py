@@ -35,30 +35,34 @@ def outcomes(n=120, strata=6, seed=0):
     )
 
 
-def ranks(name, trials, attempts=sampler.ATTEMPTS[:2]):
-    """The share of the posterior below the truth, in each trial whose fit converged. Uniform if all is right."""
-    data, prior, rng, found = outcomes(60), PRIORS[name], np.random.default_rng(5), []
-    evidence = bi.itt(data, name, "d", strata="s", covariates="x")
+def ranks(name, trials):
+    """The share of the posterior below the truth, in each trial that gave a result. Uniform if all is right."""
+    data, prior, rng, found = outcomes(), PRIORS[name], np.random.default_rng(5), []
+    clusters = {"cluster": "c"} if name in MODELS else {}
+    evidence = bi.itt(data.assign(c=data.index % 24), name, "d", strata="s", covariates="x", **clusters)
     if name in MODELS:
         model = MODELS[name](evidence.trial.sample)
         truths = run_model(model, evidence, prior, 1, prior_only=True).thinned(trials)
     for i in range(trials):
         try:
             if name in MODELS:
-                truth, y = truths[i]["effect"], model.generate(truths[i], rng)
-                pilot = replace(
-                    evidence,
-                    estimate=y[model.treated].mean() - y[~model.treated].mean(),
-                    se=2 * y.std() / len(y) ** 0.5 + 0.02,
-                )
-                draws = run_model(model, pilot, prior, i, y=y, attempts=attempts).draws["effect"]
+                truth, draws = truths[i]["effect"], _outcome_model(model, evidence, prior, truths[i], rng, i)
             else:
                 truth = prior.draw(1, rng)[0]
                 draws = (_gaussian if name == "gaussian" else _subgroups)(data, evidence, prior, truth, rng, i)
-        except (bi.ConvergenceError, TimeoutError):
+        except (bi.ConvergenceError, bi.InputError):
             continue
         found.append(np.mean(draws < truth))
     return np.array(found)
+
+
+def _outcome_model(model, evidence, prior, truth, rng, seed):
+    """The nuisance priors stay centred on the first trial, so that they are the priors that the truth came from."""
+    y, sample = np.zeros(evidence.n), model.sample
+    y[model.rows] = model.generate(truth, rng)
+    again = bi.itt(sample.rows.data.assign(y=y), "y", "d", strata="s", covariates="x", cluster="c")
+    type(model)(again.trial.sample)  # refuses what it would refuse a user
+    return run_model(model, again, prior, seed, y=y[model.rows]).draws["effect"]
 
 
 def _gaussian(data, evidence, prior, truth, rng, seed):

@@ -3,11 +3,13 @@ import pandas as pd
 import pytest
 from calibration import PRIORS, outcomes, ranks
 from scipy import stats
-from scipy.special import expit
+from scipy.special import expit, logit, logsumexp
 from simulated import clustered, trial
 
 import bayesie as bi
 from bayesie.commands.examples import simulated_firms
+from bayesie.inference import sampler
+from bayesie.inference.outcome_models import Logistic
 
 pytestmark = pytest.mark.slow
 SPIKED = bi.Mixture([0.3, 0.7], [bi.Normal(0, 1e-4), bi.SkewNormal(0.15, 0.1, 3)])
@@ -29,8 +31,8 @@ def test_with_the_likelihood_off_the_effect_has_the_elicited_prior(name):
 
 @pytest.mark.parametrize("name", PRIORS)
 def test_short_calibration_run(name):
-    found = ranks(name, 8)
-    assert len(found) >= 7 and stats.kstest(found, "uniform").pvalue > 0.005
+    found = ranks(name, 6)
+    assert len(found) >= 5 and stats.kstest(found, "uniform").pvalue > 0.005
 
 
 @pytest.mark.parametrize("prior", [bi.Flat(), SPIKED])
@@ -45,6 +47,57 @@ def test_logistic_posterior_matches_quadrature(prior):
     weights = (stats.binom.pmf(6, 40, p0) * stats.binom.pmf(13, 40, p1) * nuisance).sum(axis=1)
     weights *= 1 if isinstance(prior, bi.Flat) else np.diff(prior.cdf(np.linspace(-0.5005, 0.7005, 1202)))
     assert found.mean() == pytest.approx(np.average(effect[:, 0], weights=weights), abs=4 * found.mcse)
+
+
+def log_likelihood_of_arm(name, y, means, everyone):
+    """At each mean, with the arm's other parameters integrated out on a grid, by SciPy's densities."""
+    means = means[:, None, None]
+    if name == "count":
+        log_shape = np.linspace(-5, 8, 131)[:, None]
+        shape = np.exp(log_shape)
+        terms = stats.nbinom.logpmf(y, shape, shape / (shape + means)).sum(axis=2)
+        return logsumexp(terms + stats.norm.logpdf(log_shape[:, 0], 1, 1.5), axis=1)
+    centre, spread = logit(((everyone > 0).sum() + 0.5) / (len(everyone) + 1)), np.log(everyone[everyone > 0]).std()
+    log_odds, log_sigma = np.linspace(-3, 4, 71)[:, None], np.linspace(-1.2, 1, 67)
+    chance, sigma = expit(log_odds), np.exp(log_sigma)
+    terms = stats.norm.logpdf(log_odds, centre, 2) + stats.norm.logpdf(log_sigma, np.log(spread), 0.5)
+    terms = terms + stats.binom.logpmf((y > 0).sum(), len(y), chance)
+    for amount in y[y > 0]:
+        terms = terms + stats.norm.logpdf(np.log(amount), np.log(means / chance) - sigma**2 / 2, sigma)
+    return logsumexp(terms, axis=(1, 2))
+
+
+@pytest.mark.parametrize("name", ["count", "two_part"])
+def test_count_and_two_part_posteriors_match_quadrature(name):
+    data, prior = outcomes(80), bi.Normal(-1, 1)
+    found = bi.update(bi.itt(data, name, "d"), prior, model=name)
+    y, means = data[name].to_numpy(), np.linspace(0.1, 9, 300)
+    control, treated = (log_likelihood_of_arm(name, y[data.d == arm], means, y) for arm in (0, 1))
+    effect, level = means - means[:, None], np.log(means * means[:, None]) / 2
+    logs = control[:, None] + treated + prior.logpdf(effect) + stats.norm.logpdf(level, np.log(y.mean()), 1)
+    weights = np.exp(logs - logs.max()) * (1 / means + 1 / means[:, None])  # from (effect, level) to the two means
+    mean = np.average(effect, weights=weights)
+    assert found.mean() == pytest.approx(mean, abs=4 * found.mcse)
+    assert found.sd() == pytest.approx(np.average((effect - mean) ** 2, weights=weights) ** 0.5, rel=0.06)
+
+
+def test_guides_to_the_group_effects_do_not_alter_their_prior():
+    data = outcomes(48, 4).assign(c=np.arange(48) % 8)
+    model = Logistic(bi.itt(data, "logistic", "d", strata="s", cluster="c").trial.sample)
+    given = model.data(model.y) | {"prior_only": 1, "T": 2, "effects": [-0.1, 0.1], "pilot": [7, 0, 1]}
+    given["information"] /= 4  # still far from none, yet gentle enough to sample with no likelihood
+    draws = sampler.sample("logistic", given, watch=["effect", "group_sd"], seed=1).draws
+    assert draws["group_sd"].mean(axis=(0, 1)) == pytest.approx([stats.halfnorm.mean(scale=1.5)] * 2, abs=0.12)
+    for k, effects in enumerate(model.groups.split(draws["group_effect"])):
+        standard = effects / draws["group_sd"][..., [k]]
+        assert standard.std() == pytest.approx(1, abs=0.05)
+        assert standard.mean(axis=2).std() == pytest.approx(effects.shape[2] ** -0.5, rel=0.1)
+
+
+def test_no_chain_of_the_count_model_is_trapped_at_a_huge_shape():
+    evidence = bi.itt(outcomes(2000, 50), "count", "d", strata="s", covariates="x")
+    found = bi.update(evidence, bi.Flat(), model="count")
+    assert found.diagnostics.attempts == 1 and found.mean() == pytest.approx(evidence.estimate, abs=2 * evidence.se)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Sampling the logistic, count and two-part models with the prior on the effect in natural units."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,7 +31,6 @@ def run_model(
     *,
     prior_only: bool = False,
     y: Floats | None = None,
-    attempts: Sequence[Mapping[str, Any]] | None = None,
 ) -> Run:
     """Fit the model to its own outcomes, or to others `y` for the same rows."""
     pilot = Student(evidence.estimate, 1.3 * evidence.se, 7)
@@ -40,14 +39,15 @@ def run_model(
     shares = np.clip(low + (high - low) * special.ndtr(np.linspace(-REACH, REACH, 2001)), 1e-14, 1 - 1e-14)
     data = model.data(model.y if y is None else y)
     if prior_only:
-        data |= {name: 0 * data[name] for name in ("stratum_information", "cluster_information")}
+        data["information"] *= 0
     data |= {
         "prior_only": int(prior_only),
         "T": len(shares),
         "effects": np.clip(guide.quantile(shares), *model.bounds),
         "pilot": [pilot.df, pilot.centre, pilot.scale],
     }
-    run = sample(model.name, data, watch=["effect", "level", "b", "group_sd"], seed=seed, attempts=attempts)
+    watch = ["effect", "level", *(name + part for part in model.parts for name in ("b", "group_sd"))]
+    run = sample(model.name, data, watch=watch, seed=seed)
     if np.mean(np.abs(run.draws["score"]) > REACH - 0.1) > 0.001:
         raise ConvergenceError(
             f"The {model.name} model puts the effect on '{evidence.outcome}' far from both the prior and the "
@@ -66,17 +66,13 @@ def sample_natural(evidence: Evidence, prior: Prior, name: str, seed: int, prior
     draws, checks = run.draws, [*model.checks(), *_impossible(model, evidence, prior)]
     checks += [] if prior_only else _against_least_squares(name, evidence, prior, draws["effect"])
     variables: dict[str, Any] = {"effect": draws["effect"], "intercept": ("arm", draws["intercept"])}
-    parts = (
-        {"_whether": (..., 0, slice(None)), "_amount": (..., 1, slice(None))}
-        if "from_whether" in draws
-        else {"": (...,)}
-    )
-    for suffix, part in parts.items():
-        variables[f"standardised_coefficient{suffix}"] = "covariate", draws["b"][part]
-        for k, (level, codes) in enumerate((("stratum", model.stratum), ("cluster", model.cluster))):
-            if codes.any():
-                variables[f"{level}_sd{suffix}"] = draws["group_sd"][part][..., k]
-                variables[f"{level}_effect{suffix}"] = level, draws[f"{level}_effect"][part]
+    for part in model.parts:
+        variables[f"standardised_coefficient{part}"] = "covariate", draws[f"b{part}"]
+        effects = model.groups.split(draws[f"group_effect{part}"])
+        for k, level in enumerate(("stratum", "cluster")):
+            if effects[k].shape[-1] > 1:
+                variables[f"{level}_sd{part}"] = draws[f"group_sd{part}"][..., k]
+                variables[f"{level}_effect{part}"] = level, effects[k]
     if "from_whether" in draws:
         variables |= {key: draws[key] for key in ("effect_on_any", "from_whether")}
         variables["from_how_much"] = draws["effect"] - draws["from_whether"]

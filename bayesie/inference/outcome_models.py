@@ -11,6 +11,7 @@ from scipy import special
 from bayesie.effect.arrays import Floats, Ints
 from bayesie.effect.exhibits import Check
 from bayesie.errors import InputError
+from bayesie.inference.group_effects import Groups, Guide
 from bayesie.regression.least_squares import group_sums, least_squares
 from bayesie.regression.logistic import logit
 from bayesie.regression.propensity import stratum_shares
@@ -36,6 +37,7 @@ class OutcomeModel(ABC):
 
     name: str
     bounds = (-math.inf, math.inf)  # on the effect
+    parts: tuple[str, ...] = ("",)  # how the names of each part's coefficients and group effects end
 
     def __init__(self, sample: Sample) -> None:
         if sample.weights is not None:
@@ -47,11 +49,12 @@ class OutcomeModel(ABC):
         self.sample = sample
         self.rows = np.concatenate([np.flatnonzero(sample.arm == arm) for arm in (CONTROL, TREATED)])
         self.y, self.treated = sample.y[self.rows], sample.treated[self.rows]
-        self.stratum, self.cluster = (
+        stratum, cluster = (
             np.zeros(len(self.y), dtype=int) if groups is None else groups.within(self.rows).codes
             for groups in (sample.strata, sample.clusters)
         )
-        named = {"stratum's treated share": stratum_shares(self.treated, self.stratum, np.ones(len(self.y)))}
+        self.groups = Groups(stratum, cluster)
+        named = {"stratum's treated share": stratum_shares(self.treated, stratum, np.ones(len(self.y)))}
         for name, values in zip(sample.encoding.labels, sample.x[self.rows].T, strict=True):
             named |= _tamed(name, values)
         x = np.column_stack(list(named.values()))
@@ -70,25 +73,12 @@ class OutcomeModel(ABC):
                 f"such rows). {cure}"
             )
 
-    def _shared(self, rows: Ints | slice = slice(None)) -> dict[str, Any]:
-        return {
-            "N": len(self.y[rows]),
-            "N0": int((~self.treated[rows]).sum()),
-            "P": self.x.shape[1],
-            "x": self.x[rows],
-            "S": self.stratum.max() + 1,
-            "C": self.cluster.max() + 1,
-            "stratum": self.stratum[rows] + 1,
-            "cluster": self.cluster[rows] + 1,
-        }
+    def _shared(self, *guides: Guide, rows: Ints | slice = slice(None)) -> dict[str, Any]:
+        sizes = {"N": len(self.y[rows]), "N0": int((~self.treated[rows]).sum()), "P": self.x.shape[1]}
+        return sizes | {"x": self.x[rows]} | self.groups.data(rows, self.x, self.treated * 1.0, guides)
 
-    def _information(self, by_row: Floats) -> dict[str, Floats]:
-        """Roughly how precisely each group's effect is known. It affects speed, never the answer."""
-        groups = {"stratum_information": self.stratum, "cluster_information": self.cluster}
-        return {name: group_sums(by_row, codes) * bool(codes.any()) for name, codes in groups.items()}
-
-    def _linear(self, b: Floats, stratum_effect: Floats, cluster_effect: Floats) -> Floats:
-        return np.asarray(self.x @ b + stratum_effect[self.stratum] + cluster_effect[self.cluster])
+    def _linear(self, draw: Draw, part: str = "") -> Floats:
+        return np.asarray(self.x @ draw[f"b{part}"] + self.groups.by_row(draw[f"group_effect{part}"]))
 
     def _separation(self, event: Floats, what: str) -> list[Check]:
         fitted = logit(event, np.column_stack([self.x, self.treated])).fitted
@@ -127,15 +117,14 @@ class Logistic(OutcomeModel):
         return self._separation(self.y, "the outcome")
 
     def data(self, y: Floats) -> dict[str, Any]:
-        patterns = np.column_stack([self.treated, self.stratum, self.cluster, self.x])
+        patterns = np.column_stack([self.treated, self.groups.stratum, self.groups.cluster, self.x])
         _, first, cell = np.unique(patterns, axis=0, return_index=True, return_inverse=True)
         mean = (self.y.sum() + 0.5) / (len(y) + 1)
-        counts = {"trials": np.bincount(cell), "successes": group_sums(y, cell).astype(int)}
-        information = self._information(np.full(len(y), 0.8 * mean * (1 - mean)))
-        return self._shared(first) | counts | information | {"level_centre": special.logit(mean)}
+        counts = {"trials": np.bincount(cell), "failures": group_sums(1 - y, cell)}
+        return self._shared(self.groups.shares(y), rows=first) | counts | {"level_centre": special.logit(mean)}
 
     def generate(self, draw: Draw, rng: np.random.Generator) -> Floats:
-        eta = self._linear(draw["b"], draw["stratum_effect"], draw["cluster_effect"])
+        eta = self._linear(draw)
         return np.asarray(rng.random(len(eta)) < special.expit(eta + draw["intercept"][self.treated * 1]), dtype=float)
 
 
@@ -149,19 +138,21 @@ class Count(OutcomeModel):
         )
 
     def data(self, y: Floats) -> dict[str, Any]:
-        mean = self.y.mean()
-        information = self._information(np.full(len(y), mean**2 / max(self.y.var(), mean)))
-        return self._shared() | information | {"y": y.astype(int), "level_centre": math.log(mean)}
+        distinct, which = np.unique(y, return_inverse=True)
+        times = [np.bincount(which[self.treated == arm], minlength=len(distinct)) for arm in (False, True)]
+        counts = {"y": y, "D": len(distinct), "distinct": distinct, "times": np.array(times)}
+        return self._shared(self.groups.counts(y)) | counts | {"level_centre": math.log(self.y.mean())}
 
     def generate(self, draw: Draw, rng: np.random.Generator) -> Floats:
         arm = self.treated * 1
-        mean = np.exp(self._linear(draw["b"], draw["stratum_effect"], draw["cluster_effect"]) + draw["intercept"][arm])
+        mean = np.exp(self._linear(draw) + draw["intercept"][arm])
         shape = np.exp(draw["log_shape"])[arm]
         return np.asarray(rng.poisson(np.minimum(rng.gamma(shape, mean / shape), 1e9)).astype(float))
 
 
 class TwoPart(OutcomeModel):
     name = "two_part"
+    parts = ("_whether", "_amount")
 
     def _require(self) -> None:
         self._refuse(
@@ -180,30 +171,21 @@ class TwoPart(OutcomeModel):
 
     def data(self, y: Floats) -> dict[str, Any]:
         share, log_sd = ((self.y > 0).sum() + 0.5) / (len(y) + 1), float(np.log(self.y[self.y > 0]).std())
-        parts = [
-            self._information(by_row) for by_row in (np.full(len(y), 0.8 * share * (1 - share)), (y > 0) / log_sd**2)
-        ]
         positive = np.flatnonzero(y > 0)
-        return (
-            self._shared()
-            | {name: np.array([part[name] for part in parts]) for name in parts[0]}
-            | {
-                "any": (y > 0) * 1,
-                "M": len(positive),
-                "M0": int((~self.treated[positive]).sum()),
-                "positive": positive + 1,
-                "log_amount": np.log(y[positive]),
-                "any_centre": special.logit(share),
-                "log_sd": log_sd,
-                "level_centre": math.log(self.y.mean()),
-            }
-        )
+        return self._shared(self.groups.shares((y > 0) * 1.0), self.groups.amounts(y)) | {
+            "none": (y == 0) * 1,
+            "M": len(positive),
+            "M0": int((~self.treated[positive]).sum()),
+            "positive": positive + 1,
+            "log_amount": np.log(y[positive]),
+            "any_centre": special.logit(share),
+            "log_sd": log_sd,
+            "level_centre": math.log(self.y.mean()),
+        }
 
     def generate(self, draw: Draw, rng: np.random.Generator) -> Floats:
         arm = self.treated * 1
-        whether, amount = (
-            self._linear(draw["b"][k], draw["stratum_effect"][k], draw["cluster_effect"][k]) for k in (0, 1)
-        )
+        whether, amount = (self._linear(draw, part) for part in self.parts)
         positive = rng.random(len(arm)) < special.expit(whether + draw["any_intercept"][arm])
         return np.asarray(positive * rng.lognormal(amount + draw["intercept"][arm], np.exp(draw["log_sigma"])[arm]))
 

@@ -70,14 +70,13 @@ def sample(
     watch: Sequence[str],
     seed: int,
     inits: float | Sequence[Mapping[str, Any]] = 0.5,
-    attempts: Sequence[Mapping[str, Any]] | None = None,
 ) -> Run:
     """Sample with ever safer settings until the `watch`ed quantities, the effect first, have converged."""
     if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**31:
         raise InputError(f"seed must be a whole number from 0 to {2**31 - 1}, but is {seed!r}.")
     tools = toolchain.ensure()
     model = toolchain.compiled(program, tools)
-    for attempt, settings in enumerate(attempts or ATTEMPTS, 1):
+    for attempt, settings in enumerate(ATTEMPTS, 1):
         if attempt > 1:
             toolchain.announce(
                 f"The Stan model '{Path(program).stem}' has not converged. Trying safer, slower settings."

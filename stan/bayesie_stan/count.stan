@@ -3,31 +3,41 @@
 // the mean if not.
 functions {
   #include natural_units.stanfunctions
+
+  // One arm's negative binomial log likelihood, less sum(y * log(mu)). Its gamma functions are the slow part,
+  // so they are taken once for each distinct count.
+  real spread_terms(vector mu, real shape, data vector y, data vector distinct, data vector times) {
+    vector[rows(y)] widening = log(1 + mu * inv(shape));
+    return dot_product(times, lgamma(distinct + shape)) - rows(y) * lgamma(shape) - sum(y) * log(shape)
+           - dot_product(y, widening) - shape * sum(widening);
+  }
 }
 data {
   #include natural_units_data.stanblock
-  vector[S] stratum_information;
-  vector[C] cluster_information;
-  array[N] int<lower=0> y;
+  vector<lower=0>[N] y;
+  int<lower=1> D;
+  vector[D] distinct;                     // the counts that occur
+  array[2] vector[D] times;               // how often each does, among controls and among the treated
 }
 transformed data {
-  matrix[N0, P] x_control = x[:N0];
-  matrix[N - N0, P] x_treated = x[N0 + 1:];
+  real unit = unit_for(information[1]);
 }
 parameters {
   real score;
-  real<offset=level_centre> level;
-  vector[P] b;
-  vector[2] log_shape;                    // variance = mean + mean^2 / shape
-  vector<lower=0>[2] group_sd;            // of strata and of clusters
-  vector[S] stratum_score;
-  vector[C] cluster_score;
+  real<offset=level_centre, multiplier=unit> level;
+  vector<multiplier=unit>[P] b;
+  // Variance = mean + mean^2 / shape. The bounds are far in the prior's tails. Beyond them, rounding gives the
+  // likelihood false peaks that trap a chain.
+  vector<lower=-10, upper=12>[2] log_shape;
+  vector[2] free_sd;
+  vector[S + C] group_score;
 }
 transformed parameters {
-  vector[S] stratum_effect = (S > 1) * stratum_score .* effect_scale(group_sd[1], stratum_information);
-  vector[C] cluster_effect = (C > 1) * cluster_score .* effect_scale(group_sd[2], cluster_information);
-  vector[2] intercept = log(arm_means(effect_at(score, effects), level))
-                        - log_sum_exp(x * b + stratum_effect[stratum] + cluster_effect[cluster]) + log(N);
+  vector[2] group_sd = positive_jacobian(free_sd);  // of strata and of clusters
+  vector[2] log_mean = log(arm_means(effect_at(score, effects), level));
+  vector[S + C] group_effect = group_effects_jacobian(
+    group_score, group_sd, group_level[1] - group_x * b - group_treated * (log_mean[2] - log_mean[1]),
+    information[1], S, home);
 }
 model {
   score ~ std_normal();
@@ -35,16 +45,24 @@ model {
   b ~ std_normal();
   log_shape ~ normal(1, 1.5);
   group_sd ~ std_normal();
-  stratum_score ~ group_scores(group_sd[1], stratum_information);
-  cluster_score ~ group_scores(group_sd[2], cluster_information);
   if (!prior_only) {
-    vector[N] groups = stratum_effect[stratum] + cluster_effect[cluster];
-    y[:N0] ~ neg_binomial_2_log_glm(x_control, intercept[1] + groups[:N0], b, exp(log_shape[1]));
-    y[N0 + 1:] ~ neg_binomial_2_log_glm(x_treated, intercept[2] + groups[N0 + 1:], b, exp(log_shape[2]));
+    vector[N] eta = x * b + group_effect[stratum];
+    if (C > 1) eta += group_effect[cluster];
+    vector[N] size_ = exp(eta);
+    real control = log_mean[1] - log(sum(size_) / N);
+    real treated = log_mean[2] - log(sum(size_) / N);
+    target += dot_product(y, eta) + control * sum(y[:N0]) + treated * sum(y[N0 + 1:])
+              + spread_terms(exp(control) * size_[:N0], exp(log_shape[1]), y[:N0], distinct, times[1])
+              + spread_terms(exp(treated) * size_[N0 + 1:], exp(log_shape[2]), y[N0 + 1:], distinct, times[2]);
     target += -student_t_lpdf(effect_at(score, effects) | pilot[1], pilot[2], pilot[3]);
   }
 }
 generated quantities {
-  // Recomputed from the model's own predictions.
-  real effect = mean(exp(x * b + stratum_effect[stratum] + cluster_effect[cluster])) * (exp(intercept[2]) - exp(intercept[1]));
+  vector[2] intercept;
+  real effect;                            // recomputed from the model's own predictions
+  {
+    real average = mean(exp(x * b + group_effect[stratum] + group_effect[cluster]));
+    intercept = log_mean - log(average);
+    effect = average * (exp(intercept[2]) - exp(intercept[1]));
+  }
 }

@@ -1,6 +1,6 @@
 // A 0/1 outcome: logit(chance) = intercept[arm] + x'b + stratum effect + cluster effect.
 // The effect is the average, over the rows, of the chance if treated less the chance if not.
-// Rows that are alike arrive as one, with their numbers of trials and successes.
+// Rows that are alike arrive as one, with their numbers of trials and failures.
 functions {
   #include natural_units.stanfunctions
 
@@ -35,51 +35,51 @@ functions {
 }
 data {
   #include natural_units_data.stanblock
-  vector[S] stratum_information;
-  vector[C] cluster_information;
-  array[N] int<lower=0> trials, successes;
+  vector<lower=0>[N] trials, failures;
 }
 transformed data {
-  vector[N] share = to_vector(trials) / sum(trials);
+  real unit = unit_for(information[1]);
+  vector[N] share = trials / sum(trials);
 }
 parameters {
   real score;
-  real<offset=level_centre> level;
-  vector[P] b;
-  vector<lower=0>[2] group_sd;            // of strata and of clusters
-  vector[S] stratum_score;
-  vector[C] cluster_score;
+  real<offset=level_centre, multiplier=unit> level;
+  vector<multiplier=unit>[P] b;
+  vector[2] free_sd;
+  vector[S + C] group_score;
 }
 transformed parameters {
-  vector[S] stratum_effect = (S > 1) * stratum_score .* effect_scale(group_sd[1], stratum_information);
-  vector[C] cluster_effect = (C > 1) * cluster_score .* effect_scale(group_sd[2], cluster_information);
+  vector[2] group_sd = positive_jacobian(free_sd);  // of strata and of clusters
+  vector[2] chance = arm_chances(effect_at(score, effects), level);
+  vector[S + C] group_effect = group_effects_jacobian(
+    group_score, group_sd, group_level[1] - group_x * b - group_treated * (logit(chance[2]) - logit(chance[1])),
+    information[1], S, home);
 }
 model {
-  real effect = effect_at(score, effects);
   score ~ std_normal();
   level ~ normal(level_centre, 2);
   b ~ normal(0, 2);
   group_sd ~ normal(0, 1.5);
-  stratum_score ~ group_scores(group_sd[1], stratum_information);
-  cluster_score ~ group_scores(group_sd[2], cluster_information);
   if (!prior_only) {
-    vector[N] eta = x * b + stratum_effect[stratum];
-    if (C > 1) eta += cluster_effect[cluster];
-    vector[2] chance = arm_chances(effect, level);
+    vector[N] eta = x * b + group_effect[stratum];
+    if (C > 1) eta += group_effect[cluster];
     vector[N] odds_against = exp(-eta);
     real centre = dot_product(share, eta);
     real spread = dot_product(share, square(eta)) - square(centre);
-    successes[:N0] ~ binomial_logit(trials[:N0], eta[:N0] + intercept_for(chance[1], odds_against, centre, spread, share));
-    successes[N0 + 1:] ~ binomial_logit(trials[N0 + 1:], eta[N0 + 1:] + intercept_for(chance[2], odds_against, centre, spread, share));
-    target += -student_t_lpdf(effect | pilot[1], pilot[2], pilot[3]);
+    real control = intercept_for(chance[1], odds_against, centre, spread, share);
+    real treated = intercept_for(chance[2], odds_against, centre, spread, share);
+    // The binomial likelihood, written out to reuse the odds.
+    target += -dot_product(trials[:N0], log(1 + exp(-control) * odds_against[:N0]))
+              - dot_product(trials[N0 + 1:], log(1 + exp(-treated) * odds_against[N0 + 1:]))
+              - dot_product(failures, eta) - control * sum(failures[:N0]) - treated * sum(failures[N0 + 1:]);
+    target += -student_t_lpdf(chance[2] - chance[1] | pilot[1], pilot[2], pilot[3]);
   }
 }
 generated quantities {
   vector[2] intercept;
   real effect;                            // recomputed from the model's own predictions
   {
-    vector[N] eta = x * b + stratum_effect[stratum] + cluster_effect[cluster];
-    vector[2] chance = arm_chances(effect_at(score, effects), level);
+    vector[N] eta = x * b + group_effect[stratum] + group_effect[cluster];
     real centre = dot_product(share, eta);
     for (arm in 1:2) intercept[arm] = intercept_for(chance[arm], exp(-eta), centre, dot_product(share, square(eta - centre)), share);
     effect = dot_product(share, inv_logit(intercept[2] + eta) - inv_logit(intercept[1] + eta));

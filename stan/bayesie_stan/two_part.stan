@@ -1,74 +1,89 @@
 // Money with many zeros and a long tail, in two parts: whether there is any (logistic), and how much
 // (lognormal, with its own spread in each arm). Each part has its own intercepts, coefficients, and stratum
-// and cluster effects: index 1 is "whether" and 2 is "how much". The effect is the average, over the rows,
-// of the expected amount if treated less that if not.
+// and cluster effects. The effect is the average, over the rows, of the expected amount if treated less that
+// if not.
 functions {
   #include natural_units.stanfunctions
 }
 data {
   #include natural_units_data.stanblock
-  array[2] vector[S] stratum_information;
-  array[2] vector[C] cluster_information;
-  array[N] int<lower=0, upper=1> any;
+  vector<lower=0, upper=1>[N] none;       // 1 where the amount is zero
   int<lower=0> M, M0;                     // positive rows, of which the first M0 are controls
   array[M] int<lower=1, upper=N> positive;
   vector[M] log_amount;
   real any_centre;                        // the log odds of a positive amount, overall
   real<lower=0> log_sd;                   // the SD of log amounts, overall
 }
+transformed data {
+  real unit_whether = unit_for(information[1]);
+  real unit_amount = unit_for(information[2]);
+  vector[S + C] group_share = rep_vector(0, S + C);
+  for (i in 1:N) {
+    group_share[stratum[i]] += 1.0 / N;
+    group_share[cluster[i]] += 1.0 / N;
+  }
+}
 parameters {
   real score;
-  real<offset=level_centre> level;
-  vector[2] any_intercept;                // control, treated
-  vector[2] log_sigma;
-  array[2] vector[P] b;
-  array[2] vector<lower=0>[2] group_sd;   // of strata and of clusters
-  array[2] vector[S] stratum_score;
-  array[2] vector[C] cluster_score;
+  real<offset=level_centre, multiplier=unit_amount> level;
+  vector<offset=any_centre, multiplier=unit_whether>[2] any_level;  // the average row's log odds: control, treated
+  vector<offset=log(log_sd), multiplier=unit_whether>[2] log_sigma;
+  vector<multiplier=unit_whether>[P] b_whether;
+  vector<multiplier=unit_amount>[P] b_amount;
+  vector[2] free_sd_whether, free_sd_amount;
+  vector[S + C] group_score_whether, group_score_amount;
 }
 transformed parameters {
-  array[2] vector[S] stratum_effect;
-  array[2] vector[C] cluster_effect;
-  for (part in 1:2) {
-    stratum_effect[part] = (S > 1) * stratum_score[part] .* effect_scale(group_sd[part, 1], stratum_information[part]);
-    cluster_effect[part] = (C > 1) * cluster_score[part] .* effect_scale(group_sd[part, 2], cluster_information[part]);
-  }
+  vector[2] group_sd_whether = positive_jacobian(free_sd_whether);  // of strata and of clusters
+  vector[2] group_sd_amount = positive_jacobian(free_sd_amount);
+  // The log of each arm's mean, less what its spread adds to it.
+  vector[2] log_typical = log(arm_means(effect_at(score, effects), level)) - exp(2 * log_sigma) / 2;
+  vector[S + C] group_effect_whether = group_effects_jacobian(
+    group_score_whether, group_sd_whether,
+    group_level[1] - group_x * b_whether - group_treated * (any_level[2] - any_level[1]), information[1], S, home);
+  vector[S + C] group_effect_amount = group_effects_jacobian(
+    group_score_amount, group_sd_amount,
+    group_level[2] - group_x * b_amount - group_treated * dot_product([-1, 1], log_typical - log_inv_logit(any_level)),
+    information[2], S, home);
+  vector[2] any_intercept = any_level - dot_product(group_share, group_effect_whether);
 }
 model {
-  real effect = effect_at(score, effects);
   score ~ std_normal();
   level ~ normal(level_centre, 1);
-  any_intercept ~ normal(any_centre, 2);
+  any_intercept ~ normal(any_centre, 2);  // a shift of any_level, so it needs no Jacobian
   log_sigma ~ normal(log(log_sd), 0.5);
-  b[1] ~ normal(0, 2);
-  b[2] ~ normal(0, log_sd);
-  group_sd[1] ~ normal(0, 1.5);
-  group_sd[2] ~ normal(0, log_sd);
-  for (part in 1:2) {
-    stratum_score[part] ~ group_scores(group_sd[part, 1], stratum_information[part]);
-    cluster_score[part] ~ group_scores(group_sd[part, 2], cluster_information[part]);
-  }
+  b_whether ~ normal(0, 2);
+  b_amount ~ normal(0, log_sd);
+  group_sd_whether ~ normal(0, 1.5);
+  group_sd_amount ~ normal(0, log_sd);
   if (!prior_only) {
-    vector[N] whether = x * b[1] + stratum_effect[1][stratum] + cluster_effect[1][cluster];
-    vector[N] amount = x * b[2] + stratum_effect[2][stratum] + cluster_effect[2][cluster];
+    vector[N] whether = x * b_whether + group_effect_whether[stratum];
+    vector[N] amount = x * b_amount + group_effect_amount[stratum];
+    if (C > 1) {
+      whether += group_effect_whether[cluster];
+      amount += group_effect_amount[cluster];
+    }
+    vector[N] odds_against = exp(-whether);
     vector[N] size_ = exp(amount);
-    vector[2] intercept = log(N * arm_means(effect, level)) - exp(2 * log_sigma) / 2;
-    for (arm in 1:2) intercept[arm] -= log(dot_product(inv_logit(any_intercept[arm] + whether), size_));
-    any[:N0] ~ bernoulli_logit(any_intercept[1] + whether[:N0]);
-    any[N0 + 1:] ~ bernoulli_logit(any_intercept[2] + whether[N0 + 1:]);
+    vector[N] if_control = inv(1 + exp(-any_intercept[1]) * odds_against);
+    vector[N] if_treated = inv(1 + exp(-any_intercept[2]) * odds_against);
+    vector[2] intercept = log_typical - log([dot_product(if_control, size_), dot_product(if_treated, size_)]' / N);
+    // The Bernoulli likelihood, written out to reuse the chances.
+    target += sum(log(if_control[:N0])) + sum(log(if_treated[N0 + 1:])) - dot_product(none, whether)
+              - any_intercept[1] * sum(none[:N0]) - any_intercept[2] * sum(none[N0 + 1:]);
     log_amount[:M0] ~ normal(intercept[1] + amount[positive[:M0]], exp(log_sigma[1]));
     log_amount[M0 + 1:] ~ normal(intercept[2] + amount[positive[M0 + 1:]], exp(log_sigma[2]));
-    target += -student_t_lpdf(effect | pilot[1], pilot[2], pilot[3]);
+    target += -student_t_lpdf(effect_at(score, effects) | pilot[1], pilot[2], pilot[3]);
   }
 }
 generated quantities {
-  vector[2] intercept = log(arm_means(effect_at(score, effects), level)) - exp(2 * log_sigma) / 2;
+  vector[2] intercept = log_typical;
   real effect;                            // recomputed from the model's own predictions
   real effect_on_any;
   real from_whether;                      // the part of the effect due to more rows having any, at control amounts
   {
-    vector[N] whether = x * b[1] + stratum_effect[1][stratum] + cluster_effect[1][cluster];
-    vector[N] size_ = exp(x * b[2] + stratum_effect[2][stratum] + cluster_effect[2][cluster]);
+    vector[N] whether = x * b_whether + group_effect_whether[stratum] + group_effect_whether[cluster];
+    vector[N] size_ = exp(x * b_amount + group_effect_amount[stratum] + group_effect_amount[cluster]);
     array[2] vector[N] chance, expected;
     for (arm in 1:2) {
       chance[arm] = inv_logit(any_intercept[arm] + whether);
