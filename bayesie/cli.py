@@ -21,7 +21,8 @@ from bayesie.effect.exhibits import Exhibit, Table, Text
 from bayesie.elicitation.summary import fits_table
 from bayesie.errors import BayesieError
 from bayesie.inference import toolchain
-from bayesie.report.reading import Reading, money_headline
+from bayesie.report.appraisal import appraisals
+from bayesie.report.reading import Reading
 from bayesie.study.inputs import Inputs
 from bayesie.study.runner import Progress
 from bayesie.study.views import shown
@@ -57,6 +58,7 @@ def _show(exhibits: Iterable[Exhibit]) -> None:
             for row in exhibit.rows:
                 table.add_row(*map(RichText, row))
             Console(width=None if sys.stdout.isatty() else 160).print(table)
+            print(f"{exhibit.caption}\n" * bool(exhibit.caption), end="")
 
 
 @contextmanager
@@ -106,8 +108,7 @@ def init(
 @app.command()
 def elicit(study: StudyFile = Path("study.toml"), out: Out = Path("forms"), language: Language = None) -> None:
     """Write the bean board, an XLSForm, a paper card and an entry sheet from the study's grids."""
-    for name, purpose in write_forms(study, out, language).items():
-        print(f"{out / name}: {purpose}")
+    print("\n".join(write_forms(study, out, language)))
 
 
 @priors_app.command()
@@ -176,16 +177,13 @@ def run(
     with _progress() as progress:
         record = run_inputs(inputs, out, engine, seed, progress)
     print(
-        "\n".join(
-            map(
-                str,
-                filter(None, [record.title, record.note, *inputs.notes, *(inputs.beans.notes if inputs.beans else ())]),
-            )
-        )
+        *filter(None, [record.title, record.note, *inputs.notes, *(inputs.beans.notes if inputs.beans else ())]),
+        sep="\n",
     )
-    for money in record.money:
-        print("\n{1}. {2}".format(*money_headline(money)) if money.payoffs else "")
-    for reading in (Reading(one) for one in record.analyses if one.part is None):
+    readings = [Reading(one) for one in record.analyses if one.part is None]
+    for option in appraisals(record, readings):
+        print(f"\n{option.heading}. {option.sentence}", *option.caveats, sep="\n  ")
+    for reading in readings:
         one = reading.analysis
         print(f"\n{one.label}. {reading.headline}.\n  {reading.finding}")
         chances = ", ".join(f"{reading.chance(update.after)} ({shown(update.prior)})" for update in one.updates)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ from simulated import trial
 
 import bayesie as bi
 from bayesie.decision.joint import joint_draws
+from bayesie.effect.evidence import Caveat
 from bayesie.regression.combination import error_correlation
 
 
@@ -129,6 +131,42 @@ def test_planning_counts_the_design_and_values_one_more_trial():
     assert bi.plan(normal(1, 2, n=100), sizes=[400]).table.posterior_width[400] == pytest.approx(
         3.92 * 0.8**0.5, rel=0.01
     )
+
+
+def test_planning_for_two_benefits_matches_the_normal_closed_form():
+    priors = [bi.Normal(0.2, 0.15), bi.Normal(-1, 2)]
+    money = {"value_per_unit": [100, 5], "better": ["higher", "lower"], "cost": 20, "participants": 1000}
+    found = bi.plan(priors, control_sd=[1, 10], correlation=0.3, sizes=[400], effect=0.25, **money)
+    sd, se = np.hypot(15, 10), 0.1 * np.sqrt(100**2 + 50**2 + 2 * 0.3 * 100 * 50)
+    assert found.table.evsi[400] == pytest.approx(1000 * normal_loss(5, sd**2 / np.hypot(sd, se)), rel=0.015)
+    assert found.prob_wrong_without_trial == pytest.approx(stats.norm.cdf(-5 / sd), abs=0.006)
+    alone = bi.plan(priors[0], control_sd=1, sizes=[400], effect=0.25).table
+    assert found.table[["se", "power", "assurance"]].values == pytest.approx(alone[["se", "power", "assurance"]].values)
+
+
+def test_one_more_trial_of_two_outcomes_is_worth_one_of_their_sum():
+    data = trial(400).assign(z=lambda f: f.x - f.y / 2, both=lambda f: 2 * f.y - 3 * f.z)
+    y, z, both = (bi.update(bi.itt(data, name, "d"), bi.Flat()) for name in ("y", "z", "both"))
+    money = {"cost": 0.9, "participants": 1000, "sizes": [200, 800]}
+    joint = bi.plan([y, z], value_per_unit=[2, 3], better=["higher", "lower"], **money)
+    direct = bi.plan(both, value_per_unit=1, **money)
+    assert direct.table.evsi.min() > 1
+    assert joint.table.evsi.tolist() == pytest.approx(direct.table.evsi.tolist(), rel=0.06)
+
+
+def test_with_several_benefits_a_caveat_is_about_where_their_sum_turns():
+    told = []
+    doubted = replace(bi.from_estimate(3, 0.01), caveat=lambda turn: told.append(turn) or Caveat(""))
+    bi.decide([normal(2, 0.01), bi.update(doubted, bi.Flat())], value_per_unit=[10, 5], cost=25, correlation=np.eye(2))
+    assert told == [pytest.approx(1, abs=0.01)]
+
+
+def test_priors_and_posteriors_read_amounts_alike():
+    prior = bi.Normal(5, 3, units="pp")
+    posterior = bi.update(bi.from_estimate(0.05, 0.02, binary=True), prior)
+    assert (prior.prob_above("5 pp"), posterior.cdf("5 pp"), posterior.prob_above("5 pp")) == pytest.approx([0.5] * 3)
+    with pytest.raises(bi.InputError, match="cannot convert"):
+        prior.cdf("0.2 sd")
 
 
 def meta_inputs(case):

@@ -7,13 +7,23 @@ from xml.etree import ElementTree
 import openpyxl
 import pandas as pd
 import pytest
+from conftest import STUDY as TRIAL
 from playwright.sync_api import sync_playwright
 from pyxform.xls2xform import convert
 from simulated import trial
 
 import bayesie as bi
 from bayesie.commands.elicit import write_forms
+from bayesie.effect.units import Outcome
 from bayesie.elicitation.forms.questionnaire import packaged_wording, read_wording
+from bayesie.elicitation.grids import suggest_edges
+from bayesie.report.appraisal import Appraisal
+from bayesie.report.brief import Brief
+from bayesie.report.pages import Page
+from bayesie.report.reading import Reading
+from bayesie.study.inputs import Inputs
+from bayesie.study.record import Variation
+from bayesie.study.runner import Runner
 
 STUDY = """title = '</script><script>window.broken = 1</script> ${x}'
 data = "data.csv"
@@ -107,6 +117,34 @@ def test_the_card_and_the_brief_each_print_on_one_page(browser, forms, study):
         assert page.pdf(format="A4").count(b"/Type /Page\n") == 1 and not page.evaluate("window.broken")
 
 
+def test_a_crowded_brief_still_prints_on_one_page(browser, study):
+    path = study(
+        '[decision]\ncost = 1\nparticipants = 100000\ncurrency = "USD"',
+        top='language = "es"',
+        text=TRIAL + "value_per_unit = 5\n",
+    )
+    record = Runner(Inputs(path), None, None, lambda step: None).run()[0]
+    label = "Ingreso mensual del hogar a los dos años (visitas domiciliarias)"
+    one = record.analyses[0].model_copy(update={"label": label, "reader_units": "percentage points"})
+    money = record.money[0].model_copy(update={"outcomes": [label] * 3})
+    for caveat, arms in ((None, 0), (None, 4), ("assumes", 2)):
+        readings = [Reading(one.model_copy(update={"caveat": caveat}))] * 20
+        options = [Appraisal(money.model_copy(update={"arm": str(arm)}), readings) for arm in range(arms)]
+        values = Brief("es").values(readings, options, [Variation(label=label, differs=True)] * arms)
+        Page(path.parent, "Simulated").write("brief.html", {"title": "Programa", **values})
+        page = browser.new_page()
+        page.goto((path.parent / "brief.html").as_uri())
+        assert page.pdf(format="A4").count(b"/Type /Page\n") == 1
+
+
+def test_forms_use_stata_labels_and_say_when_there_are_none(study, tmp_path):
+    text = 'data = "data.dta"\n[[outcome]]\nname = "y"\n[outcome.grid]\nedges = [0, 1]'
+    path = study(text=text)
+    assert "will see 'y' as written" in write_forms(path, tmp_path)[-1]
+    pd.DataFrame({"y": [1, 2]}).to_stata(path.parent / "data.dta", variable_labels={"y": "Days ill"})
+    assert "as written" not in write_forms(path, tmp_path)[-1] and "Days ill" in (tmp_path / "card.html").read_text()
+
+
 def test_the_xlsform_is_valid_checks_the_total_and_its_export_is_read(forms, tmp_path):
     xform = ElementTree.fromstring(convert(forms / "xlsform.xlsx").xform)
     binds = {
@@ -162,3 +200,8 @@ def test_edges_are_suggested_from_baseline_data(study, tmp_path):
     )
     with pytest.raises(bi.InputError, match=r"edges = \[-15, -10, -5, 0, 5, 10, 15, 20, 25\]"):
         write_forms(path, tmp_path)
+
+
+def test_suggested_edges_reach_further_on_the_good_side():
+    higher, lower = (suggest_edges(Outcome(control_sd=10), "", better) for better in ("higher", "lower"))
+    assert (higher, lower) == (list(range(-3, 6)), list(range(-5, 4)))

@@ -167,6 +167,17 @@ def test_policy_evaluation_recovers_a_rules_true_outcome():
     assert ranked.same_outcome_share < ranked.actual_share - 0.03 < ranked.cautious_share
 
 
+def test_a_policys_sampling_error_is_the_response_surfaces_and_honours_clusters():
+    data = confounded(np.random.default_rng(0)).assign(nobody=0)
+    on_treated = bi.response_surface(data, "y", "d", covariates=X, estimand="att")
+    # Treating nobody loses the effect on the treated, for the share who were treated. Rows are copied four times.
+    copied = data.loc[data.index.repeat(4)].reset_index(names="person")
+    se = bi.evaluate_policy(copied, "y", "d", covariates=X, score="nobody", cluster="person").rule.se
+    share = data.d.mean()
+    expected = np.hypot(share * on_treated.se, on_treated.estimate * np.sqrt(share * (1 - share) / len(data)))
+    assert se == pytest.approx(expected, rel=0.2)
+
+
 @pytest.mark.parametrize(
     "estimator", [bi.response_surface, bi.aipw, bi.match, lambda *a, **k: bi.match(*a, **k, method="exact")]
 )

@@ -184,3 +184,14 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "rdrobust", None)
     with pytest.raises(bi.InputError, match=r"\[rd\]"):
         bi.rd(SERIES, "y", running="t", cutoff=50)
+
+
+@pytest.mark.parametrize("rule", ["<=", "<"])
+def test_a_fuzzy_design_puts_rows_on_the_cutoff_with_those_treated_like_them(rule):
+    rng = np.random.default_rng(0)
+    x = rng.integers(0, 81, 4000)
+    d = rng.random(4000) < np.where((x <= 40) if rule == "<=" else (x < 40), 0.8, 0.1)
+    data = pd.DataFrame({"x": x, "d": d, "y": d + x / 50 + rng.normal(size=4000)})
+    read, told = (bi.rd(data, "y", "d", running="x", cutoff=40, treated_side=side) for side in (None, rule))
+    assert read.estimate == pytest.approx(told.estimate)
+    assert ("those below" in read.check("treated side").message) == (rule == "<=")

@@ -169,6 +169,11 @@ def test_text_stays_text(study, tmp_path):
         (('name = "y"', 'name = "x"'), "priors for 'y', but the study has no such outcome"),
         (("0.2", '"5%"'), "ambiguous"),
         (("0.2", "0,2"), "line 11"),
+        (("0.2", '0.2\nunits = "log"\ntransform = "asinh"'), "already logged"),
+        (("0.2", "-0.2\nvalue_per_unit = 1\n[decision]\ncost = 1"), "Say which is good"),
+        (("0.2", "0.2\n[plan]\ntrial_fixed_cost = 1"), "gives the trial a cost"),
+        (("0.2", "0.2\nvalue_per_unit = 1\n[decision]\ncost = { a = 1 }"), "does not list several"),
+        (("0.2", "0.2\nvalue_per_unit = 1\n[decision]\ncost = { mean = 1, sdd = 1 }"), "cost: the key 'sdd'"),
         (('"d"', "“d”"), "straight quotation marks"),
         (('treatment = "d"', ""), "design, treatment: this is required"),
         (("0.2", "0.2\nvalue_per_unit = 1\n[decision]\ncost = 1\ndiscount = 5"), "write 0.05"),
@@ -193,7 +198,7 @@ def test_a_threshold_in_points_on_a_binary_outcome_must_say_so(study, record):
         )
 
 
-def test_files_saved_in_format_1_open_whole(tmp_path):
+def test_studies_and_priors_saved_in_format_1_open_whole():
     saved = ROOT / "tests/files/format-1"
     assert [name for name, _ in read_study(saved / "study.toml").sections()] == [
         "design",
@@ -203,9 +208,14 @@ def test_files_saved_in_format_1_open_whole(tmp_path):
     ]
     priors = bi.read_priors(saved / "priors.locked.json")
     assert priors.locked and priors["exports_any", "academics"].mean() == pytest.approx(10.5, abs=0.01)
+
+
+@pytest.mark.parametrize("saved", sorted(ROOT.glob("tests/files/format-*")), ids=lambda folder: folder.name)
+def test_saved_records_open_whole_and_redraw(saved, tmp_path):
+    assert read_study(saved / "study.toml").outcome
     (tmp_path / "results.json").write_bytes((saved / "results.json").read_bytes())
     record = bi.read_record(tmp_path)
-    assert json.loads(record.to_json()) == json.loads((saved / "results.json").read_text())
+    assert json.loads(record.model_dump_json(exclude_unset=True)) == json.loads((saved / "results.json").read_text())
     bi.redraw(tmp_path)
     assert record.title in (tmp_path / "report.html").read_text()
 

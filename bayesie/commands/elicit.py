@@ -1,5 +1,6 @@
 """Writing the forms that collect beans."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,16 +8,17 @@ import numpy as np
 from bayesie.effect.units import read_units
 from bayesie.elicitation.forms import pages, workbooks
 from bayesie.elicitation.forms.questionnaire import Questionnaire, packaged_wording, read_wording
-from bayesie.elicitation.grids import suggest_edges
-from bayesie.errors import InputError, one_of
+from bayesie.elicitation.grids import Grid, suggest_edges
+from bayesie.errors import InputError, listed, one_of
 from bayesie.study.inputs import Inputs
 from bayesie.study.outcome import GridSettings, OutcomeSettings
+from bayesie.tables.cells import key
 from bayesie.tables.sample import select
 from bayesie.tables.writing import staged
 
 
-def write_forms(study_file: Path, out: Path, language: str | None = None) -> dict[str, str]:
-    """Write every form. Returns what each file is for. Files that people type into are never overwritten."""
+def write_forms(study_file: Path, out: Path, language: str | None = None) -> list[str]:
+    """Write every form, and return what to tell the user. Files that people type into are never overwritten."""
     inputs = Inputs(study_file)
     study = inputs.study
     if unsettled := [_suggestion(inputs, o, o.grid) for o in study.outcome if o.grid and o.grid.edges is None]:
@@ -27,9 +29,8 @@ def write_forms(study_file: Path, out: Path, language: str | None = None) -> dic
         )
     language = one_of("language", language or study.language, ("en", "es"))
     translation = inputs.path(study.elicitation.wording) if study.elicitation.wording else None
-    form = Questionnaire(
-        study.title, study.note, study.elicitation.groups, inputs.grids(), read_wording(language, translation)
-    )
+    grids = [grid if grid.label else replace(grid, label=_variable_label(inputs, grid)) for grid in inputs.grids()]
+    form = Questionnaire(study.title, study.note, study.elicitation.groups, grids, read_wording(language, translation))
     files = {
         "board.html": (pages.board(form).encode(), "the bean board, to email or to open on a tablet"),
         "xlsform.xlsx": (workbooks.xlsform(form), "the form for SurveyCTO, ODK or Kobo"),
@@ -42,7 +43,21 @@ def write_forms(study_file: Path, out: Path, language: str | None = None) -> dic
         for name in files.keys() - kept:
             (scratch / name).write_bytes(files[name][0])
     left = " (already there, so left alone: delete it to get a new one)"
-    return {name: purpose + left * (name in kept) for name, (_, purpose) in files.items()}
+    written = [f"{out / name}: {purpose}{left * (name in kept)}" for name, (_, purpose) in files.items()]
+    bare = [grid.outcome for grid in grids if not grid.label]
+    return written + [
+        f"Respondents will see {listed(bare)} as written. To show plain words, give each a `label`."
+    ] * bool(bare)
+
+
+def _variable_label(inputs: Inputs, grid: Grid) -> str | None:
+    """The Stata or SPSS label, if the data exist yet."""
+    study = inputs.study
+    if not (study.data and inputs.path(study.data).is_file() and study.data.lower().endswith((".dta", ".sav"))):
+        return None
+    column = next(outcome.source for outcome in study.outcome if outcome.name == grid.outcome)
+    labels = inputs.load().attrs.get("labels", {})
+    return next((str(label) for name, label in labels.items() if key(name) == key(column)), None)
 
 
 def _suggestion(inputs: Inputs, outcome: OutcomeSettings, grid: GridSettings) -> str:
@@ -53,7 +68,7 @@ def _suggestion(inputs: Inputs, outcome: OutcomeSettings, grid: GridSettings) ->
     sample = select(
         inputs.load(), outcome=grid.baseline_column, treatment=None, transform=outcome.transform, units=outcome.units
     )
-    edges = ", ".join(f"{edge:g}" for edge in suggest_edges(sample.outcome, read_units(grid.units)))
+    edges = ", ".join(f"{edge:g}" for edge in suggest_edges(sample.outcome, read_units(grid.units), outcome.better))
     mean = float(np.mean(sample.y))
     shown = f"{mean:.0%}" if sample.outcome.share else f"{mean:.3g}"
     return (

@@ -95,12 +95,17 @@ def decide(
 
     if len(posteriors) == 1:
         even = float(gains[0].effect_for(np.array(price.mean / (factor * values[0].mean))))
-        summary = _one_outcome(posteriors[0], gains[0], values[0], price, factor, even, seed)
+        summary, turns = _one_outcome(posteriors[0], gains[0], values[0], price, factor, even, seed), [even]
     else:
         even, effects = None, joint_draws(posteriors, seed, correlation)
         shares = np.random.default_rng([seed, 1]).random((len(values) + 1, len(effects)))
         benefits = sum(factor * values[j].at(shares[j]) * gains[j](effects[:, j]) for j in range(len(values)))
         summary = _from_draws(np.asarray(benefits), price.at(shares[-1]))
+        # Where each effect would turn the decision, with the others at their means.
+        means = np.array([gain(effects[:, j]).mean() for j, gain in enumerate(gains)])
+        worth = factor * np.array([value.mean for value in values])
+        needed = means - (worth @ means - price.mean) / worth
+        turns = [float(gain.effect_for(np.array(level))) for gain, level in zip(gains, needed, strict=True)]
     pays, benefit, loss_if_scaled, (ratios, nets) = summary
     net = benefit - price.mean
     return Decision(
@@ -111,7 +116,11 @@ def decide(
         benefit_cost_ratio=benefit / price.mean if price.mean else math.copysign(math.inf, benefit),
         benefit_cost_interval=(float(ratios[0]), float(ratios[1])),
         break_even=even,
-        caveats=tuple(one.evidence.caveat(even or 0.0).text for one in posteriors if one.evidence.caveat),
+        caveats=tuple(
+            f"{one.evidence.outcome.title}: " * (len(posteriors) > 1) + one.evidence.caveat(turn).text
+            for one, turn in zip(posteriors, turns, strict=True)
+            if one.evidence.caveat
+        ),
     )
 
 

@@ -1,26 +1,31 @@
 """Is a trial worth its cost, and how large should it be?"""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import optimize, special
 
 from bayesie.decision.benefits import Amount, Gain, Money, positive, share, years_factor
+from bayesie.decision.joint import DRAWS, joint_draws
+from bayesie.decision.preposterior import decision_after, precision_of
 from bayesie.effect.arrays import Floats
 from bayesie.effect.distribution import Printed
-from bayesie.effect.likelihood import critical
 from bayesie.effect.priors import Flat, Prior
 from bayesie.effect.units import Outcome, read_units, sign_of
+from bayesie.effect.wording import number
 from bayesie.errors import InputError
-from bayesie.inference.exact import tabulate
-from bayesie.inference.posterior import Posterior
+from bayesie.inference.exact import Density, tabulate
+from bayesie.inference.posterior import Draws, Posterior
+from bayesie.regression.combination import error_correlation
 from bayesie.regression.variance import MIN_CLUSTERS
 
 SIZES = (50, 100, 200, 400, 800, 1600, 3200, 6400, 12800)
 MAX_SIZES = 200
+PLANNING_CORRELATION = 0.5  # cautious: outcomes that move together teach less than separate ones would
+Beliefs = Prior | Posterior
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,24 +37,33 @@ class Plan(Printed):
     table: pd.DataFrame
     outcome: Outcome
     effect: float  # at which power is computed
-    threshold: float
+    threshold: float | None  # None if the decision rests on several outcomes and none was given
     prob_wrong_without_trial: float
     evpi: float | None
     best_size: int | None
 
     def __repr__(self) -> str:
         best = {None: "", 0: "\nNo trial repays its cost."}.get(self.best_size, f"\nBest size: {self.best_size}")
-        return str(self.table.to_string(float_format=lambda value: f"{value:,.4g}")) + best
+        table = str(self.table.to_string(float_format=lambda value: f"{value:,.4g}"))
+        return f"{table}\nPower is for an effect of {number(self.effect)}.{best}"
+
+
+class _Measured(NamedTuple):
+    """Something that a trial estimates. `one_person` is its standard error times the root of the trial's size."""
+
+    outcome: Outcome
+    belief: Density | Draws
+    one_person: float
 
 
 def plan(
-    prior: Prior | Posterior,
+    prior: Beliefs | Sequence[Beliefs],
     *,
     sizes: Sequence[int] | None = None,
-    control_sd: float | None = None,
-    control_mean: float | None = None,
-    binary: bool = False,
-    units: str = "",
+    control_sd: float | Sequence[float | None] | None = None,
+    control_mean: float | Sequence[float | None] | None = None,
+    binary: bool | Sequence[bool] = False,
+    units: str | Sequence[str] = "",
     treated_share: float = 0.5,
     cluster_size: float = 1,
     icc: float = 0.0,
@@ -58,16 +72,18 @@ def plan(
     r_squared: float = 0.0,
     effect: float | str | None = None,
     threshold: float | str | None = None,
-    better: str = "higher",
-    value_per_unit: Money | None = None,
+    better: str | Sequence[str] = "higher",
+    value_per_unit: Money | Sequence[Money | None] | None = None,
     cost: Money | None = None,
     years: float = 1,
     decay: float = 0.0,
     discount: float = 0.0,
     participants: float | None = None,
-    baseline: float | None = None,
+    baseline: float | Sequence[float | None] | None = None,
+    correlation: float | None = None,
     trial_cost_per_person: float = 0.0,
     trial_fixed_cost: float = 0.0,
+    seed: int = 1,
 ) -> Plan:
     """Power, assurance and the value of a trial at each size, before any outcome is seen.
 
@@ -75,74 +91,145 @@ def plan(
     with n and the cluster size m net of attrition. Set `take_up` only if the prior is about those who take
     part: a prior about the offer allows for it already. Given a posterior and no `control_sd`, this values
     one more trial like the finished one. Money is as in `decide`; only its means matter here.
+
+    If the programme has several benefits, give a list of priors, and a list for each argument that describes an
+    outcome. Power, assurance and width are then about the first, and the decision about their total benefit.
+    `correlation` is that between any two outcomes, each taken in its good direction. By default it is 0.5, or
+    the finished trial's.
     """
-    if not isinstance(prior, Prior | Posterior) or isinstance(prior, Flat):
+    beliefs = list(prior) if isinstance(prior, Sequence) else [prior]
+    if not beliefs or not all(isinstance(one, Beliefs) and not isinstance(one, Flat) for one in beliefs):
         raise InputError("Planning needs a proper prior, such as an elicited one, or a posterior.")
     sizes = [n for n in SIZES if n >= 2 * MIN_CLUSTERS * cluster_size] if sizes is None else sizes
     if not 0 < len(sizes) <= MAX_SIZES or min(sizes) < MIN_CLUSTERS * cluster_size:
         raise InputError(
             f"sizes must list 1 to {MAX_SIZES} sample sizes, each of at least {MIN_CLUSTERS} people or whole clusters."
         )
-    if isinstance(prior, Posterior):
-        outcome, belief = prior.evidence.outcome, prior.distribution
-    else:
-        outcome = _planned_outcome(prior, binary, units, control_mean, control_sd)
-        belief = tabulate(prior.converted(outcome))
-    if isinstance(prior, Posterior) and control_sd is None:
-        if (treated_share, cluster_size, icc, take_up, attrition, r_squared) != (0.5, 1, 0, 1, 0, 0):
-            raise InputError("To value a trial with another design than the finished one's, give control_sd too.")
-        if not prior.evidence.n:
-            raise InputError("The size of the finished study is unknown. Give control_sd, or n in from_estimate.")
-        one_person = prior.evidence.se * math.sqrt(prior.evidence.n)
-    else:
-        sd = positive("control_sd", control_sd or outcome.control_sd or 0)
-        one_person = sd * _design_factor(treated_share, cluster_size, icc, take_up, attrition, r_squared)
 
-    sign, scale = sign_of(better), None
-    if value_per_unit is None and cost is None:
-        turn = outcome.amount(threshold or 0.0)
+    def each(name: str, given: Any, shared: bool = False) -> list[Any]:
+        listed = list(given) if isinstance(given, list | tuple) else [given]
+        listed *= len(beliefs) if len(listed) == 1 and (shared or given is None) else 1
+        if len(listed) != len(beliefs):
+            raise InputError(f"Give a list with one {name} for each of the {len(beliefs)} outcomes.")
+        return listed
 
-        def net(effects: Floats) -> Floats:
-            return sign * (effects - turn)
-    else:
-        if value_per_unit is None or cost is None or participants is None or threshold is not None:
-            raise InputError("To value a trial, give value_per_unit, cost and participants at scale, and no threshold.")
-        gain, price = Gain.of(outcome, better, baseline), Amount("cost", cost).mean
-        value = positive("value_per_unit", Amount("value_per_unit", value_per_unit).mean)
-        value *= years_factor(years, decay, discount)
-        scale, turn = positive("participants", participants), float(gain.effect_for(np.array(price / value)))
-
-        def net(effects: Floats) -> Floats:
-            return value * gain(effects) - price
-
-    target = outcome.amount(effect, "effect") if effect is not None else turn or belief.mean()
-    low, high = belief.interval(1 - 1e-6)
-    effects, masses = belief.nodes(np.append(np.linspace(low, high, 200), turn))
-    gains = net(np.clip(effects, low, high))
-    now = max(float(masses @ gains), 0)
-    table = pd.DataFrame(
-        [_trial(effects, masses, gains, sign, one_person / math.sqrt(n), _df(n, cluster_size), target) for n in sizes],
-        index=pd.Index(sizes, name="size"),
+    design = (treated_share, cluster_size, icc, take_up, attrition, r_squared)
+    described = zip(
+        beliefs,
+        each("binary", binary, shared=True),
+        each("units", units, shared=True),
+        each("control_mean", control_mean),
+        each("control_sd", control_sd),
+        strict=True,
     )
-    best = None
+    measured = [_measured(*one, design) for one in described]
+    first, sides = measured[0], each("better", better, shared=True)
+    turn: float | None = None if threshold is None else first.outcome.amount(threshold)
+    scale = None
+    if value_per_unit is None and cost is None and len(beliefs) == 1:
+        decided, gain, value, turn = first, Gain(sign_of(sides[0])), 1.0, turn or 0.0
+        price = gain.sign * turn
+    elif value_per_unit is None or cost is None or participants is None or (len(beliefs) == 1 and turn is not None):
+        raise InputError("To value a trial, give value_per_unit, cost and participants at scale, and no threshold.")
+    else:
+        scale, price = positive("participants", participants), Amount("cost", cost).mean
+        values = [Amount("value_per_unit", given or 0).mean for given in each("value_per_unit", value_per_unit)]
+        positive("value_per_unit", sum(values))
+        gains = [
+            Gain.of(one.outcome, side, level) if worth else Gain(sign_of(side))
+            for one, side, level, worth in zip(measured, sides, each("baseline", baseline), values, strict=True)
+        ]
+        value = years_factor(years, decay, discount)
+        if len(beliefs) == 1:
+            decided, gain, value = first, gains[0], value * values[0]
+            turn = float(gain.effect_for(np.array(price / value)))
+        else:
+            decided, gain = _total_benefit(beliefs, measured, gains, values, correlation, seed), Gain(1)
+
+    target = first.outcome.amount(effect, "effect") if effect is not None else turn or first.belief.mean()
+    effects, masses = _nodes(first.belief, 0.0)
+    outcomes, chances = _nodes(decided.belief, float(gain.effect_for(np.array(price / value))))
+    nets = value * gain(np.clip(outcomes, *decided.belief.interval(1 - 1e-6))) - price
+    now = max(float(chances @ nets), 0)
+    rows = [
+        precision_of(effects, masses, sign_of(sides[0]), first.one_person / math.sqrt(n), _df(n, cluster_size), target)
+        | decision_after(outcomes, chances, nets, gain.sign, decided.one_person / math.sqrt(n))
+        for n in sizes
+    ]
+    table, best = pd.DataFrame(rows, index=pd.Index(sizes, name="size")), None
     if scale is None:
         del table["evsi"]
     else:
         table["evsi"] = scale * np.maximum(table["evsi"] - now, 0)
-        each = Amount("trial_cost_per_person", trial_cost_per_person).mean
-        table["trial_cost"] = Amount("trial_fixed_cost", trial_fixed_cost).mean + each * table.index
+        per_person = Amount("trial_cost_per_person", trial_cost_per_person).mean
+        table["trial_cost"] = Amount("trial_fixed_cost", trial_fixed_cost).mean + per_person * table.index
         table["net_value"] = table["evsi"] - table["trial_cost"]
-        if each:
+        if per_person:
             best = int(table["net_value"].idxmax()) if table["net_value"].max() > 0 else 0
     return Plan(
         table=table,
-        outcome=outcome,
+        outcome=first.outcome,
         effect=target,
         threshold=turn,
-        prob_wrong_without_trial=float(masses @ ((gains < 0) if now else (gains > 0))),
-        evpi=scale and scale * (float(masses @ np.maximum(gains, 0)) - now),
+        prob_wrong_without_trial=float(chances @ ((nets < 0) if now else (nets > 0))),
+        evpi=scale and scale * (float(chances @ np.maximum(nets, 0)) - now),
         best_size=best,
     )
+
+
+def _measured(
+    belief: Beliefs, binary: bool, units: str, mean: float | None, sd: float | None, design: tuple[float, ...]
+) -> _Measured:
+    if isinstance(belief, Prior):
+        outcome = _planned_outcome(belief, binary, units, mean, sd)
+        sd = positive("control_sd", outcome.control_sd or 0)
+        return _Measured(outcome, tabulate(belief.converted(outcome)), sd * _design_factor(*design))
+    evidence = belief.evidence
+    if sd is not None:
+        return _Measured(evidence.outcome, belief.distribution, positive("control_sd", sd) * _design_factor(*design))
+    if design != (0.5, 1, 0, 1, 0, 0):
+        raise InputError("To value a trial with another design than the finished one's, give control_sd too.")
+    if not evidence.n:
+        raise InputError("The size of the finished study is unknown. Give control_sd, or n in from_estimate.")
+    return _Measured(evidence.outcome, belief.distribution, evidence.se * math.sqrt(evidence.n))
+
+
+def _total_benefit(
+    beliefs: Sequence[Beliefs],
+    measured: Sequence[_Measured],
+    gains: Sequence[Gain],
+    values: Sequence[float],
+    correlation: float | None,
+    seed: int,
+) -> _Measured:
+    """One participant's yearly benefit in money, and the error of its estimate, by the delta method."""
+    posteriors = [belief for belief in beliefs if isinstance(belief, Posterior)]
+    if 0 < len(posteriors) < len(beliefs):
+        raise InputError("Give either priors for all the outcomes, or posteriors for all.")
+    signs = np.array([gain.sign for gain in gains])
+    shared = PLANNING_CORRELATION if correlation is None else share("correlation", correlation)
+    matrix = np.where(np.eye(len(beliefs)), 1, shared * np.outer(signs, signs))
+    if posteriors:
+        matrix = error_correlation([one.evidence for one in posteriors]) if correlation is None else matrix
+        effects = joint_draws(posteriors, seed, matrix).T
+    else:
+        shares = np.random.default_rng(seed).permuted(
+            np.tile((np.arange(DRAWS) + 0.5) / DRAWS, (len(beliefs), 1)), axis=1
+        )
+        effects = np.array([one.belief.quantile(row) for one, row in zip(measured, shares, strict=True)])
+    benefits = np.sum([value * gain(row) for value, gain, row in zip(values, gains, effects, strict=True)], axis=0)
+    errors = np.array(
+        [
+            v * gain.slope(one.belief.mean()) * one.one_person
+            for v, gain, one in zip(values, gains, measured, strict=True)
+        ]
+    )
+    tenfold = np.sort(benefits).reshape(-1, 10).mean(axis=1)  # as exact in the mean, and quicker to sum over
+    return _Measured(Outcome(), Draws(tenfold), math.sqrt(errors @ matrix @ errors))
+
+
+def _nodes(belief: Density | Draws, turn: float) -> tuple[Floats, Floats]:
+    return belief.nodes(np.append(np.linspace(*belief.interval(1 - 1e-6), 200), turn))
 
 
 def _planned_outcome(prior: Prior, binary: bool, units: str, mean: float | None, sd: float | None) -> Outcome:
@@ -154,7 +241,13 @@ def _planned_outcome(prior: Prior, binary: bool, units: str, mean: float | None,
         sd, units = 1.0, "sd"
     if sd is None:
         raise InputError(
-            "Give control_sd, the outcome's SD. Only a 0/1 outcome, with priors in pp, can do with control_mean alone."
+            f"Give control_sd, the SD of {Outcome(name=prior.outcome)}. Only a 0/1 outcome, with priors in pp, can do "
+            "with control_mean alone."
+        )
+    if units == "log" and sd > 10:
+        raise InputError(
+            f"control_sd = {sd:g} is too large for logs. Give the SD of the log of {Outcome(name=prior.outcome)}: "
+            "roughly its SD divided by its mean."
         )
     is_share = binary or (prior.units == "pp" and not units and sd <= 0.5)
     return Outcome(name=prior.outcome, units=units, binary=binary, share=is_share, control_mean=mean, control_sd=sd)
@@ -175,44 +268,3 @@ def _design_factor(
 
 def _df(n: int, cluster_size: float) -> float:
     return max(n / cluster_size - 2, 1)
-
-
-def _trial(
-    effects: Floats, masses: Floats, gains: Floats, sign: int, se: float, df: float, target: float
-) -> dict[str, float]:
-    """One size. A better estimate never lowers the expected gain, so the decision turns at one estimate."""
-
-    def weights(estimate: float) -> Floats:
-        logs = np.log(np.maximum(masses, 1e-300)) - ((effects - estimate) / se) ** 2 / 2
-        shares = np.exp(logs - logs.max())
-        return np.asarray(shares / shares.sum())
-
-    low, high = effects[0] - 8 * se, effects[-1] + 8 * se
-    ends = [float(weights(estimate) @ gains) for estimate in (low, high)]
-    if ends[0] * ends[1] < 0:
-        cut = optimize.brentq(lambda estimate: weights(estimate) @ gains, low, high, xtol=1e-9 * se)
-        adopts = special.ndtr(sign * (effects - cut) / se)
-    else:
-        adopts = np.full(len(effects), float(ends[0] > 0))
-    bar = critical(df)
-    rejects = [1 - special.nctdtr(df, np.clip(side * target / se, -5, 30), bar) for side in (1, -1)]
-    return {
-        "se": se,
-        "power": min(float(np.nansum(rejects)), 1.0),
-        "assurance": float(masses @ special.ndtr((sign * effects / se - bar) / math.sqrt(1 + bar**2 / (2 * df)))),
-        "posterior_width": _expected_width(effects, masses, se, weights),
-        "prob_wrong_decision": float(masses @ np.where(gains > 0, 1 - adopts, adopts)),
-        "evsi": float(masses @ (gains * adopts)),
-    }
-
-
-def _expected_width(effects: Floats, masses: Floats, se: float, weights: Callable[[float], Floats]) -> float:
-    """The 95% interval's width, averaged over evenly spaced quantiles of the estimate to come."""
-    bulk = np.interp([1e-4, 1 - 1e-4], np.cumsum(masses), effects)
-    grid = np.linspace(bulk[0] - 4 * se, bulk[1] + 4 * se, 121)
-    predictive = special.ndtr((grid[:, None] - effects) / se) @ masses
-    widths = []
-    for estimate in np.interp((np.arange(40) + 0.5) / 40, predictive, grid):
-        shares = weights(estimate)
-        widths.append(np.ptp(np.interp([0.025, 0.975], np.cumsum(shares) - shares / 2, effects)))
-    return float(np.mean(widths))

@@ -14,7 +14,7 @@ from bayesie.effect.arrays import Bools, Floats
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.exhibits import Chart, Check, Mark, series
 from bayesie.effect.units import Estimand
-from bayesie.effect.wording import number, p_value
+from bayesie.effect.wording import count, number, p_value
 from bayesie.errors import InputError, needs_extra, one_of
 from bayesie.regression.confounding import assumption
 from bayesie.regression.least_squares import group_sums
@@ -62,6 +62,7 @@ def rd(
     )
     x = sample.extra[running]
     rule = _rule(x, cutoff, treated_side, sample.treated if treatment else None)
+    ties = int((x == cutoff).sum())
     if rule in (">", "<="):  # rdrobust puts rows at the cutoff on the right
         cutoff += 1e-9 * float(x.std())
     above = x >= cutoff
@@ -104,6 +105,12 @@ def rd(
     about = sample.outcome_against(untreated & (np.abs(x - cutoff) <= h))
     inside = f"{number(h)} on each side, holding {fit.N_h[0]:,} rows below the cutoff and {fit.N_h[1]:,} above."
     checks = [sample.rows.check(), Check(name="bandwidth", status="ok", message=inside), _density(rddensity, x, cutoff)]
+    if ties and treatment and not treated_side:
+        message = (
+            f"The {count(ties, 'row')} exactly on the cutoff went with those {'below' if rule == '>' else 'above'} it, "
+            "judging by who was treated. If that is wrong, set treated_side."
+        )
+        checks.append(Check(name="treated side", status="note", message=message))
     withheld = None
     if fuzzy:
         jump, f = float(fit.tau_T.iloc[0, 0]), float(fit.z_T.iloc[0, 0]) ** 2
@@ -139,8 +146,7 @@ def rd(
 def _rule(x: Floats, cutoff: float, side: str | None, treated: Bools | None) -> str:
     """Who is eligible. "above" and "below" do not say where rows exactly on the cutoff belong."""
     if side is None:
-        ties_left = treated is not None and (x == cutoff).any() and len(np.unique(treated == (x > cutoff))) == 1
-        return ">" if ties_left else ">="
+        return ">" if treated is not None and _ties_belong_below(x, cutoff, treated) else ">="
     side = one_of("treated_side", side, ("above", "below", ">=", ">", "<", "<="))
     if side in ("above", "below") and (x == cutoff).any():
         choices = '">=" or ">"' if side == "above" else '"<=" or "<"'
@@ -149,6 +155,17 @@ def _rule(x: Floats, cutoff: float, side: str | None, treated: Bools | None) -> 
             f"treated_side = {choices}."
         )
     return {"above": ">=", "below": "<"}.get(side, side)
+
+
+def _ties_belong_below(x: Floats, cutoff: float, treated: Bools) -> bool:
+    """Whether rows on the cutoff are treated like the 100 nearest below it, rather than like those above."""
+    ties, likelihoods = treated[x == cutoff], []
+    for side in (x < cutoff, x > cutoff):
+        distance = np.abs(x[side] - cutoff)
+        nearest = treated[side][distance <= np.sort(distance)[:100].max(initial=0)]
+        share = (nearest.sum() + 0.5) / (len(nearest) + 1)
+        likelihoods.append(np.log(np.where(ties, share, 1 - share)).sum())
+    return bool(likelihoods[0] > likelihoods[1] + math.log(3))
 
 
 def _density(rddensity: Any, x: Floats, cutoff: float) -> Check:

@@ -43,6 +43,9 @@ class Distribution(Printed, ABC):
     @abstractmethod
     def _quantile(self, p: Floats) -> Floats: ...
 
+    def _amount(self, text: str) -> float:
+        return float(_flat(text)[0])
+
     @overload
     def pdf(self, x: float) -> float: ...
     @overload
@@ -52,11 +55,12 @@ class Distribution(Printed, ABC):
         return _shaped_like(x, self._pdf(_flat(x)))
 
     @overload
-    def cdf(self, x: float) -> float: ...
+    def cdf(self, x: float | str) -> float: ...
     @overload
     def cdf(self, x: Floats) -> Floats: ...
-    def cdf(self, x: float | Floats) -> float | Floats:
-        """The chance that the effect is at most `x`."""
+    def cdf(self, x: float | str | Floats) -> float | Floats:
+        """The chance that the effect is at most `x`: a number in this distribution's units, or text such as "5 pp"."""
+        x = self._amount(x) if isinstance(x, str) else x
         return _shaped_like(x, np.clip(self._cdf(_flat(x)), 0, 1))
 
     @overload
@@ -71,11 +75,11 @@ class Distribution(Printed, ABC):
         return _shaped_like(p, self._quantile(shares))
 
     @overload
-    def prob_above(self, x: float) -> float: ...
+    def prob_above(self, x: float | str) -> float: ...
     @overload
     def prob_above(self, x: Floats) -> Floats: ...
-    def prob_above(self, x: float | Floats) -> float | Floats:
-        """The chance that the effect exceeds `x`."""
+    def prob_above(self, x: float | str | Floats) -> float | Floats:
+        """The chance that the effect exceeds `x`, given as for `cdf`."""
         return 1 - self.cdf(x)
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:

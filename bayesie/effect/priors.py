@@ -13,7 +13,7 @@ from scipy import special
 
 from bayesie.effect.arrays import Floats, log_sum_exp
 from bayesie.effect.distribution import Distribution
-from bayesie.effect.units import Estimand, Outcome, read_units
+from bayesie.effect.units import Estimand, Outcome, read_amount, read_units
 from bayesie.errors import InputError, one_of
 
 
@@ -51,6 +51,13 @@ class Prior(Distribution):
     def elicited(self) -> bool:
         """Whether people stated it, so that it is held to stricter checks than a vague prior by hand."""
         return False
+
+    def _amount(self, text: str) -> float:
+        value, units = read_amount(text)
+        if units.casefold() not in ("", self.units.casefold()):
+            own = f"'{self.units}'" if self.units else "the outcome's own units"
+            raise InputError(f"This prior is in {own}, and cannot convert '{text}' without data. Use its units.")
+        return value
 
     def logpdf(self, x: Floats) -> Floats:
         weight, loc, scale, shape = self.parts

@@ -74,6 +74,10 @@ def read_units(text: str | None) -> str:
     return name
 
 
+def looks_logged(name: str) -> bool:
+    return bool(re.search(r"(^|_)(log|ln)(_|$)|^(ln|l_)|^lwage$", name.casefold()))
+
+
 def read_amount(amount: float | str) -> tuple[float, str]:
     """Split an amount such as "5 pp" into its number and its units."""
     if not isinstance(amount, str):
@@ -160,7 +164,7 @@ class Outcome:
                 f"An effect on the asinh of {self} is not a percentage: with zeros, it depends on the "
                 "currency (Chen and Roth 2024). State it in asinh units or 'sd', or drop the transform."
             )
-        if not self.units and re.search(r"(^|_)(log|ln)(_|$)|^(ln|l_)|^lwage$", str(self.name).casefold()):
+        if not self.units and looks_logged(str(self.name)):
             raise InputError(
                 f"'{self}' looks like a logged outcome, and 'percent' means something else for those. "
                 "Give the outcome units='log' if it is logged, or the name of its units if not."

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from bayesie.effect.units import Outcome, read_units
+from bayesie.effect.units import Outcome, read_units, sign_of
 from bayesie.elicitation.labels import Bin
 from bayesie.errors import InputError
 
@@ -50,11 +50,11 @@ class Grid:
         return [Bin(*ends) for ends in pairwise(edges)]
 
 
-def suggest_edges(baseline: Outcome, units: str) -> list[float]:
-    """Nine round edges, from about -0.3 to +0.5 of the baseline SD, where most programme effects fall."""
+def suggest_edges(baseline: Outcome, units: str, better: str = "higher") -> list[float]:
+    """Nine round edges, from a harm of about 0.3 baseline SDs to a benefit of 0.5, where most effects fall."""
     if not baseline.control_sd:
         raise InputError(f"'{baseline}' does not vary at baseline, so it suggests no bins. Give `edges`.")
     rough = 0.1 * baseline.control_sd / baseline.factor(units)
     power = 10.0 ** math.floor(math.log10(rough))
     step = min((power * k for k in (1, 2, 2.5, 5, 10)), key=lambda size: abs(math.log(size / rough)))
-    return [float(f"{step * k:.6g}") for k in range(-3, 6)]
+    return sorted(float(f"{step * (sign_of(better) * k):.6g}") for k in range(-3, 6))

@@ -130,7 +130,7 @@ def respondents(groups: Groups) -> list[Exhibit]:
             ],
             rows=table,
             caption="Disagreement is the variance of respondents' medians as a share of the pooled prior's. "
-            "Thresholds are the median and range.",
+            "Thresholds are the median and range, as typed.",
         )
     ]
     axes = {axis_label(prior.units) for prior in groups.values()}

@@ -85,9 +85,8 @@ class CausalForest(Printed):
         for name, rows in self._members.items():
             estimate, influence = 0.0, np.zeros(sample.n)
             for sign, w in ((1, sample.treated / scored.propensity), (-1, ~sample.treated / (1 - scored.propensity))):
-                w = w * rows * sample.w
-                mean = float(w @ sample.y / w.sum())
-                estimate, influence = (estimate + sign * mean, influence + sign * w * (sample.y - mean) / w.mean())
+                mean, errors = scored.mean_influence(sample.y, w * rows)
+                estimate, influence = estimate + sign * mean, influence + sign * errors
             noise = scored.uncertainty(influence)
             found[name] = Evidence(
                 estimate=estimate,

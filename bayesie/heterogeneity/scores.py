@@ -42,7 +42,8 @@ class Scored:
         grouped = self.units.max() + 1 < len(self.units)
         return comparison_uncertainty(influence, self.units if grouped else None, self.sample.treated, self.sample.w)
 
-    def mean_influence(self, values: Floats, rows: Bools) -> tuple[float, Floats]:
+    def mean_influence(self, values: Floats, rows: Bools | Floats) -> tuple[float, Floats]:
+        """The mean in some rows, which may carry further weights, and each row's influence on it."""
         w = self.sample.w * rows
         mean = float(w @ values / w.sum())
         return mean, w * (values - mean) / w.mean()

@@ -53,9 +53,11 @@ class Rule:
 
     @property
     def verdict(self) -> str:
-        if abs(self.autoc[0]) <= 1.96 * self.autoc[1]:
-            return "about as well as random"
-        return "better than random" if self.autoc[0] > 0 else "worse than random"
+        """By the AUTOC, or with a "perhaps" if only the Qini is clear."""
+        for hedge, (estimate, se) in (("", self.autoc), ("perhaps ", self.qini)):
+            if abs(estimate) > 1.96 * se:
+                return f"{hedge}{'better' if estimate > 0 else 'worse'} than random"
+        return "about as well as random"
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

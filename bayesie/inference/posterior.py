@@ -101,9 +101,8 @@ class Posterior(Distribution):
     def _quantile(self, p: Floats) -> Floats:
         return self.distribution.quantile(p)
 
-    def prob_above(self, x: Any) -> Any:
-        """The chance that the effect exceeds `x`: a number in the outcome's own units, or text such as "5 pp"."""
-        return super().prob_above(self.evidence.outcome.amount(x) if isinstance(x, str) else x)
+    def _amount(self, text: str) -> float:
+        return self.evidence.outcome.amount(text)
 
     @property
     def mcse(self) -> float:

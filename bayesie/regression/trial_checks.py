@@ -66,7 +66,7 @@ def attrition(sample: Sample) -> Check:
     fit = least_squares(lost[pair] * 1.0, assigned[pair, None] * 1.0)
     se, df, _ = uncertainty(fit, 0, "HC1" if clusters is None else "CR1", clusters)
     p = two_sided_p(fit.coefficients[0] / se, df) if se else 0.0
-    by_arm = ", ".join(f"{share:.1%} of '{arm}'" for share, arm in zip(shares, sample.arms.labels, strict=True))
+    by_arm = ", ".join(f"{shares[code]:.1%} of '{sample.arms.labels[code]}'" for code in np.unique(sample.arm))
     verdict = " So much is missing that those left may not stand for the rest." if shares[:2].max() > 0.25 else ""
     verdict = " The arms lost different shares, which can bias the estimate." if p < 0.05 else verdict
     return Check(

@@ -4,13 +4,27 @@ import math
 import tomllib
 from collections.abc import Iterable, Sequence
 from importlib import resources
-from typing import Any
+from itertools import accumulate
+from typing import Any, NamedTuple
 
+from bayesie.effect.units import UNIT_WORDS
 from bayesie.effect.wording import number
-from bayesie.report.reading import Reading, chance_range, money_figures, verdict
-from bayesie.study.record import Money
+from bayesie.report.appraisal import Appraisal, arm_name, choice
+from bayesie.report.reading import Reading, chance_range
+from bayesie.study.record import Variation
 
-MAX_FINDINGS = 6
+IN_PROSE = 3  # findings; more go into a table
+ROOM = 14.5  # on one page, in rows of that table. A decision takes two, and each note or sentence on who benefits half
+
+
+class Entry(NamedTuple):
+    """One finding, both as sentences and as the cells of a table's row."""
+
+    label: str
+    verdict: str
+    sentences: list[str]
+    cells: list[str]
+    notes: list[str]
 
 
 class Brief:
@@ -19,80 +33,114 @@ class Brief:
         text = (resources.files("bayesie.report") / "brief.toml").read_text(encoding="utf-8")
         self.words = tomllib.loads(text)[language]
 
-    def values(self, readings: Sequence[Reading], money: Sequence[Money]) -> dict[str, Any]:
-        more = self.words["more"].format(count=len(readings) - MAX_FINDINGS) + " "
+    def values(
+        self, readings: Sequence[Reading], options: Sequence[Appraisal], variation: Sequence[Variation]
+    ) -> dict[str, Any]:
+        words, decisions, varied = self.words, options[:3], self.variation(variation)
+        entries = [self._finding(reading) for reading in readings]
+        filled = accumulate(1 + len(entry.notes) / 2 for entry in entries)
+        shown = entries[: sum(rows <= ROOM - 2 * len(decisions) - len(varied[:4]) / 2 for rows in filled)]
+        left = len(readings) + len(options) + len(varied) - len(shown) - len(decisions) - len(varied[:4])
+        ranges = any(reading.informed for reading in readings)
         return {
             "language": self.language,
-            "decisions": [self._decision(one) for one in money[:2]],
-            "findings": [self._finding(reading) for reading in readings[:MAX_FINDINGS]],
-            "footer": more * (len(readings) > MAX_FINDINGS) + self.words["footer"],
+            "words": words,
+            "choice": self.choice(options),
+            "decisions": [self._decision(one) for one in decisions],
+            "findings": shown,
+            "prose": len(shown) + len(decisions) // 2 <= IN_PROSE,
+            "variation": varied[:4],
+            "footer": " ".join([*[words["ranges"]] * ranges, words["more" if left else "footer"]]),
         }
+
+    def choice(self, options: Sequence[Appraisal]) -> str | None:
+        """Which arm to scale up, if there are several."""
+        if (best := choice(options)) is None:
+            return None
+        names = [arm_name(arm, self.words["arm"]) for arm in best.arms] + [self.words["no_arm"]] * best.or_none
+        which = "choose_none" if not best.arms else "choose" if len(names) == 1 else "choose_depends"
+        return str(self.words[which].format(arms=f" {self.words['or']} ".join(names)))
+
+    def variation(self, found: Sequence[Variation]) -> list[str]:
+        """A sentence for each look at who benefits. Those that found a difference come first."""
+        return [
+            self.words[("differs" if one.differs else "alike") + "_by" * bool(one.by)].format(**one.model_dump())
+            for one in sorted(found, key=lambda one: not one.differs)
+        ]
 
     def _local(self, digits: str) -> str:
         return digits.replace(",", "\u202f").replace(".", ",") if self.language == "es" else digits
 
     def _plainly(self, label: str) -> str:
         for term, words in self.words["terms"].items():
-            label = label.replace(f"({term})", f"({words})")
+            label = label.replace(f"({term})", f"({words})").replace(f", {term})", f", {words})")
         return label
 
     def _chances(self, chances: Iterable[float]) -> str:
-        return (
-            chance_range(chances, self.words["to"]).replace("<", self.words["under"]).replace(">", self.words["over"])
-        )
-
-    def _decision(self, money: Money) -> tuple[str, str, list[str]]:
         words = self.words
-        chances = [payoff.prob_cost_effective for payoff in money.payoffs]
-        expected, lowest, highest = money_figures(money)
+        return chance_range(chances, words["to"]).replace("<", words["under"]).replace(">", words["over"])
+
+    def _decision(self, option: Appraisal) -> tuple[str, str, list[str]]:
+        words, money = self.words, option.money
+        expected, lowest, highest = option.figures()
         amounts = self._local(f" {words['to']} ".join(expected))
         sentences = [
-            words["pays_chance"].format(chance=self._chances(chances)),
+            words["pays_chance"].format(chance=self._chances(option.chances)),
             words["gain_all" if money.participants else "gain_each"].format(
                 participants=self._local(f"{money.participants or 1:,.0f}"),
                 amount=f"{money.currency} {amounts}".strip(),
             ),
             words["downside"].format(lowest=self._local(lowest), highest=self._local(highest)),
             words["cost"].format(cost=f"{money.currency} {self._local(number(money.cost))}".strip()),
-            words["counted"].format(outcomes=self._plainly("; ".join(money.outcomes))),
+            words["counted"].format(outcomes=self._plainly(option.benefits)),
+            *[words["uncounted"].format(outcomes="; ".join(money.uncounted))] * bool(money.uncounted),
+            *[words["assumptions"]] * bool(money.caveats),
+            *[words["warning"]] * bool(option.doubted),
         ]
-        return (
-            verdict(chances),
-            words[f"pays_{verdict(chances)}"],
-            sentences + [words["warning"]] * bool(money.caveats),
-        )
+        heading = words[f"pays_{option.verdict}"].format(what=words["this_arm" if money.arm else "programme"])
+        heading = f"{arm_name(money.arm, words['arm'])}: {heading}" if money.arm else heading[0].upper() + heading[1:]
+        return option.verdict, heading, sentences
 
-    def _finding(self, reading: Reading) -> tuple[str, list[str]]:
+    def _amount(self, reading: Reading, value: float, spread: float | None = None, with_units: bool = True) -> str:
+        """An effect in logs is told as the percentage change that it implies."""
+        if reading.units == UNIT_WORDS["log"]:
+            return self._local(number(100 * math.expm1(min(value, 50)), 100 * (spread or abs(value) or 1))) + "%"
+        units = self.words["units"].get(reading.units, reading.units) * with_units
+        return f"{self._local(number(value * reading.scale, spread))} {units}".strip()
+
+    def _finding(self, reading: Reading) -> Entry:
         one, words = reading.analysis, self.words
         told = words.get(f"helps_{reading.verdict}") if one.threshold is None else None
-        heading = f"{self._plainly(one.label)}: {told or words[reading.verdict]}"
+        label, verdict = self._plainly(one.label), told or words[reading.verdict]
         if one.withheld:
-            return heading, [words["withheld"]]
-
-        def amount(value: float, spread: float | None, with_units: bool = True) -> str:
-            units = words["units"].get(reading.units, reading.units) * with_units
-            return f"{self._local(number(value * reading.scale, spread))} {units}".strip()
-
+            return Entry(label, verdict, [], ["–"] * 4, [words["withheld"]])
         found, spread = one.frequentist, reading.spread(one.frequentist)
-        sentences = [words["unbounded"]]
+        sentences, cells = [words["unbounded"]], [words["unknown"], "–", "–", "–"]
         if math.isfinite(found.upper - found.lower):
-            ends = {"lower": amount(found.lower, spread, False), "upper": amount(found.upper, spread, False)}
-            sentences = [words["estimate"].format(estimate=amount(found.estimate, spread), **ends)]
-        sentences += [words["size"].format(n=self._local(f"{one.n:,}"))] if one.n else []
+            estimate = self._amount(reading, found.estimate, spread)
+            lower, upper = (self._amount(reading, end, spread, False) for end in (found.lower, found.upper))
+            sentences = [words["estimate"].format(estimate=estimate, lower=lower, upper=upper)]
+            cells[0] = f"{estimate} ({lower} {words['to']} {upper})"
+        if one.n and not one.analysis.partition(": ")[2]:  # with several arms, n counts them all
+            sentences.append(words["size"].format(n=self._local(f"{one.n:,}")))
         if reading.verdict == "margin":
-            return heading, [*sentences, words["allows_harm"]]
+            return Entry(label, verdict, sentences, cells, [words["allows_harm"]])
+        asked = one.threshold_source == "respondents"
+        side = words["above" if one.better == "higher" else "below"]
+        cells[1] = (
+            f"{side} {self._amount(reading, one.threshold or 0, with_units=False)}" + f" ({words['asked']})" * asked
+        )
         if one.threshold is not None:
-            side = "above" if one.better == "higher" else "below"
-            sentences.append(words[side].format(bar=amount(one.threshold, None, False)))
+            bar = self._amount(reading, one.threshold, with_units=reading.units != "asinh units")
+            sentences.append(words["asked_for" if asked else "needed"].format(side=side, bar=bar))
         if reading.flat:
-            alone = self._chances([reading.clears(reading.flat.after) or 0])
-            sentences.append(words["helps" if one.threshold is None else "alone"].format(chance=alone))
+            cells[2] = self._chances([reading.clears(reading.flat.after) or 0])
+            sentences.append(words["helps" if one.threshold is None else "alone"].format(chance=cells[2]))
         if reading.informed and reading.flat:
-            informed = self._chances(reading.clears(update.after) or 0 for update in reading.informed)
-            sentences.append(words["informed"].format(chance=informed))
-        sentences += [words["surprise"]] * any(update.robust for update in reading.informed)
+            cells[3] = self._chances(reading.clears(update.after) or 0 for update in reading.informed)
+            sentences.append(words["informed"].format(chance=cells[3]))
+        notes = [words["surprise"]] * any(update.robust for update in reading.informed)
         if one.caveat:
-            sentences.append(
-                words["assumption"].format(bias=amount(abs(found.estimate - (one.threshold or 0)), spread))
-            )
-        return heading, sentences + [words["warning"]] * bool(reading.alerts)
+            gap = abs(found.estimate - (one.threshold or 0))
+            notes.append(words["assumption"].format(bias=self._amount(reading, gap, spread)))
+        return Entry(label, verdict, sentences, cells, notes + [words["warning"]] * bool(reading.alerts))

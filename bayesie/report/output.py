@@ -6,9 +6,10 @@ from pathlib import Path
 from bayesie.effect.exhibits import Section
 from bayesie.effect.wording import p_value
 from bayesie.report import paper
+from bayesie.report.appraisal import appraisals
 from bayesie.report.brief import Brief
 from bayesie.report.pages import FIGURES, Page
-from bayesie.report.reading import Reading, money_headline, money_table, parts_table
+from bayesie.report.reading import Reading, parts_table
 from bayesie.study.record import Record
 from bayesie.study.views import shown
 from bayesie.tables.writing import staged
@@ -21,8 +22,7 @@ def write_output(record: Record, folder: Path, files: Mapping[str, str], languag
     manifest = folder / MANIFEST
     earlier = manifest.read_text(encoding="utf-8").split() if manifest.is_file() else []
     readings = [Reading(one) for one in record.analyses if one.part is None]
-    money = [one for one in record.money if one.payoffs]
-    by_label = {reading.analysis.label: reading for reading in readings}
+    options, plainly = appraisals(record, readings), Brief("en")
     with staged(
         folder, stale=[*(f"{FIGURES}/{Path(name).name}" for name in earlier), "brief-en.html", "brief-es.html"]
     ) as scratch:
@@ -31,10 +31,9 @@ def write_output(record: Record, folder: Path, files: Mapping[str, str], languag
             "title": record.title,
             "record": record,
             "readings": readings,
-            "decisions": [(money_headline(one), one.caveats) for one in money],
-            "money": [
-                money_table(one, by_label[one.outcomes[0]].scale, by_label[one.outcomes[0]].units) for one in money
-            ],
+            "options": options,
+            "choice": plainly.choice(options),
+            "variation": plainly.variation(record.variation),
             "sections": [*record.sections, *_parts(record)],
             "shown": shown,
             "p_value": p_value,
@@ -42,7 +41,9 @@ def write_output(record: Record, folder: Path, files: Mapping[str, str], languag
         page.write("report.html", values)
         for tongue in {record.language, language or record.language}:
             name = "brief.html" if tongue == record.language else f"brief-{tongue}.html"
-            page.write("brief.html", {"title": record.title, **Brief(tongue).values(readings, money)}, name)
+            page.write(
+                "brief.html", {"title": record.title, **Brief(tongue).values(readings, options, record.variation)}, name
+            )
         (scratch / "table.xlsx").write_bytes(paper.excel(record.title, record.note, readings))
         (scratch / FIGURES).mkdir(exist_ok=True)
         texts = {

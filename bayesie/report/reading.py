@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from bayesie.effect.exhibits import Check, Interval, Intervals, Mark, Table
 from bayesie.effect.units import axis_label, sign_of
 from bayesie.effect.wording import chance, number, span
-from bayesie.study.record import FLAT, Analysis, Money, Summary, Update
+from bayesie.study.record import FLAT, Analysis, Summary, Update
 from bayesie.study.views import DATA_ALONE, shown
 
 LIKELY = 2 / 3
@@ -20,7 +20,7 @@ _CASES = {
 _HEADLINES = {  # with a threshold, and without
     "likely": ("Probably enough to pay", "It probably helps"),
     "unlikely": ("Probably not enough to pay", "It probably does not help"),
-    "depends": ("Whether it is enough depends on the prior", "Whether it helps depends on the prior"),
+    "depends": ("Whether it is enough to pay depends on the prior", "Whether it helps depends on the prior"),
     "unclear": ("Unclear whether it is enough to pay", "Unclear whether it helps"),
     "margin": ("No verdict: the threshold allows harm", ""),
     "none": ("No finding", "No finding"),
@@ -39,7 +39,9 @@ def verdict(chances: Sequence[float]) -> str:
 
 def chance_range(chances: Iterable[float], joiner: str = "to") -> str:
     found = list(chances)
-    return f" {joiner} ".join(dict.fromkeys([chance(min(found)), chance(max(found))]))
+    low, high = chance(min(found)), chance(max(found))
+    merged = {("99%", ">99%"): ">98%", ("<1%", "1%"): "<2%", (low, low): low}
+    return merged.get((low, high), f"{low} {joiner} {high}")
 
 
 class Reading:
@@ -80,7 +82,10 @@ class Reading:
 
     @property
     def headline(self) -> str:
-        return _HEADLINES[self.verdict][self.analysis.threshold is None]
+        headline = _HEADLINES[self.verdict][self.analysis.threshold is None]
+        # Respondents said what would justify scaling up, which need not be what the stated prices require.
+        asked = self.analysis.threshold_source == "respondents"
+        return headline.replace("enough to pay", "enough for respondents") if asked else headline
 
     @property
     def finding(self) -> str:
@@ -188,76 +193,4 @@ def parts_table(title: str, parts: Sequence[Reading]) -> Table:
         columns=["", "Frequentist (95% interval)", "Prior", "Posterior (95% interval)", "Chance"],
         rows=rows,
         caption=f"{parts[0].question}. {caveat}".strip(),
-    )
-
-
-def sum_of_money(value: float, money: Money) -> str:
-    """Rounded to two digits of what is at stake."""
-    stakes = max(payoff.loss_if_scaled_up + payoff.loss_if_stopped for payoff in money.payoffs)
-    return number(value, stakes / 5)
-
-
-def money_figures(money: Money) -> tuple[list[str], str, str]:
-    """The least and most that any prior expects, and the outer ends of their 95% intervals."""
-    nets = [payoff.expected_net_benefit for payoff in money.payoffs]
-    ends = [end for payoff in money.payoffs for end in payoff.net_benefit_interval]
-    expected = list(dict.fromkeys(sum_of_money(net, money) for net in (min(nets), max(nets))))
-    return expected, sum_of_money(min(ends), money), sum_of_money(max(ends), money)
-
-
-def money_headline(money: Money) -> tuple[str, str, str]:
-    """The verdict, a heading and a sentence."""
-    chances = [payoff.prob_cost_effective for payoff in money.payoffs]
-    nets = [payoff.expected_net_benefit for payoff in money.payoffs]
-    heading = {
-        "likely": "The programme probably pays",
-        "unlikely": "The programme probably does not pay",
-        "depends": "Whether the programme pays depends on the prior",
-        "unclear": "It is unclear whether the programme pays",
-    }[verdict(chances)]
-    whom = f"{money.participants:,.0f} participants" if money.participants else "each participant"
-    advice = (
-        ""
-        if min(nets) < 0 < max(nets)
-        else f"On average, {'scaling up' if nets[0] > 0 else 'not scaling up'} is the better bet. "
-    )
-    expected, lowest, highest = money_figures(money)
-    sentence = (
-        "The chance that benefits exceed costs is "
-        f"{chance_range(chances)}{', depending on the prior' * (chance(min(chances)) != chance(max(chances)))}. "
-        f"For {whom}, the expected net "
-        f"benefit is {f'{money.currency} ' * bool(money.currency)}{' to '.join(expected)}, and it could well "
-        f"turn out anywhere from {lowest} to {highest}. {advice}Benefits counted: {'; '.join(money.outcomes)}."
-    )
-    return verdict(chances), heading, sentence
-
-
-def money_table(money: Money, scale: float, units: str) -> Table:
-    rows = [
-        [
-            shown(payoff.prior),
-            chance(payoff.prob_cost_effective),
-            sum_of_money(payoff.expected_net_benefit, money),
-            f"{number(payoff.benefit_cost_ratio, 0.1)} ({span(payoff.benefit_cost_interval, 0.1)})",
-            *(sum_of_money(value, money) for value in (payoff.loss_if_scaled_up, payoff.loss_if_stopped, payoff.evpi)),
-        ]
-        for payoff in money.payoffs
-    ]
-    even = money.payoffs[0].break_even
-    breaks_even = (
-        "" if even is None else f" It breaks even at an effect of {f'{number(even * scale)} {units}'.strip()}."
-    )
-    return Table(
-        title=f"Counting {'; '.join(money.outcomes)}" + (f", in {money.currency}" if money.currency else ""),
-        columns=[
-            "Prior",
-            "Chance it pays",
-            "Expected net benefit",
-            "Benefit-cost ratio (95% interval)",
-            "Expected loss if scaled up",
-            "Expected loss if stopped",
-            "Value of certainty (EVPI)",
-        ],
-        rows=rows,
-        caption=" ".join([money.assumptions + breaks_even, *money.caveats]),
     )

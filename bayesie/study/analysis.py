@@ -1,6 +1,6 @@
 """Taking one finding through its priors to its entry in the record."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
@@ -96,23 +96,14 @@ def analysis(
                     message=f"On the data alone: {split[0].lower()}{split[1:]}",
                 )
             )
-    if bar and sign_of(better) * bar < 0:
-        message = (
-            f"{better.capitalize()} is better, yet the threshold is {'above' if bar > 0 else 'below'} zero, so a "
-            "harmful effect can clear it. If an improvement of that size is meant, change its sign. If {'lower' "
-            "if bar < 0 else 'higher'} is better, say so with `better`."
-        )
-        checks.append(Check(name="threshold", status="warning", message=message))
-    if bar and outcome.share and abs(bar) < evidence.se / 25:
-        message = f'It is only {100 * abs(bar):g} percentage points. For five points, write "5 pp" or 0.05.'
-        checks.append(Check(name="threshold", status="warning", message=message))
+    checks += _doubts_about_settings(found, [posteriors[name].prior for name in robustness], bar)
     sections = [Section(title="The design", exhibits=[*evidence.exhibits, *(caveat.exhibits if caveat else ())])]
     if found.part is None and posteriors:
         sections += _belief_sections(found, priors, posteriors, robustness, bar)
     return Analysis(
         analysis=found.analysis,
         outcome=found.outcome.name,
-        label=outcome.title + (f" ({found.qualifier})" if found.qualifier else ""),
+        label=found.label,
         part=found.part,
         estimand=evidence.estimand,
         estimand_words=evidence.estimand.words if evidence.estimand else "the effect",
@@ -134,6 +125,26 @@ def analysis(
         checks=list({(check.name, check.message): check for check in checks}.values()),
         sections=[section for section in (*sections, *found.sections) if section.exhibits],
     )
+
+
+def _doubts_about_settings(found: Finding, priors: Sequence[Prior], bar: float | None) -> list[Check]:
+    """Signs that the study file's `threshold` or `better` is not what its author meant."""
+    better, evidence = found.outcome.better, found.evidence
+    other, doubts = "lower" if better == "higher" else "higher", []
+    if bar and sign_of(better) * bar < 0:
+        message = (
+            f"{better.capitalize()} is better, yet the threshold is {'above' if bar > 0 else 'below'} zero, so a "
+            f"harmful effect can clear it. If an improvement of that size is meant, change its sign. If {other} is "
+            "better, say so with `better`."
+        )
+        doubts.append(Check(name="threshold", status="warning", message=message))
+    elif priors and "better" not in found.outcome.model_fields_set and all(prior.cdf(0.0) > 2 / 3 for prior in priors):
+        message = "Every prior expects a fall, yet a rise is counted as the benefit. Say which is good, with `better`."
+        doubts.append(Check(name="direction", status="warning", message=message))
+    if bar and evidence.outcome.share and abs(bar) < evidence.se / 25:
+        message = f'It is only {100 * abs(bar):g} percentage points. For five points, write "5 pp" or 0.05.'
+        doubts.append(Check(name="threshold", status="warning", message=message))
+    return doubts
 
 
 def _belief_sections(

@@ -93,7 +93,9 @@ class Inputs:
         ]
 
     def bean_options(self) -> dict[str, Any]:
-        return self.study.elicitation.model_dump(exclude={"groups", "wording", "family"}) | {"grids": self.grids()}
+        return self.study.elicitation.model_dump(exclude={"groups", "arms", "wording", "family"}) | {
+            "grids": self.grids()
+        }
 
     @cached_property
     def beans(self) -> Beans | None:
@@ -127,6 +129,11 @@ class Inputs:
                 raise InputError(f"The group name '{group}' is taken by the {key(group)} prior. Rename the group.")
             priors[key(name)][group] = prior
         return dict(priors)
+
+    def priors_about(self, name: str, arm: str | None) -> dict[str, Prior]:
+        """An outcome's priors by group, unless they are about other arms."""
+        arms = [key(str(one)) for one in self.study.elicitation.arms]
+        return self.priors.get(key(name), {}) if arm is None or not arms or key(arm) in arms else {}
 
     def _literature(self, names: list[str]) -> list[Prior]:
         given = self.study.literature

@@ -5,52 +5,67 @@ from typing import Any
 
 import numpy as np
 
-from bayesie.decision.benefits import Amount, Gain, positive, years_factor
+from bayesie.decision.benefits import Gain, positive
 from bayesie.decision.decide import decide
 from bayesie.effect.wording import number
 from bayesie.inference.posterior import Posterior
-from bayesie.study.outcome import DecisionSettings, Uncertain, money
+from bayesie.study.outcome import DecisionSettings, OutcomeSettings, Uncertain, mean_of, money
 from bayesie.study.record import FLAT, Money, Payoff
 from bayesie.study.sections.base import Finding
 
 Valued = tuple[Finding, Mapping[str, Posterior]]
 
 
-def _arguments(settings: DecisionSettings, found: Finding) -> dict[str, Any]:
-    return settings.arguments() | ({"years": 1} if found.years_included else {})
+def lifetime_value(outcome: OutcomeSettings, settings: DecisionSettings, years_included: bool = False) -> Any:
+    """What one unit of the effect is worth over all the years of benefit."""
+    factor, value = 1 if years_included else settings.years_factor, outcome.value_per_unit or 0.0
+    if isinstance(value, Uncertain):
+        return money(Uncertain(mean=factor * value.mean, sd=factor * value.sd))
+    return factor * value
 
 
 def break_even(found: Finding, settings: DecisionSettings) -> float:
     """The effect at which this outcome alone repays the mean cost."""
-    given = _arguments(settings, found)
-    value = positive("value_per_unit", Amount("value_per_unit", money(found.outcome.value_per_unit or 0)).mean)
-    needed = settings.mean_cost / (value * years_factor(given["years"], given["decay"], given["discount"]))
+    value = positive("value_per_unit", mean_of(found.outcome.value_per_unit or 0))
+    needed = mean_of(settings.cost_of(found.arm)) / (value * (1 if found.years_included else settings.years_factor))
     return float(Gain.of(found.evidence.outcome, found.outcome.better).effect_for(np.array(needed)))
 
 
-def appraisals(valued: Sequence[Valued], settings: DecisionSettings, seed: int) -> list[Money]:
-    """One for each analysis, summing the benefits of its valued outcomes."""
-    by_analysis: dict[str, list[Valued]] = {}
-    for found, posteriors in valued:
-        by_analysis.setdefault(found.analysis, []).append((found, posteriors))
-    return [_appraisal(group, settings, seed) for group in by_analysis.values()]
+def programmes(fitted: Sequence[Valued]) -> list[list[Valued]]:
+    """The findings whose benefits are summed: those of each arm of the trial, or of each other analysis.
+
+    An outcome counts once, by its first estimate. So one that the trial measured is not also counted as predicted.
+    """
+    groups: dict[tuple[str | None, str | None], dict[str, Valued]] = {}
+    for found, posteriors in fitted:
+        if found.valued and found.outcome.value_per_unit is not None:
+            group = groups.setdefault((None if found.in_trial else found.analysis, found.arm), {})
+            group.setdefault(found.outcome.name, (found, posteriors))
+    return [list(group.values()) for group in groups.values()]
 
 
-def _appraisal(group: Sequence[Valued], settings: DecisionSettings, seed: int) -> Money:
+def by_prior(group: Sequence[Valued]) -> dict[str, list[Posterior]]:
+    """Each prior's posteriors for all the findings. Where it has no view of one, the flat prior stands in."""
+    names = dict.fromkeys(name for _, posteriors in group for name in posteriors)
+    chosen = {name: [posteriors.get(name) or posteriors.get(FLAT) for _, posteriors in group] for name in names}
+    return {name: [one for one in found if one] for name, found in chosen.items() if all(found)}
+
+
+def appraisal(
+    group: Sequence[Valued], valued: Sequence[OutcomeSettings], settings: DecisionSettings, seed: int
+) -> Money:
     findings = [found for found, _ in group]
-    payoffs = []
+    arm, payoffs = findings[0].arm, []
+    cost = settings.cost_of(arm)
     caveats: tuple[str, ...] = ()
-    for name in dict.fromkeys(name for _, posteriors in group for name in posteriors):
-        chosen = [posteriors.get(name) or posteriors.get(FLAT) for _, posteriors in group]
-        if None in chosen:
-            continue
+    for name, posteriors in by_prior(group).items():
         decision = decide(
-            [posterior for posterior in chosen if posterior],
-            value_per_unit=[money(found.outcome.value_per_unit or 0) for found in findings],
+            posteriors,
+            value_per_unit=[lifetime_value(found.outcome, settings, found.years_included) for found in findings],
             better=[found.outcome.better for found in findings],
+            cost=money(cost),
             participants=settings.participants or 1,
             seed=seed,
-            **_arguments(settings, findings[0]),
         )
         caveats = decision.caveats
         fields = {field: getattr(decision, field) for field in Payoff.model_fields if hasattr(decision, field)}
@@ -67,21 +82,22 @@ def _appraisal(group: Sequence[Valued], settings: DecisionSettings, seed: int) -
         f"one unit of '{f.evidence.outcome.title}' is worth {amount(f.outcome.value_per_unit)}" for f in findings
     )
     timing = (
-        "The effect is already a discounted sum over time."
-        if findings[0].years_included
-        else f"Years of benefit: {settings.years:g}, fading by {settings.decay * 100:g}% and discounted at "
-        f"{settings.discount * 100:g}% a year."
-    )
+        f"Years of benefit: {settings.years:g}, fading by {settings.decay * 100:g}% and discounted at "
+        f"{settings.discount * 100:g}% a year. "
+    ) * (not all(found.years_included for found in findings))
+    timing += "A discounted sum already covers its years. " * any(found.years_included for found in findings)
     joint = (
         " Benefits are summed with the correlation of their errors; a group with no prior for an outcome "
         "gets a flat one."
     )
     return Money(
-        outcomes=[f.evidence.outcome.title + (f" ({f.qualifier})" if f.qualifier else "") for f in findings],
+        arm=arm,
+        outcomes=[found.label for found in findings],
+        uncounted=[one.label or one.name for one in valued if one not in [found.outcome for found in findings]],
         currency=settings.currency,
-        cost=settings.mean_cost,
+        cost=mean_of(cost),
         participants=settings.participants,
-        assumptions=f"Each participant costs {amount(settings.cost)}; {values} a year. {timing}"
+        assumptions=f"Each participant costs {amount(cost)}; {values} a year. {timing.strip()}"
         + joint * (len(group) > 1),
         caveats=list(caveats),
         payoffs=payoffs,

@@ -2,11 +2,12 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
 from bayesie.decision.benefits import Amount, years_factor
 from bayesie.effect.units import read_amount
-from bayesie.study.settings import Columns, Settings, Values
+from bayesie.errors import InputError
+from bayesie.study.settings import Columns, Settings, Value, Values, entry_for
 
 
 class Uncertain(Settings):
@@ -14,6 +15,24 @@ class Uncertain(Settings):
 
     mean: float = Field(gt=0, description="The best guess.")
     sd: float = Field(gt=0, description="Its standard deviation.")
+
+
+def _kind_of_cost(given: Any) -> str:
+    if not isinstance(given, dict):
+        return "A number" if not isinstance(given, Uncertain) else "A distribution"
+    return "A distribution" if {"mean", "sd"} & {name.lower() for name in given} else "By arm"
+
+
+Cost = Annotated[
+    Annotated[float, Tag("A number")]
+    | Annotated[Uncertain, Tag("A distribution")]
+    | Annotated[dict[str, float | Uncertain], Tag("By arm")],
+    Discriminator(_kind_of_cost),
+]
+
+
+def mean_of(given: float | Uncertain) -> float:
+    return given.mean if isinstance(given, Uncertain) else given
 
 
 def money(given: float | Uncertain) -> Any:
@@ -55,9 +74,10 @@ class OutcomeSettings(Settings):
         default=None,
         description="The share to cap in each tail (`0.01`), or the two quantiles to cap at (`[0, 0.99]`).",
     )
-    threshold: float | str | None = Field(
+    threshold: float | str | dict[str, float | str] | None = Field(
         default=None,
-        description='The effect at which it pays, such as `"5 pp"`. A bare number is in the outcome\'s own units.',
+        description='The effect at which it pays, such as `"5 pp"`. A bare number is in the outcome\'s own units. '
+        'Arms may each have their own: `{ visits = "5 pp", texts = "1 pp" }`.',
     )
     better: Literal["higher", "lower"] = Field(
         default="higher", description="With `lower`, an effect clears the threshold by falling below it."
@@ -73,8 +93,9 @@ class OutcomeSettings(Settings):
 
     @field_validator("threshold")
     @classmethod
-    def _readable(cls, threshold: float | str) -> float | str:
-        read_amount(threshold)
+    def _readable(cls, threshold: Any) -> Any:
+        for amount in threshold.values() if isinstance(threshold, dict) else [threshold]:
+            read_amount(amount)
         return threshold
 
     @property
@@ -86,6 +107,9 @@ class ElicitationSettings(Settings):
     """How beans are collected, read and fitted."""
 
     groups: Columns = Field(default=[], description="The respondent groups that the forms offer.")
+    arms: Values = Field(
+        default=[], description="With several treated arms, those that the priors are about. The rest get a flat prior."
+    )
     wording: str | None = Field(default=None, description="A translated copy of the forms' `wording.toml`.")
     family: Literal["auto", "normal", "skew_normal", "mixture"] = Field(default="auto", description="The curve to fit.")
     group: str | None = Field(default=None, description="The column of the bean files that holds the group.")
@@ -114,7 +138,10 @@ class EarlierStudy(Settings):
 class DecisionSettings(Settings):
     """The programme's cost, and how long its benefits last."""
 
-    cost: float | Uncertain = Field(description="For each participant: a number, or `{ mean = 100, sd = 10 }`.")
+    cost: Cost = Field(
+        description="For each participant: a number, or `{ mean = 100, sd = 10 }`. Arms may each have their own: "
+        "`{ visits = 60, texts = 4 }`."
+    )
     years: float = Field(default=1, description="Years of benefit. The first is not discounted.")
     decay: float = Field(default=0, description="The share of the benefit that fades each year.")
     discount: float = Field(default=0, description="The yearly discount rate: 0.05 for 5%.")
@@ -127,16 +154,19 @@ class DecisionSettings(Settings):
     @model_validator(mode="after")
     def _usable(self) -> Self:
         years_factor(self.years, self.decay, self.discount)
-        Amount("cost", self.mean_cost, "Count savings as benefits, not as negative costs.")
+        for cost in self.cost.values() if isinstance(self.cost, dict) else [self.cost]:
+            Amount("cost", mean_of(cost), "Count savings as benefits, not as negative costs.")
         return self
 
-    @property
-    def mean_cost(self) -> float:
-        return self.cost.mean if isinstance(self.cost, Uncertain) else self.cost
+    def cost_of(self, arm: str | None) -> float | Uncertain:
+        cost: float | Uncertain | None = entry_for(self.cost, arm)
+        if cost is None:
+            raise InputError("`cost` is given by arm, but one analysis is not of a trial's arm. Give one cost.")
+        return cost
 
-    def arguments(self) -> dict[str, Any]:
-        """As `decide` and `plan` take them."""
-        return self.model_dump(include={"years", "decay", "discount"}) | {"cost": money(self.cost)}
+    @property
+    def years_factor(self) -> float:
+        return years_factor(self.years, self.decay, self.discount)
 
 
 class PlanSettings(Settings):
@@ -145,9 +175,22 @@ class PlanSettings(Settings):
     outcome: str | None = Field(
         default=None, description="The outcome to plan for. By default, the first with a prior."
     )
+    arm: Value | None = Field(default=None, description="With several treated arms, which. By default, the first.")
     sizes: list[int] | None = Field(default=None, description="Total sample sizes. By default, 50 doubling to 12,800.")
-    control_mean: float | None = Field(default=None, description="The mean without the programme.")
-    control_sd: float | None = Field(default=None, description="The SD. Leave it out for a 0/1 outcome.")
+    control_mean: float | dict[str, float] | None = Field(
+        default=None,
+        description="The mean without the programme. If several outcomes have a money value, give this and the next "
+        "two by outcome: `{ employed = 0.4, income = 900 }`.",
+    )
+    control_sd: float | dict[str, float] | None = Field(
+        default=None, description="The SD, after any transform. Leave it out for a 0/1 outcome."
+    )
+    baseline: float | dict[str, float] | None = Field(
+        default=None, description="For a logged outcome with a money value, its mean before logging."
+    )
+    correlation: float | None = Field(
+        default=None, description="Between any two valued outcomes, each in its good direction. By default, 0.5."
+    )
     effect: float | str | None = Field(
         default=None, description="The effect at which to compute power. By default, the threshold."
     )

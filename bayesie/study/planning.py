@@ -1,26 +1,40 @@
 """[plan]: the size and worth of a trial, before the first or after it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from bayesie.decision.planning import Plan, plan
+from bayesie.decision.planning import PLANNING_CORRELATION, Plan, plan
 from bayesie.effect.exhibits import Chart, Exhibit, Mark, Panels, Section, Table, Text, series
-from bayesie.effect.priors import Prior
 from bayesie.effect.wording import chance, number
-from bayesie.errors import InputError, suggestion
-from bayesie.inference.posterior import Posterior
+from bayesie.errors import InputError, listed, suggestion
 from bayesie.study.inputs import Inputs
-from bayesie.study.outcome import OutcomeSettings, PlanSettings, money
+from bayesie.study.money import Valued, by_prior, lifetime_value, programmes
+from bayesie.study.outcome import OutcomeSettings, PlanSettings, Uncertain, money
 from bayesie.study.record import FLAT
 from bayesie.study.schema import Study
+from bayesie.study.sections.base import Context
+from bayesie.study.settings import entry_for
 from bayesie.study.views import shown
 from bayesie.tables.cells import key
 
+BY_OUTCOME = ("control_mean", "control_sd", "baseline")
 
-def planned_outcome(study: Study, candidates: list[OutcomeSettings]) -> OutcomeSettings:
-    wanted = study.plan and study.plan.outcome
+
+def counts_money(study: Study) -> bool:
+    """Whether a trial can be valued. If it cannot, and has a cost to weigh, the study is refused."""
+    valued = bool(study.decision and study.decision.participants)
+    if not valued and study.plan and (study.plan.trial_cost_per_person or study.plan.trial_fixed_cost):
+        raise InputError(
+            "[plan] gives the trial a cost. To weigh it, an outcome needs a `value_per_unit`, and [decision] needs "
+            "`cost` and `participants`. Add those, or remove the trial's cost."
+        )
+    return valued
+
+
+def _planned(settings: PlanSettings, candidates: Sequence[OutcomeSettings]) -> OutcomeSettings:
+    wanted = settings.outcome
     for outcome in candidates:
         if not wanted or key(outcome.name) == key(wanted):
             return outcome
@@ -30,46 +44,113 @@ def planned_outcome(study: Study, candidates: list[OutcomeSettings]) -> OutcomeS
     raise InputError(f"Planning needs a prior{f' for {wanted!r}' if wanted else ''}, and there is none. {hint}")
 
 
-def plans(
-    study: Study, outcome: OutcomeSettings, beliefs: Mapping[str, Prior | Posterior], threshold: float | str | None
-) -> dict[str, Plan]:
-    settings = study.plan or PlanSettings()
-    arguments: dict[str, Any] = settings.model_dump(exclude={"outcome"}, exclude_none=True)
-    arguments |= {"better": outcome.better, "units": outcome.transform or outcome.units or ""}
-    if study.decision and study.decision.participants and outcome.value_per_unit is not None:
-        arguments |= study.decision.arguments()
-        arguments |= {"value_per_unit": money(outcome.value_per_unit), "participants": study.decision.participants}
-    elif settings.trial_cost_per_person or settings.trial_fixed_cost:
-        raise InputError(
-            f"To weigh a trial's cost, '{outcome.name}' needs a `value_per_unit`, and [decision] needs `cost` "
-            "and `participants`."
-        )
-    else:
-        arguments["threshold"] = threshold
-    try:
-        return {name: plan(belief, **arguments) for name, belief in beliefs.items()}
-    except InputError as error:
-        raise InputError(f"[plan], for '{outcome.name}': {error}") from None
+def _arm(study: Study, settings: PlanSettings) -> str | None:
+    return next((arm for arm in study.arms if settings.arm is None or key(arm) == key(str(settings.arm))), None)
 
 
 def before_the_trial(inputs: Inputs) -> Section:
-    study = inputs.study
-    if study.plan is None:
+    study, settings = inputs.study, inputs.study.plan
+    if settings is None:
         raise InputError("The study file has no [plan]. Add one with control_mean (0/1 outcomes) or control_sd.")
-    outcome = planned_outcome(study, [one for one in study.outcome if key(one.name) in inputs.priors])
-    found = plans(study, outcome, inputs.priors[key(outcome.name)], outcome.threshold)
-    return section(f"Planning a trial: {outcome.label or outcome.name}", found, study)
+    arm, decision = _arm(study, settings), study.decision if counts_money(study) else None
+    priors = {outcome.name: inputs.priors_about(outcome.name, arm) for outcome in study.outcome}
+    first = _planned(settings, [outcome for outcome in study.outcome if priors[outcome.name]])
+    outcomes = [first, *(outcome for outcome in study.valued if decision and outcome != first)]
+    groups = [group for group in priors[first.name] if all(group in priors[outcome.name] for outcome in outcomes)]
+    if not groups:
+        raise InputError(
+            f"The decision counts {listed([outcome.name for outcome in study.valued])}, but no group has a prior for "
+            "each. To value a trial, collect the missing beans. For power alone, leave out `participants` and the "
+            "trial's cost."
+        )
+    arguments = settings.model_dump(exclude={"outcome", "arm"})
+    for name in BY_OUTCOME:  # a bare number is the planned outcome's
+        table = arguments[name] if isinstance(arguments[name], dict) else {first.name: arguments[name]}
+        arguments[name] = [entry_for(table, outcome.name) for outcome in outcomes]
+    arguments["units"] = [outcome.transform or outcome.units or "" for outcome in outcomes]
+    arguments["value_per_unit"] = decision and [lifetime_value(outcome, decision) for outcome in outcomes]
+    beliefs = {group: [priors[outcome.name][group] for outcome in outcomes] for group in groups}
+    found = _plans(study, arm, outcomes, beliefs, entry_for(first.threshold, arm), arguments, study.seed)
+    correlation = PLANNING_CORRELATION if settings.correlation is None else settings.correlation
+    notes = [f"Outcomes are taken to have a correlation of {correlation:g}."] * (len(outcomes) > 1)
+    if left := [group for group in priors[first.name] if group not in groups]:
+        notes.append(f"Left out, as they lack a prior for a valued outcome: {listed(left)}.")
+    title = f"Planning a trial: {first.label or first.name}" + f" ({arm})" * bool(arm)
+    return _section(
+        title, found, study, [outcome.label or outcome.name for outcome in outcomes if outcome in study.valued], notes
+    )
+
+
+def one_more_trial(study: Study, fitted: Sequence[Valued], context: Context) -> list[Section]:
+    """The finished trial's own precision replaces the guesses made when it was planned."""
+    settings = study.plan
+    trials = [pair for pair in fitted if settings and pair[0].evidence.trial and pair[0].arm == _arm(study, settings)]
+    if not settings or not trials:
+        return []
+    planned = _planned(settings, [found.outcome for found, _ in trials])
+    first, decision = next(pair for pair in trials if pair[0].outcome == planned), study.decision
+    arm = first[0].arm
+    summed = [pair for group in programmes(fitted) for pair in group if pair[0].in_trial and pair[0].arm == arm]
+    summed *= counts_money(study)
+    group = [first, *(pair for pair in summed if pair[0].outcome != planned)]
+    arguments = settings.model_dump(include={"sizes", "effect", "trial_cost_per_person", "trial_fixed_cost"})
+    if decision and summed:
+        arguments["value_per_unit"] = [lifetime_value(one.outcome, decision, one.years_included) for one, _ in group]
+    outcomes = [one.outcome for one, _ in group]
+    found = _plans(study, arm, outcomes, by_prior(group), context.threshold(first[0]), arguments, context.seed)
+    title = f"Is another trial worth it? {first[0].label}"
+    return [_section(title, found, study, [one.evidence.outcome.title for one, _ in summed], [])]
+
+
+def _plans(
+    study: Study,
+    arm: str | None,
+    outcomes: Sequence[OutcomeSettings],
+    beliefs: Mapping[str, Sequence[Any]],
+    threshold: float | str | None,
+    arguments: dict[str, Any],
+    seed: int,
+) -> dict[str, Plan]:
+    if study.decision and arguments.get("value_per_unit"):
+        arguments = arguments | {
+            "cost": money(study.decision.cost_of(arm)),
+            "participants": study.decision.participants,
+        }
+        threshold = threshold if len(outcomes) > 1 else None  # a lone outcome's is its break-even effect
+    sides = [outcome.better for outcome in outcomes]
+    try:
+        return {
+            name: plan(given, threshold=threshold, better=sides, seed=seed, **arguments)
+            for name, given in beliefs.items()
+        }
+    except InputError as error:
+        names = ", ".join(f"{outcome.name} = ..." for outcome in outcomes)
+        hints = [
+            f" As several outcomes count, write {name} = {{ {names} }}."
+            for name in BY_OUTCOME
+            if f"Give {name}" in str(error)
+        ]
+        raise InputError(f"[plan]: {error}{''.join(hints) * (len(outcomes) > 1)}") from None
 
 
 def _money(amount: float) -> str:
     return number(amount, max(abs(amount) / 10, 10))
 
 
-def section(title: str, found: Mapping[str, Plan], study: Study) -> Section:
+def _section(
+    title: str, found: Mapping[str, Plan], study: Study, counted: Sequence[str], notes: Sequence[str]
+) -> Section:
     first = next(iter(found.values()))
     currency = f"{study.decision.currency} ".lstrip() if study.decision else ""
     scale, units = first.outcome.reader_scale, first.outcome.reader_units
-    texts: list[Exhibit] = []
+    effect = f"{number((first.threshold or 0) * scale)} {units}".rstrip()
+    basis = f"The decision is whether the effect is beyond {effect}."
+    if study.decision and first.evpi is not None:
+        basis = f"The decision is whether the programme pays, counting: {'; '.join(counted)}."
+        sums = [study.decision.cost, *(outcome.value_per_unit for outcome in study.valued)]
+        sums += study.decision.cost.values() if isinstance(study.decision.cost, dict) else []
+        basis += " Costs and values are taken at their means." * any(isinstance(one, Uncertain) for one in sums)
+    texts: list[Exhibit] = [Text(text=" ".join([basis, *notes]))]
     tables: list[Exhibit] = []
     for name, one in found.items():
         text = f"{shown(name)}: deciding now has a {chance(one.prob_wrong_without_trial)} chance of being wrong."

@@ -8,6 +8,7 @@ from typing import Literal
 from bayesie.decision.benefits import Better
 from bayesie.decision.cases import Case
 from bayesie.effect.exhibits import Check, Section, Stored
+from bayesie.errors import InputError
 from bayesie.inference.posterior import Diagnostics
 from bayesie.tables.stored import read_stored
 from bayesie.tables.writing import csv_text
@@ -87,7 +88,9 @@ class Payoff(Stored):
 class Money(Stored):
     """Whether the programme pays, counting the benefits of `outcomes`."""
 
+    arm: str | None = None  # named only if the trial has several
     outcomes: list[str]
+    uncounted: list[str] = []  # outcomes with a money value that this appraisal has no estimate for
     currency: str
     cost: float  # the mean, for each participant
     participants: float | None
@@ -96,8 +99,18 @@ class Money(Stored):
     payoffs: list[Payoff]
 
 
+class Variation(Stored):
+    """Whether an effect clearly differs between people: by a column's groups, or else by any covariates."""
+
+    label: str
+    differs: bool
+    by: str | None = None
+    most: str | None = None  # the groups that gain most and least
+    least: str | None = None
+
+
 class Record(Stored):
-    format: int = 1
+    format: int = 2
     title: str
     note: str
     language: Literal["en", "es"]
@@ -109,6 +122,7 @@ class Record(Stored):
     notes: list[str] = []
     money: list[Money] = []
     analyses: list[Analysis]
+    variation: list[Variation] = []
     sections: list[Section] = []
 
     def to_json(self) -> str:
@@ -133,4 +147,6 @@ class Record(Stored):
 def read_record(path: str | PathLike[str]) -> Record:
     """Open `results.json`, or the folder that holds it."""
     path = Path(path)
+    if path.is_dir() and not (path / FILE).exists():
+        raise InputError(f"{path} holds no {FILE}. Give the folder that `bayesie run` wrote to.")
     return read_stored(path / FILE if path.is_dir() else path, Record, "record of results")

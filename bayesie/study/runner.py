@@ -1,13 +1,13 @@
 """Running a study file to its record."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from importlib.metadata import version
 
 import numpy as np
 
-from bayesie.effect.exhibits import Section
+from bayesie.effect.exhibits import Check
 from bayesie.effect.priors import Curve, Prior
 from bayesie.elicitation.priors import ElicitedPrior
 from bayesie.elicitation.summary import thresholds_for
@@ -17,10 +17,10 @@ from bayesie.inference.update import ENGINES, about_same_effect, prior_for
 from bayesie.study import money, planning
 from bayesie.study.analysis import Threshold, analysis, posteriors_for
 from bayesie.study.inputs import Inputs
-from bayesie.study.outcome import PlanSettings
 from bayesie.study.record import Record
 from bayesie.study.schema import Study
 from bayesie.study.sections.base import Context, Finding, OutcomeSection, Results
+from bayesie.study.settings import entry_for
 from bayesie.tables.cells import key
 from bayesie.tables.columns import has_values
 
@@ -38,10 +38,11 @@ class Runner:
     def run(self) -> tuple[Record, dict[str, str]]:
         """The record, and any further files by name."""
         study = self.study
+        planning.counts_money(study)
         self.progress("Reading and fitting the priors")
-        every_prior = self.inputs.priors
+        every_prior, context = self.inputs.priors, self._context()
         with _workers(study):
-            results = self._findings()
+            results = self._findings(context)
         priors = [self.priors(found) for found in results.findings]
         for name, groups in every_prior.items():
             for group, prior in groups.items():
@@ -55,12 +56,17 @@ class Runner:
                     if found.model == "gaussian"
                     else f" ({len(its_priors) + 1} Stan fits, which can take minutes each)"
                 )
-                self.progress(f"Updating: {found.evidence.outcome.title}{slow}")
+                self.progress(f"Updating: {found.label}{slow}")
             posteriors = posteriors_for(found, its_priors, self.engine, self.seed)
-            analyses.append(analysis(found, its_priors, posteriors, self.threshold(found), self.seed))
+            analyses.append(
+                analysis(self._noted(found, its_priors), its_priors, posteriors, self.threshold(found), self.seed)
+            )
             fitted += [(found, posteriors)] if found.part is None and posteriors else []
         self.progress("Weighing costs and benefits")
-        valued = [pair for pair in fitted if pair[0].valued and pair[0].outcome.value_per_unit is not None]
+        decision = study.decision
+        appraisals = [
+            money.appraisal(group, study.valued, decision, self.seed) for group in money.programmes(fitted) if decision
+        ]
         engines = {update.engine for one in analyses for update in one.updates}
         versions = {name: version(name) for name in PACKAGES}
         record = Record(
@@ -73,29 +79,34 @@ class Runner:
             versions=versions | ({"cmdstan": toolchain.ensure().version} if "stan" in engines else {}),
             locked=self.inputs.elicited.locked,
             notes=[*self.inputs.notes, *self.inputs.elicited.notes],
-            money=money.appraisals(valued, study.decision, self.seed) if study.decision else [],
+            money=appraisals,
             analyses=analyses,
-            sections=[*results.sections, *self._one_more_trial(fitted)],
+            variation=results.variation,
+            sections=[*results.sections, *planning.one_more_trial(study, fitted, context)],
         )
         return record, results.files
 
-    def _findings(self) -> Results:
-        study, results = self.study, Results()
-        sections = list(study.sections())
-        if not sections:
-            raise InputError('The study file has no design. For a trial, add [design] with treatment = "column".')
-        context = Context(
+    def _context(self) -> Context:
+        study = self.study
+        return Context(
             load=self.inputs.load,
             outcomes=study.outcome,
             priors=self.priors,
             threshold=lambda found: self.threshold(found).value,
-            trial=study.design.shared() if study.design else {},
+            trial=study.design.by_arm() if study.design else {},
             graph=study.graph.dag() if study.graph else None,
             seed=self.seed,
             engine=self.engine,
-            earlier=results.findings,
+            earlier=(),
             budget=study.decision,
         )
+
+    def _findings(self, context: Context) -> Results:
+        study, results = self.study, Results()
+        sections = list(study.sections())
+        if not sections:
+            raise InputError('The study file has no design. For a trial, add [design] with treatment = "column".')
+        context = replace(context, earlier=results.findings)
         claimed = {context.outcome(s.outcome).name for _, s in sections if isinstance(s, OutcomeSection)}
         for name, section in sections:
             self.progress(f"Estimating [{name}]")
@@ -107,6 +118,7 @@ class Runner:
             suffix = f" {1 + sum(1 for key_, _ in sections[: sections.index((name, section))] if key_ == name)}" * again
             results.findings += [replace(one, analysis=one.analysis + suffix) for one in found.findings]
             results.sections += found.sections
+            results.variation += found.variation
             results.files |= found.files
         for outcome in study.outcome:
             if (outcome.model != "gaussian" or outcome.subgroups) and not study.design:
@@ -124,7 +136,7 @@ class Runner:
         """The priors that are about this finding's effect."""
         name = key(found.outcome.name if found.part is None else f"{found.outcome.name}[{found.part}]")
         suited = {}
-        for group, prior in self.inputs.priors.get(name, {}).items():
+        for group, prior in self.inputs.priors_about(name, found.arm).items():
             if found.part is not None and isinstance(prior, Curve):
                 prior = replace(prior, outcome=found.outcome.name, estimand=prior.estimand or found.evidence.estimand)
             if about_same_effect(found.evidence, prior):
@@ -133,33 +145,39 @@ class Runner:
                 self._used.add((name, group))
         return suited
 
+    def _noted(self, found: Finding, priors: Mapping[str, Prior]) -> Finding:
+        """With a warning if one set of priors serves several arms, and the study file does not say that it should."""
+        if not (priors and found.arm) or self.study.elicitation.arms:
+            return found
+        message = "Every arm gets the same priors. Say which arms they are about, with `arms` under [elicitation]."
+        check = Check(name="priors", status="warning", message=message)
+        return replace(found, evidence=replace(found.evidence, checks=(*found.evidence.checks, check)))
+
     def threshold(self, found: Finding) -> Threshold:
+        """Refused if a valued outcome's threshold says that lower is better, and the study file does not."""
+        chosen, settings = self._threshold(found), found.outcome
+        unsaid = "better" not in settings.model_fields_set
+        if settings.value_per_unit is not None and unsaid and (chosen.value or 0) < 0:
+            whose = "its threshold" if chosen.source == "study" else "its respondents' median threshold"
+            raise InputError(
+                f"A rise in '{settings.name}' would be valued as a benefit, yet {whose} is below zero. Say which is "
+                'good, with better = "lower" or "higher".'
+            )
+        return chosen
+
+    def _threshold(self, found: Finding) -> Threshold:
         """The study's own; or else the break-even effect; or else the respondents' median."""
         outcome, study = found.evidence.outcome, self.study
         if not found.valued:
             return Threshold()
-        if found.outcome.threshold is not None:
-            return Threshold(outcome.amount(found.outcome.threshold), "study")
-        if study.decision and [o for o in study.outcome if o.value_per_unit is not None] == [found.outcome]:
+        if (given := entry_for(found.outcome.threshold, found.arm)) is not None:
+            return Threshold(outcome.amount(given), "study")
+        if study.decision and study.valued == [found.outcome]:
             return Threshold(money.break_even(found, study.decision), "break_even")
-        elicited = [
-            p for p in self.inputs.priors.get(key(found.outcome.name), {}).values() if isinstance(p, ElicitedPrior)
-        ]
+        priors = self.inputs.priors_about(found.outcome.name, found.arm).values()
+        elicited = [prior for prior in priors if isinstance(prior, ElicitedPrior)]
         bars = [bar for prior in elicited for bar in thresholds_for(prior, outcome, found.outcome.better)]
         return Threshold(outcome.amount(float(np.median(bars))), "respondents") if bars else Threshold()
-
-    def _one_more_trial(self, fitted: Sequence[money.Valued]) -> list[Section]:
-        trials = [(found, posteriors) for found, posteriors in fitted if found.evidence.trial]
-        if self.study.plan is None or not trials:
-            return []
-        self.progress("Valuing one more trial")
-        outcome = planning.planned_outcome(self.study, [found.outcome for found, _ in trials])
-        found, posteriors = next(pair for pair in trials if pair[0].outcome == outcome)
-        # The finished trial's own precision replaces the guesses made when it was planned.
-        kept = {"outcome", "sizes", "effect", "trial_cost_per_person", "trial_fixed_cost"}
-        like_this_one = self.study.model_copy(update={"plan": PlanSettings(**self.study.plan.model_dump(include=kept))})
-        plans = planning.plans(like_this_one, outcome, posteriors, self.threshold(found).value)
-        return [planning.section(f"Is another trial worth it? ({found.evidence.outcome.title})", plans, self.study)]
 
 
 def _refuse_unused(prior: Prior, findings: Sequence[Finding]) -> None:

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 
-from bayesie.errors import InputError, listed
+from bayesie.errors import InputError, listed, suggestion
 from bayesie.study.outcome import (
     DecisionSettings,
     EarlierStudy,
@@ -85,9 +85,49 @@ class Study(Settings):
             raise ValueError(f"the outcome {listed(twice)} is listed twice. Give one another `name`, and a `column`.")
         if self.beans and self.priors:
             raise ValueError("both `beans` and `priors` are given. Keep the one that the report should use.")
-        if any(outcome.value_per_unit is not None for outcome in self.outcome) != (self.decision is not None):
+        if bool(self.valued) != (self.decision is not None):
             raise ValueError("money needs both a `cost` under [decision] and a `value_per_unit` on an outcome.")
+        self._check_arms()
+        self._check_plan()
         return self
+
+    @property
+    def arms(self) -> list[str]:
+        """The treated arms, if there are several."""
+        return [str(arm) for arm in self.design.treated] if self.design and len(self.design.treated) > 1 else []
+
+    @property
+    def valued(self) -> list[OutcomeSettings]:
+        return [outcome for outcome in self.outcome if outcome.value_per_unit is not None]
+
+    def _check_arms(self) -> None:
+        tables = {f"the threshold of '{outcome.name}'": outcome.threshold for outcome in self.outcome}
+        by_arm = {
+            name: list(given)
+            for name, given in (*tables.items(), ("`cost`", self.decision and self.decision.cost))
+            if isinstance(given, dict)
+        }
+        chosen = {
+            "`arms`": self.elicitation.arms,
+            "`arm`": [self.plan.arm] if self.plan and self.plan.arm is not None else [],
+        }
+        for name, named in (by_arm | {name: list(map(str, arms)) for name, arms in chosen.items()}).items():
+            if named and not self.arms:
+                raise ValueError(f"{name} names arms, but [design] does not list several as `treated`.")
+            if unknown := [arm for arm in named if key(arm) not in map(key, self.arms)]:
+                hint = suggestion(unknown[0], self.arms)
+                raise ValueError(f"{name} names the arm '{unknown[0]}', which is not in `treated`. {hint}")
+            if name in by_arm and (absent := [arm for arm in self.arms if key(arm) not in map(key, named)]):
+                raise ValueError(f"{name} is given by arm, but not for {listed(absent)}. Add that.")
+
+    def _check_plan(self) -> None:
+        if self.plan is None:
+            return
+        names = [outcome.name for outcome in self.outcome]
+        for field, given in self.plan.model_dump(include={"control_mean", "control_sd", "baseline"}).items():
+            for name in given if isinstance(given, dict) else ():
+                if key(name) not in map(key, names):
+                    raise ValueError(f"`{field}` names '{name}', which is no outcome. {suggestion(name, names)}")
 
     def sections(self) -> Iterator[tuple[str, DesignSection]]:
         """Every design in the file, by its key."""

@@ -1,10 +1,12 @@
 """The base of every table in the study file, and the kinds of value that they share."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
 from bayesie.errors import suggestion
+from bayesie.tables.cells import key
 
 
 def _as_list(value: object) -> object:
@@ -19,6 +21,13 @@ Columns = Annotated[list[str], BeforeValidator(_as_list)]
 Values = Annotated[list[str | int | float | bool], BeforeValidator(_as_list)]
 OneOrMany = BeforeValidator(_bare_list)  # lets [name] stand for a single [[name]]
 Value = str | int | float | bool
+
+
+def entry_for(given: Any, name: str | None) -> Any:
+    """A setting that is either one value, or a table of them by arm or by outcome."""
+    if not isinstance(given, Mapping):
+        return given
+    return next((value for label, value in given.items() if key(label) == key(name or "")), None)
 
 
 class Settings(BaseModel):

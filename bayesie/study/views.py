@@ -98,7 +98,8 @@ def own_thresholds(
             at_median = chance(chance_beyond(posteriors[name], median, better))
             rows.append([name, f"{len(bars):,}", number(median * outcome.reader_scale), at_median, chance(average)])
     columns = ["Group", "Answers", "Median threshold", "Chance of clearing it", "Average over each one's threshold"]
-    return [Table(title="By the respondents' own thresholds", columns=columns, rows=rows)] if rows else []
+    caption = "Lower is better, so each answer is read as a fall, with or without its minus sign." * (better == "lower")
+    return [Table(title="By the respondents' own thresholds", columns=columns, rows=rows, caption=caption)] * bool(rows)
 
 
 def agreement(

@@ -27,6 +27,8 @@ def read_arms(
 
     `others` are 0/1 columns that mark further arms, for data with one indicator an arm.
     """
+    if isinstance(treated, list | tuple) or isinstance(control, list | tuple):
+        raise InputError("`treated` and `control` each name one arm. Estimate each arm in turn, then use bi.rank_arms.")
     found = columns.categories(data, treatment)
     values, shown = found.all_labels(), columns.named_values(data, treatment, found)
     if len(values) < 2:

@@ -202,4 +202,4 @@ def code_of(data: pd.DataFrame, name: str, found: Categories, value: object) -> 
             raise InputError(f"In '{name}', the label '{value}' is on the values {shared}. Give the value.")
         if codes:
             return codes[0]
-    raise InputError(f"No row has '{name}' equal to '{value}'. {suggestion(value, found.all_labels())}")
+    raise InputError(f"No row has '{name}' equal to '{value}'. {suggestion(value, named_values(data, name, found))}")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bayesie.effect.arrays import Bools, Floats
-from bayesie.effect.units import Outcome, read_units
+from bayesie.effect.units import Outcome, looks_logged, read_units
 from bayesie.errors import InputError, one_of
 from bayesie.tables import columns
 
@@ -55,7 +55,13 @@ def describe(
     low, high = float(y.min()), float(y.max())
     if low == high:
         raise InputError(f"'{name}' is {low:g} in every row used, so there is no effect to estimate. Check the column.")
-    own = transform.strip().lower() if transform else read_units(units)
+    own = read_units(units)
+    if transform and (own == "log" or (not own and looks_logged(name))):
+        raise InputError(
+            f"'{name}' {'is marked as' if own else 'looks'} already logged, and transform = \"{transform}\" would take "
+            'logs again. If it is logged, keep only units = "log". If not, give the name of its units.'
+        )
+    own = transform.strip().lower() if transform else own
     if own == "percent":
         own = "pp"  # differences in a column of percentages
     unit_range = low >= 0 and high <= 1

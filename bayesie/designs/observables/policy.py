@@ -1,6 +1,6 @@
 """What a rule or a risk score would have achieved, as in Jung, Concannon, Shroff, Goel and Goldstein (2017)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Unpack
 
@@ -18,11 +18,14 @@ from bayesie.regression.confounding import BinaryConfounding, adjusted, confound
 from bayesie.regression.logistic import logit
 from bayesie.regression.propensity import overlap
 from bayesie.regression.ranking import SHARES, Ranking
+from bayesie.regression.resampling import bootstrap
+from bayesie.regression.variance import count_clusters
 from bayesie.tables.columns import Names
-from bayesie.tables.options import Compared, takes
+from bayesie.tables.options import Clustered, takes
 from bayesie.tables.sample import Sample
 
 CONFOUNDER_R2 = 0.05
+DRAWS = 100
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -30,7 +33,8 @@ class Policy(Printed):
     """`curve` has the expected outcome, with its sensitivity band, at each share treated.
 
     `same_outcome_share` is the fewest who could be treated for the actual outcome, if any share reaches it.
-    `rule` is the share, outcome and band of a 0/1 rule. The bands show confounding, not sampling error.
+    `rule` is the same for a 0/1 rule. The bands show confounding. Sampling error is in `se`: the bootstrap standard
+    error of the gap between the expected outcome and the actual one.
     """
 
     curve: pd.DataFrame
@@ -46,6 +50,11 @@ class Policy(Printed):
     def _shown(self, value: float) -> str:
         return f"{value:.1%}" if self.outcome.share else number(value)
 
+    def _chance_alone(self, se: float) -> str:
+        margin = 1.96 * se * self.outcome.reader_scale
+        amount = f"{number(margin, margin)} {self.outcome.reader_units}".strip()
+        return f" Sampling error adds ±{amount} (95%) to that outcome's gap from the actual one."
+
     def __repr__(self) -> str:
         text = (
             f"In fact {self.actual_share:.0%} were treated, and the mean outcome was "
@@ -56,6 +65,7 @@ class Policy(Printed):
             return (
                 text + f"The rule treats {self.rule['share']:.0%}, for an expected "
                 f"{self._shown(self.rule['outcome'])} ({low} to {high} under {self.band})."
+                + self._chance_alone(self.rule["se"])
             )
         if self.same_outcome_share is None:
             return text + "Ranking by the score does not reach that outcome at any share."
@@ -65,7 +75,8 @@ class Policy(Printed):
             f"{abs(fewer):.0%} {'fewer' if fewer > 0 else 'more'}. "
         )
         worst = "no share might reach it" if self.cautious_share is None else f"it could take {self.cautious_share:.0%}"
-        return text + f"Under {self.band}, {worst}."
+        se = float(np.interp(self.same_outcome_share, self.curve.index, self.curve.se))
+        return text + f"Under {self.band}, {worst}." + self._chance_alone(se)
 
     @property
     def exhibits(self) -> list[Exhibit]:
@@ -94,7 +105,7 @@ class Policy(Printed):
         ]
 
 
-@takes(Compared)
+@takes(Clustered)
 def evaluate_policy(
     data: pd.DataFrame,
     outcome: str,
@@ -104,7 +115,8 @@ def evaluate_policy(
     score: str,
     better: str = "higher",
     strength: float = 2.0,
-    **options: Unpack[Compared],
+    seed: int = 1,
+    **options: Unpack[Clustered],
 ) -> Policy:
     """The outcome if those with the highest `score` were treated. A 0/1 score is a rule.
 
@@ -118,13 +130,31 @@ def evaluate_policy(
     priority, sign = sample.extra[score], sign_of(better)
     ranking, (scenarios, band) = Ranking(priority), _scenarios(sample, strength)
     is_rule = bool(np.isin(priority, (0, 1)).all())
-    shares = np.append(np.linspace(0, 1, 1001), np.average(priority, weights=sample.w) if is_rule else 0)
-    paths = []
-    for m0, m1 in scenarios:
+
+    def shares(w: Floats) -> Floats:
+        return np.append(np.linspace(0, 1, 1001), np.average(priority, weights=w) if is_rule else 0)
+
+    def path(m0: Floats, m1: Floats, w: Floats) -> Floats:
         y0, y1 = np.where(sample.treated, m0, sample.y), np.where(sample.treated, sample.y, m1)
-        paths.append(np.average(y0, weights=sample.w) + ranking.gains(y1 - y0, sample.w).at(shares))
+        return np.asarray(np.average(y0, weights=w) + ranking.gains(y1 - y0, w).at(shares(w)))
+
+    def gaps(times: Floats) -> Floats:
+        w = sample.w * (times + 1e-9)  # so that every resample keeps both arms, and every category
+        m0, m1 = arm_predictions(replace(sample, weights=w))
+        return np.asarray(path(m0, m1, w) - np.average(sample.y, weights=w))
+
+    if sample.cluster is not None:
+        count_clusters(sample.cluster)
+    units = np.arange(sample.n) if sample.cluster is None else sample.cluster
+    paths = [path(m0, m1, sample.w) for m0, m1 in scenarios]
     table = pd.DataFrame(
-        {"share": shares, "outcome": paths[0], "lower": np.min(paths, axis=0), "upper": np.max(paths, axis=0)}
+        {
+            "share": shares(sample.w),
+            "outcome": paths[0],
+            "lower": np.min(paths, axis=0),
+            "upper": np.max(paths, axis=0),
+            "se": bootstrap(gaps, units, DRAWS, seed).std(axis=0, ddof=1),
+        }
     )
     actual = float(np.average(sample.y, weights=sample.w))
 

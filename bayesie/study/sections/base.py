@@ -14,6 +14,7 @@ from bayesie.effect.priors import Prior
 from bayesie.errors import InputError, listed, suggestion
 from bayesie.inference.posterior import Posterior
 from bayesie.study.outcome import DecisionSettings, OutcomeSettings
+from bayesie.study.record import Variation
 from bayesie.study.settings import Settings, Value
 from bayesie.tables.cells import key
 
@@ -33,15 +34,23 @@ class Finding:
     part: str | None = None
     posteriors: Mapping[str, Posterior] = field(default_factory=dict)
     sections: Sequence[Section] = ()
-    qualifier: str | None = None  # tells it from other findings on the same outcome
+    qualifier: str | None = None  # tells it from the arm's other findings on the same outcome
+    arm: str | None = None  # named only if the trial has several
+    in_trial: bool = False  # a trial's benefits are summed across analyses; another design's stand alone
     valued: bool = True  # whether the programme's cost and threshold apply to this effect
     years_included: bool = False  # the effect is already a discounted sum over time
+
+    @property
+    def label(self) -> str:
+        within = ", ".join(filter(None, [self.arm, self.qualifier]))
+        return self.evidence.outcome.title + f" ({within})" * bool(within)
 
 
 @dataclass
 class Results:
     findings: list[Finding] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
+    variation: list[Variation] = field(default_factory=list)
     files: dict[str, str] = field(default_factory=dict)  # further output, by file name
 
 
@@ -53,7 +62,7 @@ class Context:
     outcomes: Sequence[OutcomeSettings]
     priors: Callable[[Finding], Mapping[str, Prior]]
     threshold: Callable[[Finding], float | None]
-    trial: Mapping[str, Any]  # the settings of [design], for sections that build on the trial
+    trial: Mapping[str | None, Mapping[str, Any]]  # the settings of [design] for each arm, if there is one
     graph: Dag | None
     budget: DecisionSettings | None
     earlier: Sequence[Finding]  # from the sections already analysed
@@ -73,10 +82,11 @@ class Context:
         )
         return [Check(name="graph", status="warning" if absent and not randomised else "ok", message=message)]
 
-    def trial_for(self, section: str) -> dict[str, Any]:
+    def arms_for(self, section: str) -> list[tuple[str | None, dict[str, Any]]]:
+        """Each treated arm's name, if there are several, and the arguments that compare it with the control."""
         if not self.trial:
             raise InputError(f"[{section}] builds on a trial, and the study file has no [design]. Add one.")
-        return dict(self.trial)
+        return [(arm, dict(arguments)) for arm, arguments in self.trial.items()]
 
     @property
     def data(self) -> pd.DataFrame:
@@ -94,6 +104,10 @@ def finding(analysis: str, evidence: Evidence, outcome: OutcomeSettings, *checks
     """A finding whose evidence carries the study's name and label for the outcome."""
     named = replace(evidence.outcome, name=outcome.name, label=outcome.label or evidence.outcome.label)
     return Finding(analysis, replace(evidence, outcome=named, checks=(*evidence.checks, *checks)), outcome, **options)
+
+
+def for_arm(analysis: str, arm: str | None) -> str:
+    return analysis if arm is None else f"{analysis}: {arm}"
 
 
 def measured(outcome: OutcomeSettings) -> dict[str, Any]:

@@ -11,14 +11,22 @@ from bayesie.heterogeneity.forest import grow_forest
 from bayesie.heterogeneity.scores import score_trial
 from bayesie.heterogeneity.targeting import compare_rules
 from bayesie.heterogeneity.tree import grow_tree
+from bayesie.study.outcome import mean_of
+from bayesie.study.record import Variation
 from bayesie.study.sections.base import Context, OutcomeSection, Results, finding, measured
 from bayesie.study.settings import Columns
 from bayesie.tables import columns
 from bayesie.tables.writing import csv_text, file_name
 
+ABOUT_AVERAGE = (
+    "The average here adjusts for all these covariates, so it can differ a little from the trial's main estimate, "
+    "which is the one to quote."
+)
+NO_TARGETING = "To compare ways of choosing whom to treat, list the covariates that are `known` at the time."
+
 
 class Heterogeneity(OutcomeSection):
-    """Who benefits in the trial of `[design]`, and whom to treat. Needs the `forest` extra."""
+    """Who benefits from the first treated arm of `[design]`, and whom to treat. Needs the `forest` extra."""
 
     covariates: Columns = Field(description="Baseline covariates to look among. Blanks are allowed.")
     propensity: str | float | None = Field(
@@ -37,7 +45,7 @@ class Heterogeneity(OutcomeSection):
     id: str | None = Field(default=None, description="Its column to copy into the ranking.")
 
     def analyse(self, context: Context) -> Results:
-        outcome, trial = context.outcome(self.outcome), context.trial_for("heterogeneity")
+        outcome, (arm, trial) = context.outcome(self.outcome), context.arms_for("heterogeneity")[0]
         covariates = columns.names(self.covariates + self.known)
         context.check_covariates(trial["treatment"], outcome.source, covariates, True)
         scored = score_trial(
@@ -61,14 +69,28 @@ class Heterogeneity(OutcomeSection):
             "tree": tree.leaves if len(tree.leaves) > 1 else {},
         }
         results = Results(
-            [finding(kind, one, outcome, part=name) for kind, found in groups.items() for name, one in found.items()]
+            [
+                finding(kind, one, outcome, part=name, arm=arm)
+                for kind, found in groups.items()
+                for name, one in found.items()
+            ]
         )
-        title = results.findings[0].evidence.outcome.title
+        title = results.findings[0].label
+        results.variation.append(Variation(label=title, differs=forest.heterogeneity_p < 0.05))
+        targeted = self.known or self.scores or self.rank
+        exhibits += [Text(text=ABOUT_AVERAGE), *[Text(text=NO_TARGETING)] * (not targeted)]
         results.sections.append(Section(title=f"Who benefits: {title}", exhibits=exhibits))
-        if self.known or self.scores or self.rank:
+        if targeted:
             threshold = context.threshold(results.findings[0]) or 0.0
             rules = compare_rules(
-                scored, self.known, self.scores, threshold, self._share(context), outcome.better, context.seed, forest
+                scored,
+                self.known,
+                self.scores,
+                threshold,
+                self._share(context, arm),
+                outcome.better,
+                context.seed,
+                forest,
             )
             results.sections.append(Section(title=f"Whom to treat: {title}", exhibits=rules.exhibits))
             if self.rank:
@@ -84,28 +106,26 @@ class Heterogeneity(OutcomeSection):
                 )
         return results
 
-    def _share(self, context: Context) -> float:
+    def _share(self, context: Context, arm: str | None) -> float:
         money = context.budget
         if self.max_share is not None or not (money and money.budget):
             return 1.0 if self.max_share is None else self.max_share
         if not money.participants:
             raise InputError("A budget needs `participants` in [decision]: the number who could be treated.")
-        return min(money.budget / max(money.mean_cost * money.participants, 1e-300), 1.0)
+        return min(money.budget / max(mean_of(money.cost_of(arm)) * money.participants, 1e-300), 1.0)
 
 
 class Quantiles(OutcomeSection):
-    """Quantile effects in the trial of `[design]`."""
+    """Quantile effects in the trial of `[design]`, for its first treated arm."""
 
     quantiles: list[float] = Field(default=[0.1, 0.25, 0.5, 0.75, 0.9], description="Between 0 and 1.")
 
     def analyse(self, context: Context) -> Results:
-        outcome = context.outcome(self.outcome)
-        found = quantile_effects(
-            context.data, **self.arguments(context), **context.trial_for("quantiles"), seed=context.seed
-        )
-        parts = [finding("quantiles", replace(one, exhibits=()), outcome, part=f"{q:g}") for q, one in found.items()]
+        outcome, (arm, trial) = context.outcome(self.outcome), context.arms_for("quantiles")[0]
+        found = quantile_effects(context.data, **self.arguments(context), **trial, seed=context.seed)
+        parts = [
+            finding("quantiles", replace(one, exhibits=()), outcome, part=f"{q:g}", arm=arm) for q, one in found.items()
+        ]
         notes = {check.message: None for one in found.values() for check in one.checks if check.status != "ok"}
         exhibits = [*found[self.quantiles[0]].exhibits, *(Text(text=text) for text in notes)]
-        return Results(
-            parts, [Section(title=f"Across the distribution: {parts[0].evidence.outcome.title}", exhibits=exhibits)]
-        )
+        return Results(parts, [Section(title=f"Across the distribution: {parts[0].label}", exhibits=exhibits)])

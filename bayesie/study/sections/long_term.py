@@ -11,7 +11,7 @@ from bayesie.designs.surrogate.evidence import surrogate_index, surrogate_score
 from bayesie.effect.exhibits import Check, Section
 from bayesie.effect.priors import Normal
 from bayesie.errors import InputError, suggestion
-from bayesie.study.sections.base import Context, OutcomeSection, Results, finding, measured
+from bayesie.study.sections.base import Context, Finding, OutcomeSection, Results, finding, for_arm, measured
 from bayesie.study.settings import Columns, Settings
 from bayesie.tables.cells import key
 from bayesie.tables.columns import has_values
@@ -42,8 +42,12 @@ class Surrogate(OutcomeSection):
     )
 
     def analyse(self, context: Context) -> Results:
+        arms = [self._one_arm(context, arm, trial) for arm, trial in context.arms_for("surrogate")]
+        return Results([found for one in arms for found in one.findings], [s for one in arms for s in one.sections])
+
+    def _one_arm(self, context: Context, arm: str | None, trial: dict[str, Any]) -> Results:
         outcome = context.outcome(self.outcome)
-        arguments: dict[str, Any] = context.trial_for("surrogate") | measured(outcome)
+        arguments = trial | measured(outcome)
         arguments |= {"surrogates": self.surrogates, "covariates": outcome.covariates, "seed": context.seed}
         other = context.load(self.observational) if self.observational else None
         waves = self.backtest + [outcome.source] * has_values(context.data, outcome.source)
@@ -53,9 +57,8 @@ class Surrogate(OutcomeSection):
                 raise InputError(
                     f"The trial lacks '{outcome.source}', so [surrogate] needs `observational`: a file that has it."
                 )
-            return Results(
-                sections=[Section(title=f"Backtest: {outcome.label or outcome.name}", exhibits=backtest.exhibits)]
-            )
+            title = f"Backtest: {outcome.label or outcome.name}" + f" ({arm})" * bool(arm)
+            return Results(sections=[Section(title=title, exhibits=backtest.exhibits)])
         if direct := self.direct_effect:
             arguments["direct_effect"] = Normal(direct.mean, direct.sd, units=direct.units)
         if self.method == "index":
@@ -71,9 +74,8 @@ class Surrogate(OutcomeSection):
             evidence = replace(evidence, withheld=evidence.withheld or backtest.failure)
         sections = [Section(title="Backtest", exhibits=backtest.exhibits)] if backtest else []
         checks = [] if backtest else [untested]
-        return Results(
-            [finding("surrogate", evidence, outcome, *checks, sections=sections, qualifier="predicted from surrogates")]
-        )
+        about = {"qualifier": "predicted from surrogates", "arm": arm, "in_trial": True}
+        return Results([finding(for_arm("surrogate", arm), evidence, outcome, *checks, sections=sections, **about)])
 
 
 class Persistence(OutcomeSection):
@@ -85,18 +87,33 @@ class Persistence(OutcomeSection):
     )
 
     def analyse(self, context: Context) -> Results:
-        whole = {key(found.outcome.name): found for found in reversed(context.earlier) if found.part is None}
         if len(set(self.waves.values())) < len(self.waves):
             raise InputError("Two waves in [persistence] have the same year. Give each its own.")
+        outcome = context.outcome(self.outcome)
+        twice = [
+            o.name for o in context.outcomes if o.value_per_unit is not None and key(o.name) in map(key, self.waves)
+        ]
+        if twice and outcome.value_per_unit is not None:
+            raise InputError(
+                f"'{outcome.name}' sums the wave '{twice[0]}', and both have a value_per_unit, so that benefit would "
+                "count twice. Remove the wave's."
+            )
+        return Results([self._one_arm(context, arm) for arm in context.trial or [None]])
+
+    def _one_arm(self, context: Context, arm: str | None) -> Finding:
+        earlier = [found for found in context.earlier if found.part is None and found.arm in (arm, None)]
+        whole = {key(found.outcome.name): found for found in reversed(earlier)}
         for name in self.waves:
             if key(name) not in whole:
                 raise InputError(f"The wave '{name}' is not an analysed [[outcome]]. {suggestion(name, whole)}")
         rate = self.discount if self.discount is not None else context.budget.discount if context.budget else 0.0
-        total = persistence({year: whole[key(name)].evidence for name, year in self.waves.items()}, discount=rate)
-        return Results(
-            [
-                finding(
-                    "persistence", total, context.outcome(self.outcome), years_included=True, qualifier="discounted sum"
-                )
-            ]
+        waves = {year: whole[key(name)] for name, year in self.waves.items()}
+        return finding(
+            for_arm("persistence", arm),
+            persistence({year: found.evidence for year, found in waves.items()}, discount=rate),
+            context.outcome(self.outcome),
+            qualifier="discounted sum",
+            arm=arm,
+            in_trial=all(found.in_trial for found in waves.values()),
+            years_included=True,
         )

@@ -70,9 +70,10 @@ class PolicySection(Adjusted):
         context.check_covariates(self.treatment, outcome.source, covariates, False)
         found = evaluate_policy(
             context.data,
-            **self.arguments(context, "cluster", "covariates"),
+            **self.arguments(context, "covariates"),
             covariates=covariates,
             better=outcome.better,
+            seed=context.seed,
         )
         return Results(
             sections=[

@@ -11,15 +11,17 @@ from bayesie.designs.itt import itt
 from bayesie.designs.iv import iv
 from bayesie.effect.exhibits import Section, Table, Text
 from bayesie.effect.priors import Flat
+from bayesie.effect.units import sign_of
 from bayesie.effect.wording import chance
 from bayesie.errors import InputError
 from bayesie.inference.predictive import predictive_check
 from bayesie.inference.subgroups import subgroups
 from bayesie.inference.update import update
 from bayesie.study.outcome import OutcomeSettings
-from bayesie.study.record import FLAT
-from bayesie.study.sections.base import Context, DesignSection, Finding, Results, finding, measured
+from bayesie.study.record import FLAT, Variation
+from bayesie.study.sections.base import Context, DesignSection, Finding, Results, finding, for_arm, measured
 from bayesie.study.settings import Columns, Value, Values
+from bayesie.study.views import shown
 from bayesie.tables import columns
 from bayesie.tables.arms import CONTROL, TREATED, read_arms
 
@@ -47,37 +49,36 @@ class Trial(DesignSection):
         default=None, description="The 0/1 column of who took part. Adds the effect on compliers."
     )
 
-    def shared(self) -> dict[str, Any]:
-        """What other sections take from the trial. With several treated arms, they use the first."""
-        fields = {"treatment", "control", "other_arms", "strata", "cluster", "weights"}
-        return self.model_dump(include=fields) | {"treated": self._arms()[0]}
-
-    def _arms(self) -> list[Value | None]:
-        return [*self.treated] or [None]
+    def by_arm(self) -> dict[str | None, dict[str, Any]]:
+        """The arguments that compare each treated arm with the control. A lone arm goes unnamed."""
+        shared = self.model_dump(include={"treatment", "control", "other_arms", "strata", "cluster", "weights"})
+        if len(self.treated) > 1:
+            return {str(arm): shared | {"treated": arm} for arm in self.treated}
+        return {None: shared | {"treated": next(iter(self.treated), None)}}
 
     def analyse(self, context: Context) -> Results:
         results = Results()
         for outcome in context.outcomes:
-            arms = {str(arm): self._one_arm(context, outcome, arm) for arm in self._arms()}
-            results.findings += [one for findings in arms.values() for one in findings]
+            arms = {str(arm): self._one_arm(context, outcome, arm, given) for arm, given in self.by_arm().items()}
+            for one in arms.values():
+                results.findings += one.findings
+                results.variation += one.variation
             if len(arms) > 1:
-                results.sections.append(_ranking(context, {name: found[0] for name, found in arms.items()}))
+                results.sections.append(_ranking(context, {name: one.findings[0] for name, one in arms.items()}))
         return results
 
-    def _one_arm(self, context: Context, outcome: OutcomeSettings, arm: Value | None) -> list[Finding]:
-        arguments: dict[str, Any] = (
-            self.shared() | measured(outcome) | {"treated": arm, "covariates": outcome.covariates}
-        )
-        several = len(self.treated) > 1
+    def _one_arm(self, context: Context, outcome: OutcomeSettings, arm: str | None, given: dict[str, Any]) -> Results:
+        arguments: dict[str, Any] = given | measured(outcome) | {"covariates": outcome.covariates}
         checks = context.check_covariates(self.treatment, outcome.source, outcome.covariates, True)
         evidence = itt(context.data, **arguments, se=self.se, lin=self.lin)
-        name, qualifier = (f"itt: {arm}", str(arm)) if several else ("itt", None)
-        main = finding(name, evidence, outcome, *checks, qualifier=qualifier, model=outcome.model)
+        main = finding(for_arm("itt", arm), evidence, outcome, *checks, arm=arm, in_trial=True, model=outcome.model)
+        variation = []
         others = self._compliers(context, main, arguments) if self.take_up else []
         for column in outcome.subgroups:
-            main, parts = _subgroups(context, main, column)
+            main, parts, differs = _subgroups(context, main, column)
             others += parts
-        return [main, *others]
+            variation.append(differs)
+        return Results([main, *others], variation=variation)
 
     def _compliers(self, context: Context, main: Finding, arguments: dict[str, Any]) -> list[Finding]:
         """Assignment as an instrument for taking part, among the treated and control arms."""
@@ -90,13 +91,11 @@ class Trial(DesignSection):
             if key not in ("treatment", "treated", "control", "other_arms")
         }
         evidence = iv(data, treatment=str(self.take_up), instruments=self.treatment, **shared)
-        whose = "those who took part" + (f", {main.qualifier}" if main.qualifier else "")
-        return [
-            finding(main.analysis.replace("itt", "compliers", 1), evidence, main.outcome, qualifier=whose, valued=False)
-        ]
+        name, whose = for_arm("compliers", main.arm), "those who took part"
+        return [finding(name, evidence, main.outcome, qualifier=whose, arm=main.arm, valued=False)]
 
 
-def _subgroups(context: Context, main: Finding, column: str) -> tuple[Finding, list[Finding]]:
+def _subgroups(context: Context, main: Finding, column: str) -> tuple[Finding, list[Finding], Variation]:
     if context.engine == "exact":
         raise InputError(
             "Subgroups need Stan: the exact engine cannot do them. Leave the engine unset, or choose stan."
@@ -112,33 +111,39 @@ def _subgroups(context: Context, main: Finding, column: str) -> tuple[Finding, l
             evidence,
             main.outcome,
             part=name,
-            qualifier=main.qualifier,
+            arm=main.arm,
             posteriors={f"{prior}, pooled": fit.effects[name] for prior, fit in fits.items()},
         )
         for name, evidence in fits[FLAT].unpooled.items()
     ]
     section = Section(title=f"By {column}, on the data alone", exhibits=exhibits)
-    return replace(main, sections=[*main.sections, section]), parts
+    pooled, sign = fits[FLAT], sign_of(main.outcome.better)
+    least, *_, most = sorted(pooled.effects, key=lambda name: sign * pooled.effects[name].mean())
+    lower, upper = pooled.difference(most, least).interval()
+    by = context.data.attrs.get("labels", {}).get(columns.find(context.data, column)) or column
+    differs = Variation(label=main.label, differs=lower * upper > 0, by=by, most=most, least=least)
+    return replace(main, sections=[*main.sections, section]), parts, differs
 
 
 def _ranking(context: Context, arms: dict[str, Finding]) -> Section:
     first = next(iter(arms.values()))
+    priors = {arm: context.priors(one) for arm, one in arms.items()}
     rankings = {
-        name: rank_arms(
-            {arm: update(one.evidence, prior) for arm, one in arms.items()},
+        shown(name): rank_arms(
+            {arm: update(one.evidence, priors[arm].get(name, Flat())) for arm, one in arms.items()},
             better=first.outcome.better,
             seed=context.seed,
         )
-        for name, prior in {"data alone": Flat(), **context.priors(first)}.items()
+        for name in dict.fromkeys([FLAT, *(name for groups in priors.values() for name in groups)])
     }
     table = Table(
-        title="Chance that each arm is the best",
+        title="Chance that each arm has the best effect",
         columns=["Arm", "Effect (95% interval)", *rankings],
         rows=[
             [arm, one.evidence.in_words(), *(chance(ranking.loc[arm, "prob_best"]) for ranking in rankings.values())]
             for arm, one in arms.items()
         ],
         caption="The arms share a control group, so their errors are correlated, and that is counted. "
-        "Each group's prior is applied to every arm separately.",
+        "Costs are not counted here.",
     )
-    return Section(title=f"Which arm is best: {first.evidence.outcome.title}", exhibits=[table])
+    return Section(title=f"Which arm does most: {first.evidence.outcome.title}", exhibits=[table])

@@ -1,0 +1,59 @@
+"""What a trial with a given standard error would show, averaged over today's beliefs.
+
+Beliefs are `effects`, in rising order, with their `masses`.
+"""
+
+import math
+
+import numpy as np
+from scipy import optimize, special
+
+from bayesie.effect.arrays import Floats
+from bayesie.effect.likelihood import critical
+
+
+def _updated(effects: Floats, masses: Floats, estimate: float, se: float) -> Floats:
+    logs = np.log(np.maximum(masses, 1e-300)) - ((effects - estimate) / se) ** 2 / 2
+    shares = np.exp(logs - logs.max())
+    return np.asarray(shares / shares.sum())
+
+
+def precision_of(effects: Floats, masses: Floats, sign: int, se: float, df: float, target: float) -> dict[str, float]:
+    """Power at the `target` effect, assurance, and the expected width of the posterior's interval."""
+    bar = critical(df)
+    rejects = [1 - special.nctdtr(df, np.clip(side * target / se, -5, 30), bar) for side in (1, -1)]
+    return {
+        "se": se,
+        "power": min(float(np.nansum(rejects)), 1.0),
+        "assurance": float(masses @ special.ndtr((sign * effects / se - bar) / math.sqrt(1 + bar**2 / (2 * df)))),
+        "posterior_width": _expected_width(effects, masses, se),
+    }
+
+
+def decision_after(effects: Floats, masses: Floats, nets: Floats, sign: int, se: float) -> dict[str, float]:
+    """A better estimate never lowers the expected net benefit, so the decision turns at one estimate."""
+
+    def expected(estimate: float) -> float:
+        return float(_updated(effects, masses, estimate, se) @ nets)
+
+    low, high = effects[0] - 8 * se, effects[-1] + 8 * se
+    if expected(low) * expected(high) < 0:
+        adopts = special.ndtr(sign * (effects - optimize.brentq(expected, low, high, xtol=1e-9 * se)) / se)
+    else:
+        adopts = np.full(len(effects), float(expected(low) > 0))
+    return {
+        "prob_wrong_decision": float(masses @ np.where(nets > 0, 1 - adopts, adopts)),
+        "evsi": float(masses @ (nets * adopts)),
+    }
+
+
+def _expected_width(effects: Floats, masses: Floats, se: float) -> float:
+    """The 95% interval's width, averaged over evenly spaced quantiles of the estimate to come."""
+    bulk = np.interp([1e-4, 1 - 1e-4], np.cumsum(masses), effects)
+    grid = np.linspace(bulk[0] - 4 * se, bulk[1] + 4 * se, 121)
+    predictive = special.ndtr((grid[:, None] - effects) / se) @ masses
+    widths = []
+    for estimate in np.interp((np.arange(40) + 0.5) / 40, predictive, grid):
+        shares = _updated(effects, masses, estimate, se)
+        widths.append(np.ptp(np.interp([0.025, 0.975], np.cumsum(shares) - shares / 2, effects)))
+    return float(np.mean(widths))
