@@ -192,7 +192,8 @@ def run(
             *reading.cases,
             None if one.withheld else one.caveat,
         ]
-        lines += [f"{c.name.capitalize()}: {c.message}" for c in one.checks if not c.passed or c.values.get("dropped")]
+        told = [c for c in one.checks if not c.passed or c.values.get("dropped") or c.values.get("labelled")]
+        lines += [f"{check.name.capitalize()}: {check.message}" for check in told]
         print("\n".join(f"  {line}" for line in lines if line))
     print(f"\nOpen {out / 'report.html'}")
 

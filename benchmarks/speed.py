@@ -1,44 +1,23 @@
 """Speed, always as a ratio to a peer in the same run."""
 
-import logging
 import warnings
 
 import numpy as np
+import peers
 import workloads as jobs
-from calibration import outcomes
-from row_by_row import PROGRAM, row_data
+from footprint import footprint
 from simulated import trial
 from validate import machine, markdown, verdict
-from workloads import PRIOR, seconds
+from workloads import seconds
 
 import bayesie as bi
 from bayesie.inference import sampler
 
 
-def bambi(formula, data, family="gaussian", priors=None):
-    """Seconds for a fit whose compiled code is already cached, and its effective draws for the effect."""
-    import arviz
-    import bambi as bmb
-
-    logging.getLogger("pymc").setLevel(logging.ERROR)
-    means = data.groupby("s")[["d", "x"]].transform("mean")
-    data = data.assign(d_mean=means.d, x_mean=means.x)
-
-    def fit(draws):
-        model = bmb.Model(formula, data, family=family, priors=priors and {"d": bmb.Prior("Normal", mu=0.2, sigma=0.3)})
-        return model.fit(
-            draws=draws,
-            tune=draws,
-            chains=4,
-            cores=2,
-            random_seed=1,
-            progressbar=False,
-            compute_convergence_checks=False,
-        )
-
-    fit(20)
-    took, found = seconds(lambda: fit(1000), 1)
-    return took, float(arviz.ess(found.posterior[["d"]])["d"])
+def bambi(work):
+    """Seconds for a fit whose compiled code is already cached, and its draws of the effect."""
+    work(draws=20)
+    return seconds(work, 1)
 
 
 def rate(took, effect):
@@ -54,12 +33,10 @@ def our_rate(work):
 
 def comparisons():
     """Name, peer, our figure, the peer's, their unit, and the target for ours over theirs."""
-    import pyfixest
     from sklearn.linear_model import LogisticRegression
     from sklearn.neighbors import NearestNeighbors
 
-    data = trial(5000, 250)
-    theirs = bambi("y ~ d + x + d_mean + x_mean + (1|s)", data, priors=True)[0]
+    theirs = bambi(peers.bambi_gaussian(5000))[0]
     yield (
         "`itt` and an exact update; 5,000 rows, 250 strata",
         "Bambi",
@@ -68,13 +45,12 @@ def comparisons():
         "s",
         1 / 300,
     )
-    evidence = bi.itt(data, "y", "d", strata="s", covariates="x")
-    took, run = seconds(lambda: sampler.sample(PROGRAM, row_data(data, evidence, PRIOR), watch=["effect"], seed=1), 2)
+    evidence = bi.itt(trial(5000, 250), "y", "d", strata="s", covariates="x")
     yield (
         "Collapsed Stan, with strata effects; the same data",
         "row-by-row Stan",
         our_rate(jobs.collapsed(5000)),
-        rate(took, run.draws["effect"]),
+        rate(*seconds(peers.row_by_row(5000), 2)),
         "draws/s",
         15,
     )
@@ -87,8 +63,7 @@ def comparisons():
         "s",
         1,
     )
-    big = trial(1_000_000, 50_000)
-    theirs = seconds(lambda: pyfixest.feols("y ~ d + x | s", big, vcov="hetero"))[0]
+    theirs = seconds(peers.pyfixest(1_000_000))[0]
     yield (
         "`itt` and an exact update; 1,000,000 rows, 50,000 strata",
         "pyfixest's regression",
@@ -97,7 +72,7 @@ def comparisons():
         "s",
         2,
     )
-    yield "Its peak memory", "the limit", jobs.alone(jobs.exact, 1_000_000)[1], 1000, "MB", 1
+    yield "Its peak memory", "the limit", footprint(jobs.exact, 1_000_000)[1], 1000, "MB", 1
     yield (
         "CR2; 1,000,000 rows, 10,000 clusters",
         "a tenth of both",
@@ -136,17 +111,10 @@ def comparisons():
         "s",
         3,
     )
-    took, draws = bambi("logistic ~ d + x + d_mean + (1|s)", outcomes(2000, 50).astype({"logistic": int}), "bernoulli")
-    yield "Logistic model; 2,000 rows, 50 strata", "Bambi", our_rate(jobs.logistic(2000)), draws / took, "draws/s", 1
-    took, draws = bambi("y ~ d + x + (d|s)", trial(5000, 20), priors=True)
-    yield (
-        "Subgroup model; 5,000 rows, 20 subgroups",
-        "Bambi",
-        our_rate(jobs.subgroups(5000)),
-        draws / took,
-        "draws/s",
-        1,
-    )
+    theirs = rate(*bambi(peers.bambi_logistic(2000)))
+    yield "Logistic model; 2,000 rows, 50 strata", "Bambi", our_rate(jobs.logistic(2000)), theirs, "draws/s", 1
+    theirs = rate(*bambi(peers.bambi_subgroups(5000)))
+    yield ("Subgroup model; 5,000 rows, 20 subgroups", "Bambi", our_rate(jobs.subgroups(5000)), theirs, "draws/s", 1)
 
 
 def measure():

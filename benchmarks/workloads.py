@@ -1,11 +1,10 @@
 """The simulated jobs that are timed. Each takes a size, and returns the work to time."""
 
-import multiprocessing
-import resource
 import tempfile
 import time
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pandas as pd
 from calibration import outcomes
@@ -29,16 +28,6 @@ def seconds(work, repeats=3):
     return min(times), result
 
 
-def _measured(workload, size):
-    return seconds(workload(size), 1)[0], resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
-
-
-def alone(workload, size, limit=None):
-    """Seconds and peak megabytes in a fresh process. Memory includes Python and the data, but not Stan's chains."""
-    with multiprocessing.get_context("forkserver").Pool(1) as pool:
-        return pool.apply_async(_measured, (workload, size)).get(limit)
-
-
 def exact(rows):
     data = trial(rows, rows // 20)
     return lambda: bi.update(bi.itt(data, "y", "d", strata="s", covariates="x"), PRIOR)
@@ -54,9 +43,22 @@ def clustered(rows):
     return lambda: bi.itt(data, "y", "d", strata="s", covariates="x", cluster="c")
 
 
+def outcome_model(name, rows, **design):
+    data = outcomes(rows, 50).assign(c=np.arange(rows) % 100)
+    evidence = bi.itt(data, name, "d", strata="s", covariates="x", **design)
+    return lambda: bi.update(evidence, bi.Normal(0.05, 0.1) if name == "logistic" else bi.Normal(0.5, 1), model=name)
+
+
 def logistic(rows):
-    evidence = bi.itt(outcomes(rows, 50), "logistic", "d", strata="s", covariates="x")
-    return lambda: bi.update(evidence, bi.Normal(0.05, 0.1), model="logistic")
+    return outcome_model("logistic", rows)
+
+
+def count(rows):
+    return outcome_model("count", rows, cluster="c")
+
+
+def two_part(rows):
+    return outcome_model("two_part", rows, cluster="c")
 
 
 def subgroups(rows):
@@ -94,4 +96,9 @@ def matching(rows):
 
 def forest(rows):
     data = aid_trial(np.random.default_rng(0), rows)
-    return lambda: bi.causal_forest(data, "y", "d", covariates=list(data.columns[:20]))
+
+    def work():
+        with joblib.parallel_config(n_jobs=-1):  # every core, as EconML's defaults use
+            return bi.causal_forest(data, "y", "d", covariates=list(data.columns[:20]))
+
+    return work

@@ -106,3 +106,14 @@ def test_refusals(tmp_path, text, message):
     (tmp_path / "d.csv").write_text(text)
     with pytest.raises(bi.InputError, match=message):
         bi.itt(bi.read_data(tmp_path / "d.csv", expected=["y", "d"]), "y", "d")
+
+
+def test_a_fully_labelled_covariate_stays_a_number_and_is_pointed_out(tmp_path):
+    data = pd.DataFrame({"y": np.arange(12.0) ** 2, "d": np.arange(12) % 2, "region": np.arange(12) % 3})
+    data.to_stata(tmp_path / "trial.dta", value_labels={"region": {0: "north", 1: "south", 2: "east"}})
+    read = bi.read_data(tmp_path / "trial.dta")
+    labelled, plain = (bi.itt(frame, "y", "d", covariates="region") for frame in (read, data))
+    assert (
+        labelled.se == pytest.approx(plain.se) and "each value has a label: 'region'" in labelled.check("rows").message
+    )
+    assert bi.itt(read.astype({"region": "category"}), "y", "d", covariates="region").check("rows").status == "ok"

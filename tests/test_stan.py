@@ -128,6 +128,24 @@ def test_an_interrupt_leaves_no_stan_process(number):
     assert not psutil.wait_procs(chains, timeout=10)[1]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="POSIX signals")
+def test_termination_while_compiling_leaves_no_compiler_and_no_program(tmp_path):
+    tools = toolchain.ensure()
+    environment = {**os.environ, **tools.variables, "CMDSTAN": str(tools.cmdstan), "BAYESIE_CACHE": str(tmp_path)}
+    code = "from bayesie.inference import toolchain; toolchain.compiled('literature', toolchain.ensure())"
+    process = psutil.Popen([sys.executable, "-c", code], env=environment, stderr=subprocess.DEVNULL)
+    while not list(tmp_path.glob("programs/*/building/*.hpp")):
+        assert process.poll() is None
+        time.sleep(0.2)
+    time.sleep(2)
+    builders = process.children(recursive=True)
+    process.terminate()
+    process.wait(60)
+    assert (
+        builders and not psutil.wait_procs(builders, timeout=5)[1] and not list(tmp_path.glob("programs/*/literature"))
+    )
+
+
 def test_a_cache_with_spaces_is_replaced_by_a_plain_path(monkeypatch, tmp_path):
     monkeypatch.setenv("BAYESIE_CACHE", str(tmp_path / "José Luis"))
     folder = toolchain.cache_folder()

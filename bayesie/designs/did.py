@@ -22,7 +22,7 @@ from bayesie.tables.options import Clustered, takes
 from bayesie.tables.panel import Panel, as_panel
 from bayesie.tables.sample import select
 
-FEW_EFFECTIVE = 10  # clusters on a side; with fewer, errors get the jackknife's correction
+FEW_EFFECTIVE = 10  # clusters on a side; with fewer, errors are scaled up as in CR2
 FEW_TREATED = 6  # clusters; with fewer, placebo inference
 MIN_PLACEBOS = 5
 
@@ -165,7 +165,7 @@ def _by_influence(panel: Panel, cells: Sequence[Cell]) -> Estimate:
     errors, sides = group_sums(errors, panel.cluster), group_sums(held.T, panel.cluster).T
     fewest = min(map(effective_number, sides))
     if fewest < FEW_EFFECTIVE:
-        errors /= np.maximum(1 - sides.max(axis=0), 0.05)
+        errors /= np.sqrt(np.maximum(1 - sides.max(axis=0), 0.05))
     return Estimate(value, errors, max(fewest - 1, 1) if fewest > 1 + 1e-9 else 0)
 
 

@@ -10,9 +10,10 @@ from bayesie.effect.distribution import Printed
 from bayesie.effect.priors import Curve
 from bayesie.effect.units import Estimand
 from bayesie.effect.wording import number, span
-from bayesie.elicitation.beans import Beans, Response
+from bayesie.elicitation.beans import Beans
 from bayesie.elicitation.fitting import FAMILIES, fit
 from bayesie.elicitation.histogram import Answer, Histogram, pool
+from bayesie.elicitation.responses import Response
 from bayesie.errors import InputError, one_of, suggestion
 from bayesie.tables.cells import key
 

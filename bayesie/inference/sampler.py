@@ -1,11 +1,8 @@
 """Sampling a Stan program until it has converged, or refusing the fit."""
 
-import signal
 import tempfile
-import threading
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +12,7 @@ from bayesie.effect.arrays import Floats
 from bayesie.effect.priors import Flat, Prior
 from bayesie.errors import ConvergenceError, InputError, ToolchainError
 from bayesie.inference import toolchain
+from bayesie.inference.interrupts import stoppable
 from bayesie.inference.posterior import Diagnostics
 
 CHAINS = 4
@@ -81,7 +79,7 @@ def sample(
             toolchain.announce(
                 f"The Stan model '{Path(program).stem}' has not converged. Trying safer, slower settings."
             )
-        with tempfile.TemporaryDirectory() as folder, toolchain.activated(tools), _stoppable(folder):
+        with tempfile.TemporaryDirectory() as folder, toolchain.activated(tools), stoppable(folder):
             try:
                 fit = model.sample(
                     dict(data),
@@ -131,24 +129,3 @@ def _diagnose(draws: Mapping[str, Floats], divergences: int, attempt: int) -> Di
         mcse=float(arviz.mcse(dataset({"effect": columns[..., 0]}), method="mean")["effect"]),
         attempts=attempt,
     )
-
-
-@contextmanager
-def _stoppable(folder: str) -> Iterator[None]:
-    """On Ctrl-C or termination, end this fit's chains. CmdStanPy would wait for them, or leave them running."""
-    import psutil
-
-    def stop(number: int, frame: object) -> None:
-        for child in psutil.Process().children():
-            with suppress(psutil.Error):
-                if any(folder in word for word in child.cmdline()):
-                    child.kill()
-        raise KeyboardInterrupt
-
-    signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    before = {number: signal.signal(number, stop) for number in signals}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

@@ -21,6 +21,7 @@ import platformdirs
 from filelock import FileLock
 
 from bayesie.errors import ToolchainError
+from bayesie.inference.interrupts import stoppable
 
 OLDEST = (2, 37)
 _PRINT_ENVIRONMENT = "import json, os; print(json.dumps(dict(os.environ)))"
@@ -191,7 +192,7 @@ def compiled(program: str | Path, toolchain: Toolchain) -> Any:
                 source = building / f"{target.stem}.stan"
                 source.write_text(_source(program), encoding="utf-8")
                 try:
-                    with activated(toolchain):
+                    with activated(toolchain), stoppable(target.parent.name):
                         built = cmdstanpy.compile_stan_file(source, stanc_options={"O1": True})
                 except (ValueError, RuntimeError) as error:
                     raise ToolchainError(

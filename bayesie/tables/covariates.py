@@ -21,6 +21,15 @@ def blank(data: pd.DataFrame, name: str) -> Bools:
     return np.isnan(columns.numbers(data, name))
 
 
+def looks_coded(data: pd.DataFrame, name: str) -> bool:
+    """Whether a numeric column has three or more values, each with a Stata or SPSS label."""
+    labels = data.attrs.get("value_labels", {}).get(columns.find(data, name))
+    if not labels or columns.is_text(data, name):
+        return False
+    values = set(pd.Series(columns.numbers(data, name)).dropna().unique())
+    return len(values) > 2 and values <= labels.keys()
+
+
 @dataclass(frozen=True)
 class Term:
     """One covariate: its categories if it is text, and what stands in for a blank if blanks are kept."""

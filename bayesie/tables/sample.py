@@ -12,11 +12,11 @@ from bayesie.effect.arrays import Bools, Floats, Ints
 from bayesie.effect.evidence import Influence
 from bayesie.effect.exhibits import Check
 from bayesie.effect.units import Outcome
-from bayesie.errors import InputError
+from bayesie.errors import InputError, listed
 from bayesie.tables import columns
 from bayesie.tables.arms import CONTROL, TREATED, Arms, Level, read_arms
 from bayesie.tables.columns import Categories, Names
-from bayesie.tables.covariates import Encoding, blank
+from bayesie.tables.covariates import Encoding, blank, looks_coded
 from bayesie.tables.outcomes import Winsorise, describe, transformed, with_controls
 
 
@@ -27,6 +27,7 @@ class Rows:
         self.data = data.copy(deep=False)
         self.kept: Bools = np.ones(len(data), dtype=bool)
         self.dropped: dict[str, int] = {}
+        self.codes: list[str] = []  # covariates that are used as amounts, but look like codes for categories
 
     def drop(self, reason: str, unusable: Bools) -> None:
         if lost := int((self.kept & unusable).sum()):
@@ -63,11 +64,14 @@ class Rows:
     def check(self, name: str = "rows") -> Check:
         used, total = int(self.kept.sum()), len(self.kept)
         message = f"{used:,} of {total:,} rows used. Dropped: {self._reasons()}."
+        message = f"All {total:,} rows used." if used == total else message
+        if self.codes:
+            message += f" Used as amounts, though each value has a label: {listed(self.codes)}. See `categorical`."
         return Check(
             name=name,
-            status="ok" if used == total else "note",
-            message=f"All {total:,} rows used." if used == total else message,
-            values={"used": used, "dropped": total - used},
+            status="ok" if used == total and not self.codes else "note",
+            message=message,
+            values={"used": used, "dropped": total - used} | ({"labelled": len(self.codes)} if self.codes else {}),
         )
 
 
@@ -193,7 +197,7 @@ def select(
     stratum, clusters, w = rows.groups(strata), rows.groups(cluster), rows.weights(weights)
     for name in [*required, *(() if keep_blank_covariates else columns.names(covariates))]:
         rows.drop(f"'{name}' blank", blank(data, name))
-    kept = rows.kept
+    kept, rows.codes = rows.kept, [name for name in columns.names(covariates) if looks_coded(data, name)]
     arm = arms.codes[kept]
     for code in (CONTROL, TREATED) if treatment else ():
         if (left := int((arm == code).sum())) < 2:
