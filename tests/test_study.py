@@ -169,6 +169,7 @@ def test_text_stays_text(study, tmp_path):
         (('name = "y"', 'name = "x"'), "priors for 'y', but the study has no such outcome"),
         (("0.2", '"5%"'), "ambiguous"),
         (("0.2", "0,2"), "line 11"),
+        (("0.2", '0.2\n[[quantiles]]\noutcome = "yy"'), "no \\[\\[outcome]] called 'yy'. Did you mean 'y'"),
         (("0.2", '0.2\nunits = "log"\ntransform = "asinh"'), "already logged"),
         (("0.2", "-0.2\nvalue_per_unit = 1\n[decision]\ncost = 1"), "Say which is good"),
         (("0.2", "0.2\n[plan]\ntrial_fixed_cost = 1"), "gives the trial a cost"),

@@ -98,8 +98,9 @@ def one_more_trial(study: Study, fitted: Sequence[Valued], context: Context) -> 
         arguments["value_per_unit"] = [lifetime_value(one.outcome, decision, one.years_included) for one, _ in group]
     outcomes = [one.outcome for one, _ in group]
     found = _plans(study, arm, outcomes, by_prior(group), context.threshold(first[0]), arguments, context.seed)
-    title = f"Is another trial worth it? {first[0].label}"
-    return [_section(title, found, study, [one.evidence.outcome.title for one, _ in summed], [])]
+    title = "Is another trial worth it?" + f" ({arm})" * bool(arm)
+    notes = [f"Power, assurance and width are about: {first[0].evidence.outcome.title}."]
+    return [_section(title, found, study, [one.evidence.outcome.title for one, _ in summed], notes)]
 
 
 def _plans(

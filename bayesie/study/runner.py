@@ -103,9 +103,7 @@ class Runner:
 
     def _findings(self, context: Context) -> Results:
         study, results = self.study, Results()
-        sections = list(study.sections())
-        if not sections:
-            raise InputError('The study file has no design. For a trial, add [design] with treatment = "column".')
+        sections = study.designs()
         context = replace(context, earlier=results.findings)
         claimed = {context.outcome(s.outcome).name for _, s in sections if isinstance(s, OutcomeSection)}
         for name, section in sections:
@@ -120,16 +118,6 @@ class Runner:
             results.sections += found.sections
             results.variation += found.variation
             results.files |= found.files
-        for outcome in study.outcome:
-            if (outcome.model != "gaussian" or outcome.subgroups) and not study.design:
-                raise InputError(
-                    f"'{outcome.name}' sets `model` or `subgroups`, which are for a trial. Add [design], or "
-                    "remove them."
-                )
-            if outcome.name not in claimed and not study.design:
-                raise InputError(
-                    f"No section of the study file analyses '{outcome.name}'. Name it in one, or remove it."
-                )
         return results
 
     def priors(self, found: Finding) -> dict[str, Prior]:

@@ -18,7 +18,7 @@ from bayesie.study.outcome import (
     OutcomeSettings,
     PlanSettings,
 )
-from bayesie.study.sections.base import DesignSection
+from bayesie.study.sections.base import DesignSection, OutcomeSection
 from bayesie.study.sections.graph import Graph
 from bayesie.study.sections.heterogeneity import Heterogeneity, Quantiles
 from bayesie.study.sections.long_term import Persistence, Surrogate
@@ -136,6 +136,27 @@ class Study(Settings):
             for section in value if isinstance(value, list) else [value]:
                 if isinstance(section, DesignSection):
                     yield name, section
+
+    def designs(self) -> list[tuple[str, DesignSection]]:
+        """The sections to run, once it is clear that they analyse every outcome. Forms and plans need none."""
+        sections = list(self.sections())
+        if not sections:
+            raise InputError('The study file has no design. For a trial, add [design] with treatment = "column".')
+        named = [section.outcome for _, section in sections if isinstance(section, OutcomeSection)]
+        names = [outcome.name for outcome in self.outcome]
+        for name in named:
+            if key(name) not in map(key, names):
+                raise InputError(f"There is no [[outcome]] called '{name}'. {suggestion(name, names)}")
+        for outcome in () if self.design else self.outcome:
+            if outcome.model != "gaussian" or outcome.subgroups:
+                raise InputError(
+                    f"'{outcome.name}' sets `model` or `subgroups`, which need a trial. Add [design], or remove them."
+                )
+            if key(outcome.name) not in map(key, named):
+                raise InputError(
+                    f"No section of the study file analyses '{outcome.name}'. Name it in one, or remove it."
+                )
+        return sections
 
 
 def read_study(path: Path) -> Study:

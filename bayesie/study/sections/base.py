@@ -11,7 +11,7 @@ from bayesie.designs.dag import Dag
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.exhibits import Check, Section
 from bayesie.effect.priors import Prior
-from bayesie.errors import InputError, listed, suggestion
+from bayesie.errors import InputError, listed
 from bayesie.inference.posterior import Posterior
 from bayesie.study.outcome import DecisionSettings, OutcomeSettings
 from bayesie.study.record import Variation
@@ -93,11 +93,7 @@ class Context:
         return self.load(None)
 
     def outcome(self, name: str) -> OutcomeSettings:
-        for outcome in self.outcomes:
-            if key(outcome.name) == key(name):
-                return outcome
-        hint = suggestion(name, [outcome.name for outcome in self.outcomes])
-        raise InputError(f"There is no [[outcome]] called '{name}'. {hint}")
+        return next(outcome for outcome in self.outcomes if key(outcome.name) == key(name))
 
 
 def finding(analysis: str, evidence: Evidence, outcome: OutcomeSettings, *checks: Check, **options: Any) -> Finding:
