@@ -47,7 +47,7 @@ def test_each_arm_has_its_own_cost_priors_and_headline(study, tmp_path):
         assert one.threshold == pytest.approx(money.cost / 100) and all(check.passed for check in one.checks)
     for name in ("report.html", "brief.html"):
         text = page(tmp_path / "out" / name).replace("this option", "this arm")
-        assert "highest for: texts" in text
+        assert "highest for: texts" in text and (name != "brief.html" or text.index("texts:") < text.index("visits:"))
         assert "visits: this arm probably does not pay" in text and "texts: this arm probably pays" in text
 
 
@@ -129,3 +129,25 @@ def test_the_brief_tells_logs_as_percentages_and_says_who_benefits(study, tmp_pa
     brief = page(tmp_path / "out/brief.html")
     assert f"the change is {100 * np.expm1(record.analyses[0].frequentist.estimate):.1f}%" in brief
     assert "best for “n” and worst for “s”" in brief and "experts" not in brief
+
+
+def test_a_sum_of_waves_shares_their_good_direction(study, record):
+    waves = "".join(f'[[outcome]]\nname = "{name}"\nbetter = "lower"\n' for name in "yx")
+    text = f'data = "data.csv"\n[design]\ntreatment = "d"\n{waves}[[outcome]]\nname = "total"\nvalue_per_unit = 1\n'
+    found = record(
+        study('[decision]\ncost = 0\n[[persistence]]\noutcome = "total"\nwaves = { y = 0, x = 1 }', text=text)
+    )
+    assert found.money[0].payoffs[0].expected_net_benefit == pytest.approx(-found.analyses[-1].frequentist.estimate)
+
+
+@pytest.mark.parametrize(("rows", "counted"), [(600, "y"), (60, "y (predicted from surrogates)")])
+def test_a_measured_outcome_goes_before_its_prediction_unless_few_rows_have_it(study, record, rows, counted):
+    data, other = two_samples(np.random.default_rng(0))
+    text = (
+        'data = "data.csv"\n[design]\ntreatment = "d"\n[[outcome]]\nname = "y"\nvalue_per_unit = 1\n'
+        "[decision]\ncost = 1\n"
+        '[[surrogate]]\noutcome = "y"\nsurrogates = ["s1", "s2"]\nobservational = "other.csv"'
+    )
+    path = study(text=text, data=data.assign(y=data.y[:rows]))
+    other.to_csv(path.parent / "other.csv", index=False)
+    assert [money.outcomes for money in record(path).money] == [[counted]]

@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from real_data import r_data, reference, star
+from scenarios import two_samples
 from scipy import stats
 from simulated import trial
 
@@ -134,14 +135,45 @@ def test_planning_counts_the_design_and_values_one_more_trial():
 
 
 def test_planning_for_two_benefits_matches_the_normal_closed_form():
+    """The second is measured so noisily that the trial's estimate of the sum would teach almost nothing."""
     priors = [bi.Normal(0.2, 0.15), bi.Normal(-1, 2)]
     money = {"value_per_unit": [100, 5], "better": ["higher", "lower"], "cost": 20, "participants": 1000}
-    found = bi.plan(priors, control_sd=[1, 10], correlation=0.3, sizes=[400], effect=0.25, **money)
-    sd, se = np.hypot(15, 10), 0.1 * np.sqrt(100**2 + 50**2 + 2 * 0.3 * 100 * 50)
-    assert found.table.evsi[400] == pytest.approx(1000 * normal_loss(5, sd**2 / np.hypot(sd, se)), rel=0.015)
-    assert found.prob_wrong_without_trial == pytest.approx(stats.norm.cdf(-5 / sd), abs=0.006)
+    found = bi.plan(priors, control_sd=[1, 200], correlation=0.3, sizes=[400], effect=0.25, **money)
+    beliefs, errors = np.diag([15.0**2, 10**2]), np.array([[10**2, 300], [300, 100**2]])
+    moved = np.sqrt((beliefs @ np.linalg.solve(beliefs + errors, beliefs)).sum())  # the SD of the mean to come
+    assert found.table.evsi[400] == pytest.approx(1000 * normal_loss(5, moved), rel=0.02)
+    assert found.prob_wrong_without_trial == pytest.approx(stats.norm.cdf(-5 / np.hypot(15, 10)), abs=0.006)
     alone = bi.plan(priors[0], control_sd=1, sizes=[400], effect=0.25).table
     assert found.table[["se", "power", "assurance"]].values == pytest.approx(alone[["se", "power", "assurance"]].values)
+
+
+def measured_and_predicted(direct_sd, prior):
+    data, other = two_samples(np.random.default_rng(0), 600, 100_000)
+    direct = bi.Normal(0, direct_sd) if direct_sd else None
+    late = bi.surrogate_index(data.drop(columns="y"), other, "y", "d", surrogates="s1", direct_effect=direct)
+    return [bi.update(bi.itt(data, "s1", "d"), prior), bi.update(late, bi.Flat())]
+
+
+def test_a_direct_effect_adds_its_own_variance_which_no_trial_removes():
+    posteriors = measured_and_predicted(0.2, bi.Flat())
+    early, late = (one.evidence for one in posteriors)
+    sd = early.se + late.se  # one surrogate, and so perfectly correlated errors
+    money = {"value_per_unit": [1, 1], "cost": early.estimate + late.estimate - 0.1, "participants": 1}
+    assert bi.decide(posteriors, **money).prob_cost_effective == pytest.approx(
+        stats.norm.cdf(0.1 / np.hypot(sd, 0.2)), abs=0.008
+    )
+    assert bi.plan(posteriors, sizes=[600], **money).table.evsi[600] == pytest.approx(
+        normal_loss(0.1, sd / 2**0.5), rel=0.1
+    )
+    with pytest.raises(bi.InputError, match="direct effect"):
+        bi.plan(posteriors[1])
+
+
+def test_a_negligible_direct_effect_changes_no_sum():
+    without, slight = (
+        bi.decide(measured_and_predicted(sd, bi.Normal(0, 0.1)), value_per_unit=[1, 1], cost=0.4) for sd in (0, 1e-4)
+    )
+    assert slight.expected_net_benefit == pytest.approx(without.expected_net_benefit, abs=0.003)
 
 
 def test_one_more_trial_of_two_outcomes_is_worth_one_of_their_sum():

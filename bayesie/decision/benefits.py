@@ -87,9 +87,6 @@ class Gain:
     def __call__(self, effect: Floats) -> Floats:
         return self.sign * (effect if self.level is None else self.level * np.expm1(np.minimum(effect, 50)))
 
-    def slope(self, effect: float) -> float:
-        return self.sign * (1 if self.level is None else self.level * math.exp(effect))
-
     def effect_for(self, gain: Floats) -> Floats:
         if self.level is None:
             return self.sign * gain

@@ -8,10 +8,11 @@ from numpy.typing import ArrayLike
 
 from bayesie.effect.arrays import Floats
 from bayesie.effect.evidence import Evidence
-from bayesie.effect.likelihood import critical
+from bayesie.effect.likelihood import Student, critical
 from bayesie.effect.priors import Flat, Normal
 from bayesie.effect.units import sign_of
 from bayesie.errors import InputError
+from bayesie.inference.exact import multiply
 from bayesie.inference.posterior import Posterior
 from bayesie.inference.update import update
 from bayesie.regression.combination import error_correlation
@@ -24,15 +25,19 @@ def joint_draws(posteriors: Sequence[Posterior], seed: int, correlation: ArrayLi
 
     The likelihood is normal, with each effect's own 95% interval. Priors are independent. Given its component
     and its half-normal part, each prior is normal; so those are drawn and weighted, and the rest is exact.
-    An effect from any other model keeps its own posterior, and takes only its ranks from these draws.
+    An effect from any other model is then moved to the same quantile of its own posterior. That keeps its shape,
+    and also what the other effects' priors say about it.
     """
     evidences, size = [posterior.evidence for posterior in posteriors], len(posteriors)
     matrix = error_correlation(evidences) if correlation is None else np.asarray(correlation, dtype=float)
     valid = matrix.shape == (size, size) and np.allclose(matrix, matrix.T) and np.allclose(np.diag(matrix), 1)
     if not valid or np.linalg.eigvalsh(matrix).min() < -1e-8:
         raise InputError(f"correlation must be a valid {size} by {size} correlation matrix.")
-    estimates = np.array([evidence.estimate for evidence in evidences])
-    scales = np.array([evidence.se * critical(evidence.df) / critical(np.inf) for evidence in evidences])
+    unseen = np.array([evidence.likelihood.unseen for evidence in evidences]).T  # independent of sampling error
+    estimates = np.array([evidence.estimate for evidence in evidences]) + unseen[0]
+    errors = np.array([evidence.se * critical(evidence.df) / critical(np.inf) for evidence in evidences])
+    scales = np.hypot(errors, unseen[1])
+    matrix = np.where(np.eye(size), 1, matrix * np.outer(errors / scales, errors / scales))
     rng = np.random.default_rng(seed)
     centres, spreads = np.empty((2, DRAWS, size))
     for j, posterior in enumerate(posteriors):
@@ -54,7 +59,8 @@ def joint_draws(posteriors: Sequence[Posterior], seed: int, correlation: ArrayLi
     draws = np.asarray(estimates + scales * after)
     for j, posterior in enumerate(posteriors):
         if posterior.model != "gaussian" or not posterior.evidence.likelihood.regular:
-            draws[:, j] = posterior.quantile((draws[:, j].argsort().argsort() + 0.5) / DRAWS)
+            alone = multiply(Student(estimates[j], scales[j]), posterior.prior)
+            draws[:, j] = posterior.quantile(np.clip(alone.cdf(draws[:, j]), 0.5 / DRAWS, 1 - 0.5 / DRAWS))
     return draws
 
 

@@ -1,16 +1,16 @@
 """Is a trial worth its cost, and how large should it be?"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bayesie.decision.benefits import Amount, Gain, Money, positive, share, years_factor
-from bayesie.decision.joint import DRAWS, joint_draws
 from bayesie.decision.preposterior import decision_after, precision_of
+from bayesie.decision.total_benefit import Measured, total_benefit, trial_variance
 from bayesie.effect.arrays import Floats
 from bayesie.effect.distribution import Printed
 from bayesie.effect.priors import Flat, Prior
@@ -19,12 +19,10 @@ from bayesie.effect.wording import number
 from bayesie.errors import InputError
 from bayesie.inference.exact import Density, tabulate
 from bayesie.inference.posterior import Draws, Posterior
-from bayesie.regression.combination import error_correlation
 from bayesie.regression.variance import MIN_CLUSTERS
 
 SIZES = (50, 100, 200, 400, 800, 1600, 3200, 6400, 12800)
 MAX_SIZES = 200
-PLANNING_CORRELATION = 0.5  # cautious: outcomes that move together teach less than separate ones would
 Beliefs = Prior | Posterior
 
 
@@ -46,14 +44,6 @@ class Plan(Printed):
         best = {None: "", 0: "\nNo trial repays its cost."}.get(self.best_size, f"\nBest size: {self.best_size}")
         table = str(self.table.to_string(float_format=lambda value: f"{value:,.4g}"))
         return f"{table}\nPower is for an effect of {number(self.effect)}.{best}"
-
-
-class _Measured(NamedTuple):
-    """Something that a trial estimates. `one_person` is its standard error times the root of the trial's size."""
-
-    outcome: Outcome
-    belief: Density | Draws
-    one_person: float
 
 
 def plan(
@@ -113,6 +103,14 @@ def plan(
             raise InputError(f"Give a list with one {name} for each of the {len(beliefs)} outcomes.")
         return listed
 
+    posteriors = [belief for belief in beliefs if isinstance(belief, Posterior)]
+    if 0 < len(posteriors) < len(beliefs):
+        raise InputError("Give either priors for all the outcomes, or posteriors for all.")
+    if posteriors and any(posteriors[0].evidence.likelihood.unseen):
+        raise InputError(
+            "No trial of surrogates can measure a direct effect. Give a list that starts with an outcome that the "
+            "trial does measure; its value_per_unit may be None."
+        )
     design = (treated_share, cluster_size, icc, take_up, attrition, r_squared)
     described = zip(
         beliefs,
@@ -122,12 +120,13 @@ def plan(
         each("control_sd", control_sd),
         strict=True,
     )
-    measured = [_measured(*one, design) for one in described]
+    measured = [_measured(*one, design, len(beliefs) == 1) for one in described]
     first, sides = measured[0], each("better", better, shared=True)
     turn: float | None = None if threshold is None else first.outcome.amount(threshold)
-    scale = None
+    scale, decided = None, first.belief
+    se_of: Callable[[float], float] = first.se
     if value_per_unit is None and cost is None and len(beliefs) == 1:
-        decided, gain, value, turn = first, Gain(sign_of(sides[0])), 1.0, turn or 0.0
+        gain, value, turn = Gain(sign_of(sides[0])), 1.0, turn or 0.0
         price = gain.sign * turn
     elif value_per_unit is None or cost is None or participants is None or (len(beliefs) == 1 and turn is not None):
         raise InputError("To value a trial, give value_per_unit, cost and participants at scale, and no threshold.")
@@ -141,19 +140,19 @@ def plan(
         ]
         value = years_factor(years, decay, discount)
         if len(beliefs) == 1:
-            decided, gain, value = first, gains[0], value * values[0]
+            gain, value = gains[0], value * values[0]
             turn = float(gain.effect_for(np.array(price / value)))
         else:
-            decided, gain = _total_benefit(beliefs, measured, gains, values, correlation, seed), Gain(1)
+            (decided, se_of), gain = total_benefit(measured, posteriors, gains, values, correlation, seed), Gain(1)
 
     target = first.outcome.amount(effect, "effect") if effect is not None else turn or first.belief.mean()
     effects, masses = _nodes(first.belief, 0.0)
-    outcomes, chances = _nodes(decided.belief, float(gain.effect_for(np.array(price / value))))
-    nets = value * gain(np.clip(outcomes, *decided.belief.interval(1 - 1e-6))) - price
+    outcomes, chances = _nodes(decided, float(gain.effect_for(np.array(price / value))))
+    nets = value * gain(np.clip(outcomes, *decided.interval(1 - 1e-6))) - price
     now = max(float(chances @ nets), 0)
     rows = [
-        precision_of(effects, masses, sign_of(sides[0]), first.one_person / math.sqrt(n), _df(n, cluster_size), target)
-        | decision_after(outcomes, chances, nets, gain.sign, decided.one_person / math.sqrt(n))
+        precision_of(effects, masses, sign_of(sides[0]), first.se(n), _df(n, cluster_size), target)
+        | decision_after(outcomes, chances, nets, gain.sign, se_of(n))
         for n in sizes
     ]
     table, best = pd.DataFrame(rows, index=pd.Index(sizes, name="size")), None
@@ -178,54 +177,31 @@ def plan(
 
 
 def _measured(
-    belief: Beliefs, binary: bool, units: str, mean: float | None, sd: float | None, design: tuple[float, ...]
-) -> _Measured:
+    belief: Beliefs,
+    binary: bool,
+    units: str,
+    mean: float | None,
+    sd: float | None,
+    design: tuple[float, ...],
+    alone: bool,
+) -> Measured:
+    """A lone finished study is repeated whole. Among several, only the trial is, and not a second sample."""
     if isinstance(belief, Prior):
         outcome = _planned_outcome(belief, binary, units, mean, sd)
         sd = positive("control_sd", outcome.control_sd or 0)
-        return _Measured(outcome, tabulate(belief.converted(outcome)), sd * _design_factor(*design))
+        return Measured(outcome, tabulate(belief.converted(outcome)), sd * _design_factor(*design))
     evidence = belief.evidence
     if sd is not None:
-        return _Measured(evidence.outcome, belief.distribution, positive("control_sd", sd) * _design_factor(*design))
+        return Measured(evidence.outcome, belief.distribution, positive("control_sd", sd) * _design_factor(*design))
     if design != (0.5, 1, 0, 1, 0, 0):
         raise InputError("To value a trial with another design than the finished one's, give control_sd too.")
     if not evidence.n:
         raise InputError("The size of the finished study is unknown. Give control_sd, or n in from_estimate.")
-    return _Measured(evidence.outcome, belief.distribution, evidence.se * math.sqrt(evidence.n))
-
-
-def _total_benefit(
-    beliefs: Sequence[Beliefs],
-    measured: Sequence[_Measured],
-    gains: Sequence[Gain],
-    values: Sequence[float],
-    correlation: float | None,
-    seed: int,
-) -> _Measured:
-    """One participant's yearly benefit in money, and the error of its estimate, by the delta method."""
-    posteriors = [belief for belief in beliefs if isinstance(belief, Posterior)]
-    if 0 < len(posteriors) < len(beliefs):
-        raise InputError("Give either priors for all the outcomes, or posteriors for all.")
-    signs = np.array([gain.sign for gain in gains])
-    shared = PLANNING_CORRELATION if correlation is None else share("correlation", correlation)
-    matrix = np.where(np.eye(len(beliefs)), 1, shared * np.outer(signs, signs))
-    if posteriors:
-        matrix = error_correlation([one.evidence for one in posteriors]) if correlation is None else matrix
-        effects = joint_draws(posteriors, seed, matrix).T
-    else:
-        shares = np.random.default_rng(seed).permuted(
-            np.tile((np.arange(DRAWS) + 0.5) / DRAWS, (len(beliefs), 1)), axis=1
-        )
-        effects = np.array([one.belief.quantile(row) for one, row in zip(measured, shares, strict=True)])
-    benefits = np.sum([value * gain(row) for value, gain, row in zip(values, gains, effects, strict=True)], axis=0)
-    errors = np.array(
-        [
-            v * gain.slope(one.belief.mean()) * one.one_person
-            for v, gain, one in zip(values, gains, measured, strict=True)
-        ]
+    return Measured(
+        evidence.outcome,
+        belief.distribution,
+        math.sqrt((evidence.se**2 if alone else trial_variance(evidence)) * evidence.n),
     )
-    tenfold = np.sort(benefits).reshape(-1, 10).mean(axis=1)  # as exact in the mean, and quicker to sum over
-    return _Measured(Outcome(), Draws(tenfold), math.sqrt(errors @ matrix @ errors))
 
 
 def _nodes(belief: Density | Draws, turn: float) -> tuple[Floats, Floats]:

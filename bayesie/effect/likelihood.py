@@ -25,6 +25,11 @@ class Likelihood(ABC):
         return True
 
     @property
+    def unseen(self) -> tuple[float, float]:
+        """The mean and SD of any part of the effect that the estimate does not measure."""
+        return 0.0, 0.0
+
+    @property
     def support(self) -> tuple[float, float]:
         """The range over which a flat prior is flat."""
         return -math.inf, math.inf

@@ -47,3 +47,7 @@ class TwoStage(Student):
     @property
     def regular(self) -> bool:
         return self.direct is None
+
+    @property
+    def unseen(self) -> tuple[float, float]:
+        return (self.direct.mean(), self.direct.sd()) if self.direct else (0.0, 0.0)

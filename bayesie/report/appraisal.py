@@ -76,7 +76,7 @@ class Appraisal:
         uncounted, doubted = "; ".join(self.money.uncounted), "; ".join(self.doubted)
         return [
             *self.money.caveats,
-            *[f"Not counted, for want of a usable estimate here: {uncounted}."] * bool(uncounted),
+            *[f"Not counted, as this analysis has no usable estimate of it: {uncounted}."] * bool(uncounted),
             *[f"See the warnings below on: {doubted}."] * bool(doubted),
         ]
 

@@ -36,7 +36,9 @@ class Brief:
     def values(
         self, readings: Sequence[Reading], options: Sequence[Appraisal], variation: Sequence[Variation]
     ) -> dict[str, Any]:
-        words, decisions, varied = self.words, options[:3], self.variation(variation)
+        words, varied = self.words, self.variation(variation)
+        best_first = sorted(options, key=lambda one: -max(one.nets.values()))
+        decisions = (best_first if choice(options) else options)[:3]
         entries = [self._finding(reading) for reading in readings]
         filled = accumulate(1 + len(entry.notes) / 2 for entry in entries)
         shown = entries[: sum(rows <= ROOM - 2 * len(decisions) - len(varied[:4]) / 2 for rows in filled)]

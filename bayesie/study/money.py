@@ -34,13 +34,16 @@ def break_even(found: Finding, settings: DecisionSettings) -> float:
 def programmes(fitted: Sequence[Valued]) -> list[list[Valued]]:
     """The findings whose benefits are summed: those of each arm of the trial, or of each other analysis.
 
-    An outcome counts once, by its first estimate. So one that the trial measured is not also counted as predicted.
+    An outcome counts once, by its first estimate, unless a later one has over twice the rows. So a measured outcome
+    goes before its prediction, unless few rows have it.
     """
     groups: dict[tuple[str | None, str | None], dict[str, Valued]] = {}
     for found, posteriors in fitted:
         if found.valued and found.outcome.value_per_unit is not None:
             group = groups.setdefault((None if found.in_trial else found.analysis, found.arm), {})
-            group.setdefault(found.outcome.name, (found, posteriors))
+            first, _ = group.setdefault(found.outcome.name, (found, posteriors))
+            if (found.evidence.n or 0) > 2 * (first.evidence.n or 0):
+                group[found.outcome.name] = found, posteriors
     return [list(group.values()) for group in groups.values()]
 
 

@@ -175,7 +175,9 @@ class PlanSettings(Settings):
     outcome: str | None = Field(
         default=None, description="The outcome to plan for. By default, the first with a prior."
     )
-    arm: Value | None = Field(default=None, description="With several treated arms, which. By default, the first.")
+    arm: Value | None = Field(
+        default=None, description="With several treated arms, which. By default, the first that has priors."
+    )
     sizes: list[int] | None = Field(default=None, description="Total sample sizes. By default, 50 doubling to 12,800.")
     control_mean: float | dict[str, float] | None = Field(
         default=None,

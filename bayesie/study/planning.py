@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from bayesie.decision.planning import PLANNING_CORRELATION, Plan, plan
+from bayesie.decision.planning import Plan, plan
+from bayesie.decision.total_benefit import PLANNING_CORRELATION
 from bayesie.effect.exhibits import Chart, Exhibit, Mark, Panels, Section, Table, Text, series
 from bayesie.effect.wording import chance, number
 from bayesie.errors import InputError, listed, suggestion
@@ -45,16 +46,18 @@ def _planned(settings: PlanSettings, candidates: Sequence[OutcomeSettings]) -> O
 
 
 def _arm(study: Study, settings: PlanSettings) -> str | None:
-    return next((arm for arm in study.arms if settings.arm is None or key(arm) == key(str(settings.arm))), None)
+    wanted = [*study.elicitation.arms, *study.arms] if settings.arm is None else [settings.arm]
+    return next((arm for arm in study.arms if key(arm) == key(str(wanted[0]))), None)
 
 
 def before_the_trial(inputs: Inputs) -> Section:
     study, settings = inputs.study, inputs.study.plan
     if settings is None:
         raise InputError("The study file has no [plan]. Add one with control_mean (0/1 outcomes) or control_sd.")
-    arm, decision = _arm(study, settings), study.decision if counts_money(study) else None
+    arm, priced = _arm(study, settings), settings.trial_cost_per_person or settings.trial_fixed_cost
     priors = {outcome.name: inputs.priors_about(outcome.name, arm) for outcome in study.outcome}
     first = _planned(settings, [outcome for outcome in study.outcome if priors[outcome.name]])
+    decision = study.decision if counts_money(study) and (priced or first in study.valued) else None
     outcomes = [first, *(outcome for outcome in study.valued if decision and outcome != first)]
     groups = [group for group in priors[first.name] if all(group in priors[outcome.name] for outcome in outcomes)]
     if not groups:

@@ -89,6 +89,7 @@ class Study(Settings):
             raise ValueError("money needs both a `cost` under [decision] and a `value_per_unit` on an outcome.")
         self._check_arms()
         self._check_plan()
+        self._sum_waves_their_way()
         return self
 
     @property
@@ -119,6 +120,14 @@ class Study(Settings):
                 raise ValueError(f"{name} names the arm '{unknown[0]}', which is not in `treated`. {hint}")
             if name in by_arm and (absent := [arm for arm in self.arms if key(arm) not in map(key, named)]):
                 raise ValueError(f"{name} is given by arm, but not for {listed(absent)}. Add that.")
+
+    def _sum_waves_their_way(self) -> None:
+        """A sum of waves for which lower is better is itself better lower, unless the file says otherwise."""
+        lower = {key(outcome.name) for outcome in self.outcome if outcome.better == "lower"}
+        sums = {key(one.outcome) for one in self.persistence if lower.issuperset(map(key, one.waves))}
+        for i, outcome in enumerate(self.outcome):
+            if key(outcome.name) in sums and "better" not in outcome.model_fields_set:
+                self.outcome[i] = outcome.model_copy(update={"better": "lower"})
 
     def _check_plan(self) -> None:
         if self.plan is None:

@@ -7,10 +7,11 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from bayesie.designs.observables.common import arm_predictions, confounding, observed
+from bayesie.designs.observables.common import arm_predictions, confounding, observed, uncertainty_of
 from bayesie.effect.arrays import Floats
 from bayesie.effect.distribution import Printed
 from bayesie.effect.exhibits import Chart, Check, Exhibit, Mark, Text, series
+from bayesie.effect.likelihood import critical
 from bayesie.effect.units import Estimand, Outcome, sign_of
 from bayesie.effect.wording import number
 from bayesie.errors import InputError
@@ -45,13 +46,14 @@ class Policy(Printed):
     rule: pd.Series | None
     outcome: Outcome
     band: str
+    df: float  # of `se`
     checks: tuple[Check, ...]
 
     def _shown(self, value: float) -> str:
         return f"{value:.1%}" if self.outcome.share else number(value)
 
     def _chance_alone(self, se: float) -> str:
-        margin = 1.96 * se * self.outcome.reader_scale
+        margin = critical(self.df) * se * self.outcome.reader_scale
         amount = f"{number(margin, margin)} {self.outcome.reader_units}".strip()
         return f" Sampling error adds ±{amount} (95%) to that outcome's gap from the actual one."
 
@@ -143,8 +145,7 @@ def evaluate_policy(
         m0, m1 = arm_predictions(replace(sample, weights=w))
         return np.asarray(path(m0, m1, w) - np.average(sample.y, weights=w))
 
-    if sample.cluster is not None:
-        count_clusters(sample.cluster)
+    groups = sample.n if sample.cluster is None else count_clusters(sample.cluster)
     units = np.arange(sample.n) if sample.cluster is None else sample.cluster
     paths = [path(m0, m1, sample.w) for m0, m1 in scenarios]
     table = pd.DataFrame(
@@ -153,7 +154,7 @@ def evaluate_policy(
             "outcome": paths[0],
             "lower": np.min(paths, axis=0),
             "upper": np.max(paths, axis=0),
-            "se": bootstrap(gaps, units, DRAWS, seed).std(axis=0, ddof=1),
+            "se": bootstrap(gaps, units, DRAWS, seed).std(axis=0, ddof=1) * np.sqrt(groups / (groups - 1)),
         }
     )
     actual = float(np.average(sample.y, weights=sample.w))
@@ -171,6 +172,7 @@ def evaluate_policy(
         rule=table.iloc[-1] if is_rule else None,
         outcome=sample.outcome,
         band=band,
+        df=uncertainty_of(sample, sample.y).df,
         checks=(sample.rows.check(), check),
     )
 

@@ -1,0 +1,83 @@
+"""Several benefits as one sum of money, and how much a trial of them all would teach about it."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesie.decision.benefits import Gain, share
+from bayesie.decision.joint import DRAWS, joint_draws
+from bayesie.effect.arrays import Floats
+from bayesie.effect.evidence import Evidence
+from bayesie.effect.units import Outcome
+from bayesie.inference.exact import Density
+from bayesie.inference.posterior import Draws, Posterior
+from bayesie.regression.combination import error_correlation
+
+PLANNING_CORRELATION = 0.5
+
+
+class Measured(NamedTuple):
+    """An effect that a trial estimates. `one_person` is its standard error times the root of the trial's size."""
+
+    outcome: Outcome
+    belief: Density | Draws
+    one_person: float
+
+    def se(self, size: float) -> float:
+        return self.one_person / math.sqrt(size)
+
+
+def trial_variance(evidence: Evidence) -> float:
+    """The part of the estimate's variance that comes from the trial, and not from a second sample."""
+    other = sum(float(part.values @ part.values) for part in evidence.influence if part.source != "data")
+    return evidence.se**2 - other
+
+
+def total_benefit(
+    measured: Sequence[Measured],
+    posteriors: Sequence[Posterior],
+    gains: Sequence[Gain],
+    values: Sequence[float],
+    correlation: float | None,
+    seed: int,
+) -> tuple[Draws, Callable[[float], float]]:
+    """Beliefs about one participant's benefit, and the standard error that a trial of each size is worth.
+
+    With V the benefit's variance, c its covariance with what the trial measures, T the covariance of that, and E
+    that of the trial's errors, the trial explains q = c'(T + E)⁻¹c of V. One estimate of the sum would do as well
+    if its variance were V²/q − V. This is exact for normal beliefs. `posteriors` is empty before the first trial.
+    """
+    rng, signs = np.random.default_rng([seed, 2]), np.array([gain.sign for gain in gains])
+    shared = PLANNING_CORRELATION if correlation is None else share("correlation", correlation)
+    matrix = np.where(np.eye(len(measured)), 1, shared * np.outer(signs, signs))
+    if posteriors:
+        matrix = error_correlation([one.evidence for one in posteriors]) if correlation is None else matrix
+        effects = joint_draws(posteriors, seed, matrix).T
+        seen = np.array([_measurable(one.evidence, row, rng) for one, row in zip(posteriors, effects, strict=True)])
+    else:
+        seen = effects = np.array([one.belief.quantile((rng.permutation(DRAWS) + 0.5) / DRAWS) for one in measured])
+    benefits = np.sum([value * gain(row) for value, gain, row in zip(values, gains, effects, strict=True)], axis=0)
+    one_person = np.array([one.one_person for one in measured])
+    moments = np.cov(benefits, seen / one_person[:, None])
+    total, with_seen, among_seen = moments[0, 0], moments[0, 1:], moments[1:, 1:]
+
+    def se(size: float) -> float:
+        explained = with_seen @ np.linalg.pinv(among_seen + matrix / size, hermitian=True) @ with_seen
+        return math.sqrt(total * max(total / explained - 1, 1e-12))
+
+    return Draws(np.sort(benefits).reshape(-1, 10).mean(axis=1)), se  # in tens, which is quicker to sum over
+
+
+def _measurable(evidence: Evidence, effects: Floats, rng: np.random.Generator) -> Floats:
+    """What a new trial would estimate, given each draw of the effect.
+
+    That is the effect itself, unless it is predicted from surrogates: then a new trial corrects neither the direct
+    effect nor the observational sample's error.
+    """
+    mean, sd = evidence.likelihood.unseen
+    fresh = trial_variance(evidence)
+    kept = 1 - fresh / (evidence.se**2 + sd**2)
+    noise = rng.normal(size=len(effects)) * math.sqrt(max(fresh * kept, 0))
+    return np.asarray(evidence.estimate + (1 - kept) * (effects - mean - evidence.estimate) + noise)
