@@ -1,12 +1,13 @@
 """One verdict for each arm, counting all of its benefits against its own cost. Data and prices are simulated."""
 
 import html
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
 from conftest import STUDY
-from scenarios import two_samples
+from scenarios import panel, two_samples
 from simulated import trial
 
 import bayesie as bi
@@ -151,3 +152,40 @@ def test_a_measured_outcome_goes_before_its_prediction_unless_few_rows_have_it(s
     path = study(text=text, data=data.assign(y=data.y[:rows]))
     other.to_csv(path.parent / "other.csv", index=False)
     assert [money.outcomes for money in record(path).money] == [[counted]]
+
+
+def test_benefits_from_differences_are_summed_with_their_correlation(study, record):
+    rng = np.random.default_rng(0)
+    data = panel(rng, [3, 5, 99] * 20).assign(z=lambda f: f.y + rng.normal(size=len(f)), both=lambda f: f.y + f.z)
+    outcome = '[[outcome]]\nname = "{0}"\nvalue_per_unit = 1\n[[did]]\noutcome = "{0}"\ntreatment = "d"\n'
+    text = 'data = "data.csv"\n' + "".join(outcome.format(name) + 'unit = "unit"\ntime = "t"\n' for name in "yz")
+    (money,) = record(study("[decision]\ncost = 0", text=text, data=data)).money
+    summed = bi.did(data, "both", "d", unit="unit", time="t")
+    assert money.payoffs[0].net_benefit_interval == pytest.approx(summed.interval(), abs=0.05 * summed.se)
+    few = data[data.unit.isin([0, 1]) | (data.unit % 3 == 2)]
+    with pytest.raises(bi.InputError, match=r"under \[decision]"):
+        record(study("[decision]\ncost = 0", text=text, data=few))
+    assert record(study("[decision]\ncost = 0\ncorrelation = 0.8", text=text, data=few)).money[0].payoffs
+
+
+def test_an_unvalued_outcomes_prior_does_not_move_the_value_of_another_trial(study, record):
+    text = TWO_BENEFITS.replace("value_per_unit = 10", "").replace("cost = 6", "cost = 2")
+    found = record(study(text=text, data=trial().assign(z=lambda f: f.x / 5 - f.y)))
+    (payoff,) = found.money[0].payoffs
+    told = [exhibit.text for exhibit in found.sections[-1].exhibits if exhibit.kind == "text"][1:]
+    wrong = min(payoff.prob_cost_effective, 1 - payoff.prob_cost_effective)
+    assert len(told) == 1 and int(re.search(r"(\d+)%", told[0])[1]) == pytest.approx(100 * wrong, abs=1)
+
+
+def test_coded_arms_show_their_labels_and_compliers_get_no_prior_about_the_offer(study, record):
+    data = trial(600).assign(arm=np.arange(600) // 20 % 3, took=lambda f: (f.arm > 0) & (f.x > 0))
+    text = 'data = "data.dta"\n[design]\ntreatment = "arm"\ntreated = [1, 2]\ncontrol = 0\ntake_up = "took"\n'
+    path = study('[[outcome]]\nname = "y"\n' + "[[literature]]\nestimate = 0.1\nse = 0.1\n" * 2, text=text)
+    data.to_stata(path.parent / "data.dta", value_labels={"arm": {0: "None", 1: "Visits", 2: "Texts"}})
+    offer, compliers, *_ = record(path).analyses
+    assert (offer.analysis, offer.label, compliers.label) == ("itt: 1", "y (Visits)", "y (Visits, those who took part)")
+    assert [[update.prior for update in one.updates] for one in (offer, compliers)] == [
+        ["flat", "literature"],
+        ["flat"],
+    ]
+    assert "blank" not in " ".join(check.message for check in compliers.checks)

@@ -117,3 +117,8 @@ def test_a_fully_labelled_covariate_stays_a_number_and_is_pointed_out(tmp_path):
         labelled.se == pytest.approx(plain.se) and "each value has a label: 'region'" in labelled.check("rows").message
     )
     assert bi.itt(read.astype({"region": "category"}), "y", "d", covariates="region").check("rows").status == "ok"
+    adjusted, by_category = (
+        bi.response_surface(frame, "y", "d", covariates="region")
+        for frame in (read, data.astype({"region": "category"}))
+    )
+    assert adjusted.se == pytest.approx(by_category.se) and "Used as categories" in adjusted.check("rows").message

@@ -8,11 +8,10 @@ import numpy as np
 from bayesie.effect.units import read_units
 from bayesie.elicitation.forms import pages, workbooks
 from bayesie.elicitation.forms.questionnaire import Questionnaire, packaged_wording, read_wording
-from bayesie.elicitation.grids import Grid, suggest_edges
+from bayesie.elicitation.grids import suggest_edges
 from bayesie.errors import InputError, listed, one_of
 from bayesie.study.inputs import Inputs
 from bayesie.study.outcome import GridSettings, OutcomeSettings
-from bayesie.tables.cells import key
 from bayesie.tables.sample import select
 from bayesie.tables.writing import staged
 
@@ -29,7 +28,8 @@ def write_forms(study_file: Path, out: Path, language: str | None = None) -> lis
         )
     language = one_of("language", language or study.language, ("en", "es"))
     translation = inputs.path(study.elicitation.wording) if study.elicitation.wording else None
-    grids = [grid if grid.label else replace(grid, label=_variable_label(inputs, grid)) for grid in inputs.grids()]
+    labels = {outcome.name: inputs.label(outcome) for outcome in study.outcome if outcome.grid}
+    grids = [replace(grid, label=labels[grid.outcome]) for grid in inputs.grids()]
     form = Questionnaire(study.title, study.note, study.elicitation.groups, grids, read_wording(language, translation))
     files = {
         "board.html": (pages.board(form).encode(), "the bean board, to email or to open on a tablet"),
@@ -48,16 +48,6 @@ def write_forms(study_file: Path, out: Path, language: str | None = None) -> lis
     return written + [
         f"Respondents will see {listed(bare)} as written. To show plain words, give each a `label`."
     ] * bool(bare)
-
-
-def _variable_label(inputs: Inputs, grid: Grid) -> str | None:
-    """The Stata or SPSS label, if the data exist yet."""
-    study = inputs.study
-    if not (study.data and inputs.path(study.data).is_file() and study.data.lower().endswith((".dta", ".sav"))):
-        return None
-    column = next(outcome.source for outcome in study.outcome if outcome.name == grid.outcome)
-    labels = inputs.load().attrs.get("labels", {})
-    return next((str(label) for name, label in labels.items() if key(name) == key(column)), None)
 
 
 def _suggestion(inputs: Inputs, outcome: OutcomeSettings, grid: GridSettings) -> str:

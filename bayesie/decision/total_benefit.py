@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -48,7 +49,10 @@ def total_benefit(
     With V the benefit's variance, c its covariance with what the trial measures, T the covariance of that, and E
     that of the trial's errors, the trial explains q = c'(T + E)⁻¹c of V. One estimate of the sum would do as well
     if its variance were V²/q − V. This is exact for normal beliefs. `posteriors` is empty before the first trial.
+    As in `decide`, an outcome with no value plays no part.
     """
+    measured, posteriors = list(compress(measured, values)), list(compress(posteriors, values))
+    gains, values = list(compress(gains, values)), list(filter(None, values))
     rng, signs = np.random.default_rng([seed, 2]), np.array([gain.sign for gain in gains])
     shared = PLANNING_CORRELATION if correlation is None else share("correlation", correlation)
     matrix = np.where(np.eye(len(measured)), 1, shared * np.outer(signs, signs))

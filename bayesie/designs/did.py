@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import special
 
 from bayesie.effect.arrays import Bools, Floats
-from bayesie.effect.evidence import Evidence
+from bayesie.effect.evidence import Evidence, Influence
 from bayesie.effect.exhibits import Chart, Check, Mark, series
 from bayesie.effect.units import Estimand, Outcome
 from bayesie.effect.wording import count, p_value
@@ -117,6 +117,7 @@ def did(
     return replace(
         overall.evidence(sample.outcome, sample.n, method),
         checks=tuple(checks),
+        influence=() if few else (Influence(panel.names, overall.errors, sample.cluster_name or unit),),
         exhibits=(_event_figure(events, sample.outcome),),
         details={"event_study": events, "cohort_effects": {(c.cohort, c.period): c.effect for c in cells}},
         caveat=assumption(

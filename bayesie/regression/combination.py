@@ -21,7 +21,8 @@ def _aligned(evidences: Sequence[Evidence]) -> dict[tuple[str, str | None], pd.D
     if not all(evidence.influence for evidence in evidences) or len({source for source, _ in parts}) < len(parts):
         raise InputError(
             "The joint uncertainty of these estimates is unknown, and independence is not assumed. Estimate them "
-            "from one data frame with the same clusters, or give their `correlation` matrix."
+            "from one data frame with the same clusters, or give their `correlation`: in a study file, under "
+            "[decision]."
         )
     for a, b in pairwise(evidence.influence[0] for evidence in evidences):
         _require_same_rows(a, b)

@@ -20,8 +20,8 @@ _HEADINGS = {
 class Appraisal:
     """One programme, or one arm of it. `counted` are the findings whose benefits it sums."""
 
-    def __init__(self, money: Money, readings: Sequence[Reading]) -> None:
-        self.money = money
+    def __init__(self, money: Money, readings: Sequence[Reading], alone: bool = False) -> None:
+        self.money, self.design = money, None if alone else money.design  # named only to tell it from others
         by_label = {reading.analysis.label: reading for reading in reversed(readings)}
         self.counted = [by_label[label] for label in money.outcomes]
         self.chances = [payoff.prob_cost_effective for payoff in money.payoffs]
@@ -50,7 +50,9 @@ class Appraisal:
     @property
     def heading(self) -> str:
         arm, heading = self.money.arm, _HEADINGS[self.verdict]
-        return f"{arm_name(arm, 'Arm')}: {heading.lower().replace('the programme', 'this arm')}" if arm else heading
+        if arm:
+            return f"{arm_name(arm, 'Arm')}: {heading.lower().replace('the programme', 'this arm')}"
+        return heading + f" ({self.design})" * bool(self.design)
 
     @property
     def sentence(self) -> str:
@@ -117,7 +119,13 @@ def arm_name(arm: str, word: str) -> str:
 
 
 def appraisals(record: Record, readings: Sequence[Reading]) -> list[Appraisal]:
-    return [Appraisal(money, readings) for money in record.money if money.payoffs]
+    return [Appraisal(money, readings, len(record.money) == 1) for money in record.money if money.payoffs]
+
+
+def by_importance(readings: Sequence[Reading], options: Sequence[Appraisal]) -> list[Reading]:
+    """First what the decision counts, then what has a threshold, and then the rest."""
+    counted = [reading for option in options for reading in option.counted]
+    return sorted(readings, key=lambda reading: (reading not in counted, reading.analysis.threshold is None))
 
 
 class Choice(NamedTuple):

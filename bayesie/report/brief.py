@@ -56,18 +56,21 @@ class Brief:
         }
 
     def choice(self, options: Sequence[Appraisal]) -> str | None:
-        """Which arm to scale up, if there are several."""
+        """Which arm to scale up, if there are several; or else that the analyses disagree, if they do."""
         if (best := choice(options)) is None:
-            return None
+            disagree = len({one.verdict for one in options}) > 1 and not all(one.money.arm for one in options)
+            return str(self.words["disagree"]) if disagree else None
         names = [arm_name(arm, self.words["arm"]) for arm in best.arms] + [self.words["no_arm"]] * best.or_none
         which = "choose_none" if not best.arms else "choose" if len(names) == 1 else "choose_depends"
         return str(self.words[which].format(arms=f" {self.words['or']} ".join(names)))
 
     def variation(self, found: Sequence[Variation]) -> list[str]:
-        """A sentence for each look at who benefits. Those that found a difference come first."""
+        """A sentence for each look at who benefits. A broad search that missed what a subgroup shows is left out."""
+        clear = {one.label for one in found if one.differs}
         return [
             self.words[("differs" if one.differs else "alike") + "_by" * bool(one.by)].format(**one.model_dump())
             for one in sorted(found, key=lambda one: not one.differs)
+            if one.differs or one.by or one.label not in clear
         ]
 
     def _local(self, digits: str) -> str:
@@ -101,6 +104,8 @@ class Brief:
         ]
         heading = words[f"pays_{option.verdict}"].format(what=words["this_arm" if money.arm else "programme"])
         heading = f"{arm_name(money.arm, words['arm'])}: {heading}" if money.arm else heading[0].upper() + heading[1:]
+        if option.design:
+            heading = self._plainly(f"{heading.removesuffix('.')} ({option.design}).")
         return option.verdict, heading, sentences
 
     def _amount(self, reading: Reading, value: float, spread: float | None = None, with_units: bool = True) -> str:
@@ -116,7 +121,8 @@ class Brief:
         label, verdict = self._plainly(one.label), told or words[reading.verdict]
         if one.withheld:
             return Entry(label, verdict, [], ["–"] * 4, [words["withheld"]])
-        found, spread = one.frequentist, reading.spread(one.frequentist)
+        found = reading.modelled or one.frequentist
+        spread = reading.spread(found)
         sentences, cells = [words["unbounded"]], [words["unknown"], "–", "–", "–"]
         if math.isfinite(found.upper - found.lower):
             estimate = self._amount(reading, found.estimate, spread)

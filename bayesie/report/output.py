@@ -6,7 +6,7 @@ from pathlib import Path
 from bayesie.effect.exhibits import Section
 from bayesie.effect.wording import p_value
 from bayesie.report import paper
-from bayesie.report.appraisal import appraisals
+from bayesie.report.appraisal import appraisals, by_importance
 from bayesie.report.brief import Brief
 from bayesie.report.pages import FIGURES, Page
 from bayesie.report.reading import Reading, parts_table
@@ -30,7 +30,7 @@ def write_output(record: Record, folder: Path, files: Mapping[str, str], languag
         values = {
             "title": record.title,
             "record": record,
-            "readings": readings,
+            "readings": by_importance(readings, options),
             "options": options,
             "choice": plainly.choice(options),
             "variation": plainly.variation(record.variation),
@@ -42,7 +42,12 @@ def write_output(record: Record, folder: Path, files: Mapping[str, str], languag
         for tongue in {record.language, language or record.language}:
             name = "brief.html" if tongue == record.language else f"brief-{tongue}.html"
             page.write(
-                "brief.html", {"title": record.title, **Brief(tongue).values(readings, options, record.variation)}, name
+                "brief.html",
+                {
+                    "title": record.title,
+                    **Brief(tongue).values(by_importance(readings, options), options, record.variation),
+                },
+                name,
             )
         (scratch / "table.xlsx").write_bytes(paper.excel(record.title, record.note, readings))
         (scratch / FIGURES).mkdir(exist_ok=True)

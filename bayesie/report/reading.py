@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from bayesie.effect.exhibits import Check, Interval, Intervals, Mark, Table
 from bayesie.effect.units import axis_label, sign_of
 from bayesie.effect.wording import chance, number, span
+from bayesie.inference.outcome_models import MODELS
 from bayesie.study.record import FLAT, Analysis, Summary, Update
 from bayesie.study.views import DATA_ALONE, shown
 
@@ -88,12 +89,22 @@ class Reading:
         return headline.replace("enough to pay", "enough for respondents") if asked else headline
 
     @property
+    def modelled(self) -> Summary | None:
+        """The result on the data alone, if the chances come from another model than least squares."""
+        return self.flat.after if self.flat and self.analysis.model in MODELS else None
+
+    @property
     def finding(self) -> str:
         one = self.analysis
         if one.withheld:
             return one.withheld
         amount = f"{self.point(one.frequentist)} {self.units}".strip()
-        return f"The estimated effect is {amount} (95% interval {self.interval(one.frequentist)})."
+        text = f"The estimated effect is {amount} (95% interval {self.interval(one.frequentist)})."
+        if found := self.modelled:
+            text += (
+                f" The {one.model.replace('_', '-')} model, which gives the chances, puts it at {self.point(found)}."
+            )
+        return text
 
     @property
     def bar(self) -> str:

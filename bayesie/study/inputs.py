@@ -17,7 +17,7 @@ from bayesie.elicitation.prior_file import read_priors
 from bayesie.elicitation.priors import Priors, fit_priors
 from bayesie.errors import InputError, listed, suggestion
 from bayesie.inference.literature import GROUP, literature_prior
-from bayesie.study.outcome import EarlierStudy
+from bayesie.study.outcome import EarlierStudy, OutcomeSettings
 from bayesie.study.record import FLAT
 from bayesie.study.schema import read_study
 from bayesie.tables import columns
@@ -78,6 +78,14 @@ class Inputs:
                 kept &= ~lost
                 self.notes.append(f"{lost.sum():,} rows left out, as '{name}' is {'not ' * wanted}{listed(values)}.")
         return frame[kept]
+
+    def label(self, outcome: OutcomeSettings) -> str | None:
+        """Its own label, or else its Stata or SPSS label, if the data exist yet."""
+        name = self.study.data or ""
+        if outcome.label or not (name.lower().endswith((".dta", ".sav")) and self.path(name).is_file()):
+            return outcome.label
+        labels = self.load().attrs.get("labels", {})
+        return next((str(label) for column, label in labels.items() if key(column) == key(outcome.source)), None)
 
     def grids(self) -> list[Grid]:
         return [

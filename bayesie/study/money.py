@@ -7,6 +7,7 @@ import numpy as np
 
 from bayesie.decision.benefits import Gain, positive
 from bayesie.decision.decide import decide
+from bayesie.effect.units import sign_of
 from bayesie.effect.wording import number
 from bayesie.inference.posterior import Posterior
 from bayesie.study.outcome import DecisionSettings, OutcomeSettings, Uncertain, mean_of, money
@@ -54,12 +55,12 @@ def by_prior(group: Sequence[Valued]) -> dict[str, list[Posterior]]:
     return {name: [one for one in found if one] for name, found in chosen.items() if all(found)}
 
 
-def appraisal(
-    group: Sequence[Valued], valued: Sequence[OutcomeSettings], settings: DecisionSettings, seed: int
-) -> Money:
-    findings = [found for found, _ in group]
-    arm, payoffs = findings[0].arm, []
-    cost = settings.cost_of(arm)
+def appraisal(group: Sequence[Valued], valued: Mapping[str, str], settings: DecisionSettings, seed: int) -> Money:
+    """`valued` has the label of every outcome with a money value, by its name."""
+    findings, payoffs = [found for found, _ in group], []
+    cost, signs = settings.cost_of(findings[0].arm), [sign_of(found.outcome.better) for found in findings]
+    told = settings.correlation
+    correlation = None if told is None else np.where(np.eye(len(signs)), 1, told * np.outer(signs, signs))
     caveats: tuple[str, ...] = ()
     for name, posteriors in by_prior(group).items():
         decision = decide(
@@ -68,6 +69,7 @@ def appraisal(
             better=[found.outcome.better for found in findings],
             cost=money(cost),
             participants=settings.participants or 1,
+            correlation=correlation,
             seed=seed,
         )
         caveats = decision.caveats
@@ -88,15 +90,18 @@ def appraisal(
         f"Years of benefit: {settings.years:g}, fading by {settings.decay * 100:g}% and discounted at "
         f"{settings.discount * 100:g}% a year. "
     ) * (not all(found.years_included for found in findings))
-    timing += "A discounted sum already covers its years. " * any(found.years_included for found in findings)
+    timing += "A discounted sum covers its own years, and is discounted to year 0, when costs fall. " * any(
+        found.years_included for found in findings
+    )
     joint = (
         " Benefits are summed with the correlation of their errors; a group with no prior for an outcome "
         "gets a flat one."
     )
     return Money(
-        arm=arm,
+        arm=findings[0].arm_label,
+        design=None if findings[0].in_trial else findings[0].qualifier,
         outcomes=[found.label for found in findings],
-        uncounted=[one.label or one.name for one in valued if one not in [found.outcome for found in findings]],
+        uncounted=[label for name, label in valued.items() if name not in [f.outcome.name for f in findings]],
         currency=settings.currency,
         cost=mean_of(cost),
         participants=settings.participants,

@@ -98,6 +98,15 @@ class OutcomeSettings(Settings):
             read_amount(amount)
         return threshold
 
+    @field_validator("value_per_unit")
+    @classmethod
+    def _positive(cls, value: float | Uncertain) -> float | Uncertain:
+        if mean_of(value) <= 0:
+            raise ValueError(
+                f'{value:g} must be above zero. If less is better, keep it positive and set better = "lower".'
+            )
+        return value
+
     @property
     def source(self) -> str:
         return self.column or self.name
@@ -148,6 +157,13 @@ class DecisionSettings(Settings):
     participants: float | None = Field(default=None, description="The number of participants at scale.")
     budget: float | None = Field(
         default=None, gt=0, description="The most that can be spent at scale. It limits targeting."
+    )
+    correlation: float | None = Field(
+        default=None,
+        ge=0,
+        lt=1,
+        description="Between any two valued outcomes' errors, each in its good direction. Give it only where a design "
+        "cannot estimate it.",
     )
     currency: str = Field(default="", description="Shown beside sums of money.")
 

@@ -78,9 +78,13 @@ def before_the_trial(inputs: Inputs) -> Section:
     notes = [f"Outcomes are taken to have a correlation of {correlation:g}."] * (len(outcomes) > 1)
     if left := [group for group in priors[first.name] if group not in groups]:
         notes.append(f"Left out, as they lack a prior for a valued outcome: {listed(left)}.")
-    title = f"Planning a trial: {first.label or first.name}" + f" ({arm})" * bool(arm)
+    title = f"Planning a trial: {inputs.label(first) or first.name}" + f" ({arm})" * bool(arm)
     return _section(
-        title, found, study, [outcome.label or outcome.name for outcome in outcomes if outcome in study.valued], notes
+        title,
+        found,
+        study,
+        [inputs.label(outcome) or outcome.name for outcome in outcomes if outcome in study.valued],
+        notes,
     )
 
 
@@ -98,10 +102,12 @@ def one_more_trial(study: Study, fitted: Sequence[Valued], context: Context) -> 
     group = [first, *(pair for pair in summed if pair[0].outcome != planned)]
     arguments = settings.model_dump(include={"sizes", "effect", "trial_cost_per_person", "trial_fixed_cost"})
     if decision and summed:
+        arguments["correlation"] = decision.correlation
         arguments["value_per_unit"] = [lifetime_value(one.outcome, decision, one.years_included) for one, _ in group]
     outcomes = [one.outcome for one, _ in group]
-    found = _plans(study, arm, outcomes, by_prior(group), context.threshold(first[0]), arguments, context.seed)
-    title = "Is another trial worth it?" + f" ({arm})" * bool(arm)
+    beliefs = {name: given for name, given in by_prior(group).items() if not summed or name in by_prior(summed)}
+    found = _plans(study, arm, outcomes, beliefs, context.threshold(first[0]), arguments, context.seed)
+    title = "Is another trial worth it?" + f" ({first[0].arm_label})" * bool(arm)
     notes = [f"Power, assurance and width are about: {first[0].evidence.outcome.title}."]
     return [_section(title, found, study, [one.evidence.outcome.title for one, _ in summed], notes)]
 

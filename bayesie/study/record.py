@@ -89,6 +89,7 @@ class Money(Stored):
     """Whether the programme pays, counting the benefits of `outcomes`."""
 
     arm: str | None = None  # named only if the trial has several
+    design: str | None = None  # named unless it is the trial
     outcomes: list[str]
     uncounted: list[str] = []  # outcomes with a money value that this appraisal has no estimate for
     currency: str

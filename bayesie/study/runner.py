@@ -63,9 +63,10 @@ class Runner:
             )
             fitted += [(found, posteriors)] if found.part is None and posteriors else []
         self.progress("Weighing costs and benefits")
-        decision = study.decision
+        decision, titles = study.decision, {one.outcome.name: one.evidence.outcome.title for one in results.findings}
+        labels = {outcome.name: titles.get(outcome.name, outcome.label or outcome.name) for outcome in study.valued}
         appraisals = [
-            money.appraisal(group, study.valued, decision, self.seed) for group in money.programmes(fitted) if decision
+            money.appraisal(group, labels, decision, self.seed) for group in money.programmes(fitted) if decision
         ]
         engines = {update.engine for one in analyses for update in one.updates}
         versions = {name: version(name) for name in PACKAGES}
@@ -94,6 +95,7 @@ class Runner:
             priors=self.priors,
             threshold=lambda found: self.threshold(found).value,
             trial=study.design.by_arm() if study.design else {},
+            arm_labels=study.design.arm_labels(self.inputs.load()) if study.design and study.arms else {},
             graph=study.graph.dag() if study.graph else None,
             seed=self.seed,
             engine=self.engine,
@@ -127,7 +129,7 @@ class Runner:
         for group, prior in self.inputs.priors_about(name, found.arm).items():
             if found.part is not None and isinstance(prior, Curve):
                 prior = replace(prior, outcome=found.outcome.name, estimand=prior.estimand or found.evidence.estimand)
-            if about_same_effect(found.evidence, prior):
+            if about_same_effect(found.evidence, prior) and (found.valued or prior.estimand):
                 prior_for(found.evidence, prior)
                 suited[group] = prior
                 self._used.add((name, group))

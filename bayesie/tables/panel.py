@@ -1,5 +1,6 @@
 """Units observed over time, as a table with a row for each unit and a column for each period."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ class Panel(NamedTuple):
     start: Ints  # each unit's first treated period; the number of periods if never treated
     cluster: Ints
     weight: Floats
+    names: Sequence[object]  # of the clusters
 
 
 def as_panel(sample: Sample, unit: str, time: str) -> Panel:
@@ -58,4 +60,5 @@ def as_panel(sample: Sample, unit: str, time: str) -> Panel:
         moved = np.zeros(len(known), dtype=bool)
         moved[analysed] = cluster[row[analysed]] != sample.cluster
         refuse(moved, f"is in more than one '{sample.cluster_name}'. Each unit must stay in one cluster.")
-    return Panel(y, start, cluster, np.bincount(row[analysed], sample.w) / np.bincount(row[analysed]))
+    weight = np.bincount(row[analysed], sample.w) / np.bincount(row[analysed])
+    return Panel(y, start, cluster, weight, (sample.clusters or units.within(kept)).labels)

@@ -27,7 +27,7 @@ class Rows:
         self.data = data.copy(deep=False)
         self.kept: Bools = np.ones(len(data), dtype=bool)
         self.dropped: dict[str, int] = {}
-        self.codes: list[str] = []  # covariates that are used as amounts, but look like codes for categories
+        self.labelled = ""  # how covariates that look like codes for categories were used
 
     def drop(self, reason: str, unusable: Bools) -> None:
         if lost := int((self.kept & unusable).sum()):
@@ -65,13 +65,11 @@ class Rows:
         used, total = int(self.kept.sum()), len(self.kept)
         message = f"{used:,} of {total:,} rows used. Dropped: {self._reasons()}."
         message = f"All {total:,} rows used." if used == total else message
-        if self.codes:
-            message += f" Used as amounts, though each value has a label: {listed(self.codes)}. See `categorical`."
         return Check(
             name=name,
-            status="ok" if used == total and not self.codes else "note",
-            message=message,
-            values={"used": used, "dropped": total - used} | ({"labelled": len(self.codes)} if self.codes else {}),
+            status="ok" if used == total and not self.labelled else "note",
+            message=message + self.labelled,
+            values={"used": used, "dropped": total - used} | ({"labelled": 1} if self.labelled else {}),
         )
 
 
@@ -171,6 +169,7 @@ def select(
     other_arms: Names = None,
     two_arms: bool = False,
     keep_blank_covariates: bool = False,
+    confounders: bool = False,
     extra: Sequence[str] = (),
     required: Sequence[str] = (),
     transform: str | None = None,
@@ -181,10 +180,17 @@ def select(
 
     `two_arms` drops rows in other arms. `extra` names further numeric columns to return, and `required`
     further columns of any kind that must not be blank.
+    With `confounders`, a wrong shape for a covariate would bias the estimate, so fully labelled ones are categories.
     Without a `treatment`, every row counts as a control.
     """
     refuse_double_roles(data, {"the outcome": outcome, "the treatment": treatment, "a covariate": covariates})
+    coded = [name for name in columns.names(covariates) if looks_coded(data, name)]
+    if confounders and coded:
+        data = data.astype({columns.find(data, name): "category" for name in coded})
     rows = Rows(data)
+    if coded:
+        use = "categories, as" if confounders else "amounts, not as `categorical`, though"
+        rows.labelled = f" Used as {use} each value has a label: {listed(coded)}."
     if treatment is None:
         arms = Arms(np.zeros(len(data), dtype=int), ["all"])
     else:
@@ -197,7 +203,7 @@ def select(
     stratum, clusters, w = rows.groups(strata), rows.groups(cluster), rows.weights(weights)
     for name in [*required, *(() if keep_blank_covariates else columns.names(covariates))]:
         rows.drop(f"'{name}' blank", blank(data, name))
-    kept, rows.codes = rows.kept, [name for name in columns.names(covariates) if looks_coded(data, name)]
+    kept = rows.kept
     arm = arms.codes[kept]
     for code in (CONTROL, TREATED) if treatment else ():
         if (left := int((arm == code).sum())) < 2:

@@ -25,7 +25,7 @@ from bayesie.tables.sample import Sample, select
 def observed(data: pd.DataFrame, outcome: str, treatment: str, **options: Any) -> Sample:
     if not columns.names(options["covariates"]):
         raise InputError("This design adjusts for `covariates`, and none are given. For a randomised trial, use itt.")
-    return select(data, outcome=outcome, treatment=treatment, two_arms=True, **options)
+    return select(data, outcome=outcome, treatment=treatment, two_arms=True, confounders=True, **options)
 
 
 def read_estimand(estimand: str) -> Estimand:

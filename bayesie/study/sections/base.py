@@ -36,13 +36,14 @@ class Finding:
     sections: Sequence[Section] = ()
     qualifier: str | None = None  # tells it from the arm's other findings on the same outcome
     arm: str | None = None  # named only if the trial has several
+    arm_label: str | None = None
     in_trial: bool = False  # a trial's benefits are summed across analyses; another design's stand alone
-    valued: bool = True  # whether the programme's cost and threshold apply to this effect
+    valued: bool = True  # whether the programme's cost, threshold and priors are about this effect
     years_included: bool = False  # the effect is already a discounted sum over time
 
     @property
     def label(self) -> str:
-        within = ", ".join(filter(None, [self.arm, self.qualifier]))
+        within = ", ".join(filter(None, [self.arm_label, self.qualifier]))
         return self.evidence.outcome.title + f" ({within})" * bool(within)
 
 
@@ -63,6 +64,7 @@ class Context:
     priors: Callable[[Finding], Mapping[str, Prior]]
     threshold: Callable[[Finding], float | None]
     trial: Mapping[str | None, Mapping[str, Any]]  # the settings of [design] for each arm, if there is one
+    arm_labels: Mapping[str | None, str]  # as the reader knows them, if there are several
     graph: Dag | None
     budget: DecisionSettings | None
     earlier: Sequence[Finding]  # from the sections already analysed
@@ -87,6 +89,10 @@ class Context:
         if not self.trial:
             raise InputError(f"[{section}] builds on a trial, and the study file has no [design]. Add one.")
         return [(arm, dict(arguments)) for arm, arguments in self.trial.items()]
+
+    def of_arm(self, arm: str | None) -> dict[str, Any]:
+        """The fields that tie a finding to an arm."""
+        return {"arm": arm, "arm_label": self.arm_labels.get(arm)}
 
     @property
     def data(self) -> pd.DataFrame:

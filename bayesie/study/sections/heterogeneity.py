@@ -70,7 +70,7 @@ class Heterogeneity(OutcomeSection):
         }
         results = Results(
             [
-                finding(kind, one, outcome, part=name, arm=arm)
+                finding(kind, one, outcome, part=name, **context.of_arm(arm))
                 for kind, found in groups.items()
                 for name, one in found.items()
             ]
@@ -124,7 +124,8 @@ class Quantiles(OutcomeSection):
         outcome, (arm, trial) = context.outcome(self.outcome), context.arms_for("quantiles")[0]
         found = quantile_effects(context.data, **self.arguments(context), **trial, seed=context.seed)
         parts = [
-            finding("quantiles", replace(one, exhibits=()), outcome, part=f"{q:g}", arm=arm) for q, one in found.items()
+            finding("quantiles", replace(one, exhibits=()), outcome, part=f"{q:g}", **context.of_arm(arm))
+            for q, one in found.items()
         ]
         notes = {check.message: None for one in found.values() for check in one.checks if check.status != "ok"}
         exhibits = [*found[self.quantiles[0]].exhibits, *(Text(text=text) for text in notes)]

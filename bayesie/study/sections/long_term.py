@@ -57,7 +57,7 @@ class Surrogate(OutcomeSection):
                 raise InputError(
                     f"The trial lacks '{outcome.source}', so [surrogate] needs `observational`: a file that has it."
                 )
-            title = f"Backtest: {outcome.label or outcome.name}" + f" ({arm})" * bool(arm)
+            title = f"Backtest: {outcome.label or outcome.name}" + f" ({context.arm_labels.get(arm)})" * bool(arm)
             return Results(sections=[Section(title=title, exhibits=backtest.exhibits)])
         if direct := self.direct_effect:
             arguments["direct_effect"] = Normal(direct.mean, direct.sd, units=direct.units)
@@ -74,14 +74,17 @@ class Surrogate(OutcomeSection):
             evidence = replace(evidence, withheld=evidence.withheld or backtest.failure)
         sections = [Section(title="Backtest", exhibits=backtest.exhibits)] if backtest else []
         checks = [] if backtest else [untested]
-        about = {"qualifier": "predicted from surrogates", "arm": arm, "in_trial": True}
+        about = {"qualifier": "predicted from surrogates", "in_trial": True, **context.of_arm(arm)}
         return Results([finding(for_arm("surrogate", arm), evidence, outcome, *checks, sections=sections, **about)])
 
 
 class Persistence(OutcomeSection):
     """The discounted sum of an effect over several waves. Its `outcome` is an `[[outcome]]` with no column."""
 
-    waves: dict[str, int] = Field(description="Each wave's outcome and its year: `{ income_1 = 1, income_5 = 5 }`.")
+    waves: dict[str, int] = Field(
+        description="Each wave's outcome and its year: `{ income_1 = 1, income_5 = 5 }`. "
+        "Costs fall in year 0, which is not discounted."
+    )
     discount: float | None = Field(
         default=None, description="The yearly rate. By default, that of `[decision]`, or zero."
     )
@@ -113,7 +116,7 @@ class Persistence(OutcomeSection):
             persistence({year: found.evidence for year, found in waves.items()}, discount=rate),
             context.outcome(self.outcome),
             qualifier="discounted sum",
-            arm=arm,
+            **context.of_arm(arm),
             in_trial=all(found.in_trial for found in waves.values()),
             years_included=True,
         )

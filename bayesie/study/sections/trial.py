@@ -4,12 +4,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from pydantic import Field
 
 from bayesie.decision.joint import rank_arms
 from bayesie.designs.itt import itt
 from bayesie.designs.iv import iv
-from bayesie.effect.exhibits import Section, Table, Text
+from bayesie.effect.exhibits import Check, Section, Table, Text
 from bayesie.effect.priors import Flat
 from bayesie.effect.units import sign_of
 from bayesie.effect.wording import chance
@@ -56,6 +57,18 @@ class Trial(DesignSection):
             return {str(arm): shared | {"treated": arm} for arm in self.treated}
         return {None: shared | {"treated": next(iter(self.treated), None)}}
 
+    def arm_labels(self, data: pd.DataFrame) -> dict[str | None, str]:
+        """Each treated arm's Stata or SPSS label, or else its name in the study file."""
+        found = columns.categories(data, self.treatment)
+        named = columns.named_values(data, self.treatment, found)
+        labels: dict[str | None, str] = {}
+        for arm in self.treated:
+            code = columns.code_of(data, self.treatment, found, arm)
+            labels[str(arm)] = (
+                named[code] if named[code] != found.label(code) and named.count(named[code]) == 1 else str(arm)
+            )
+        return labels
+
     def analyse(self, context: Context) -> Results:
         results = Results()
         for outcome in context.outcomes:
@@ -71,7 +84,9 @@ class Trial(DesignSection):
         arguments: dict[str, Any] = given | measured(outcome) | {"covariates": outcome.covariates}
         checks = context.check_covariates(self.treatment, outcome.source, outcome.covariates, True)
         evidence = itt(context.data, **arguments, se=self.se, lin=self.lin)
-        main = finding(for_arm("itt", arm), evidence, outcome, *checks, arm=arm, in_trial=True, model=outcome.model)
+        main = finding(
+            for_arm("itt", arm), evidence, outcome, *checks, **context.of_arm(arm), in_trial=True, model=outcome.model
+        )
         variation = []
         others = self._compliers(context, main, arguments) if self.take_up else []
         for column in outcome.subgroups:
@@ -83,16 +98,20 @@ class Trial(DesignSection):
     def _compliers(self, context: Context, main: Finding, arguments: dict[str, Any]) -> list[Finding]:
         """Assignment as an instrument for taking part, among the treated and control arms."""
         arms = read_arms(context.data, self.treatment, arguments["treated"], self.control, self.other_arms).codes
-        data = context.data.copy(deep=False)
-        data[columns.find(data, self.treatment)] = np.where(np.isin(arms, (CONTROL, TREATED)), arms, np.nan)
+        data, others = context.data.copy(deep=False), arms > TREATED
+        data[columns.find(data, self.treatment)] = np.where(arms < CONTROL, np.nan, arms)
+        message = f"{others.sum():,} rows in other arms are not used."
+        checks = [Check(name="other arms", status="note", message=message)] * bool(others.any())
         shared = {
             key: value
             for key, value in arguments.items()
             if key not in ("treatment", "treated", "control", "other_arms")
         }
-        evidence = iv(data, treatment=str(self.take_up), instruments=self.treatment, **shared)
+        evidence = iv(data[~others], treatment=str(self.take_up), instruments=self.treatment, **shared)
         name, whose = for_arm("compliers", main.arm), "those who took part"
-        return [finding(name, evidence, main.outcome, qualifier=whose, arm=main.arm, valued=False)]
+        return [
+            finding(name, evidence, main.outcome, *checks, qualifier=whose, **context.of_arm(main.arm), valued=False)
+        ]
 
 
 def _subgroups(context: Context, main: Finding, column: str) -> tuple[Finding, list[Finding], Variation]:
@@ -103,15 +122,18 @@ def _subgroups(context: Context, main: Finding, column: str) -> tuple[Finding, l
     priors = {FLAT: Flat(), **context.priors(main)}
     fits = {name: subgroups(main.evidence, prior, by=column, seed=context.seed) for name, prior in priors.items()}
     exhibits = fits[FLAT].exhibits(context.threshold(main), main.outcome.better)
-    fit_check = predictive_check(list(fits.values())[-1].overall, context.seed)
-    exhibits += [Text(text=fit_check.message), *filter(None, [fit_check.table])]
+    if main.model == "gaussian":
+        fit_check = predictive_check(list(fits.values())[-1].overall, context.seed)
+        exhibits += [Text(text=fit_check.message), *filter(None, [fit_check.table])]
+    else:
+        exhibits.append(Text(text="Subgroups are pooled from least-squares estimates, whatever the outcome's model."))
     parts = [
         finding(
             f"{main.analysis} by {column}",
             evidence,
             main.outcome,
             part=name,
-            arm=main.arm,
+            **context.of_arm(main.arm),
             posteriors={f"{prior}, pooled": fit.effects[name] for prior, fit in fits.items()},
         )
         for name, evidence in fits[FLAT].unpooled.items()
@@ -140,7 +162,11 @@ def _ranking(context: Context, arms: dict[str, Finding]) -> Section:
         title="Chance that each arm has the best effect",
         columns=["Arm", "Effect (95% interval)", *rankings],
         rows=[
-            [arm, one.evidence.in_words(), *(chance(ranking.loc[arm, "prob_best"]) for ranking in rankings.values())]
+            [
+                str(one.arm_label),
+                one.evidence.in_words(),
+                *(chance(ranking.loc[arm, "prob_best"]) for ranking in rankings.values()),
+            ]
             for arm, one in arms.items()
         ],
         caption="The arms share a control group, so their errors are correlated, and that is counted. "
