@@ -2,7 +2,7 @@
 
 import peers
 import workloads as jobs
-from footprint import footprint
+from footprint import LIMIT, footprint
 from validate import machine, markdown
 
 JOBS = [
@@ -22,6 +22,8 @@ JOBS = [
 
 
 def told(took, megabytes):
+    if took > LIMIT:
+        return f"stopped after {LIMIT} s, at {megabytes:,.0f} MB"
     return f"{took:{',.0f' if took >= 10 else '.2g'}} s, {megabytes:,.0f} MB"
 
 
@@ -32,8 +34,9 @@ def measure():
         beside = ["", ""]
         if theirs:
             other = footprint(theirs, 10 * size)
-            ratio = larger[0] / other[0]
-            beside = [f"{peer}: {told(*other)}", f"{ratio:.2f}" if ratio > 0.1 else f"1/{1 / ratio:,.0f}"]
+            ratio = larger[0] / min(other[0], LIMIT)
+            shown = f"{ratio:.2f}" if ratio > 0.1 else f"1/{1 / ratio:,.0f}"
+            beside = [f"{peer}: {told(*other)}", "below " * (other[0] > LIMIT) + shown]
         rows.append([name, f"{size:,}", told(*usual), told(*larger), *beside])
         print(rows[-1], flush=True)
     header = ["Job", "Usual size", "At that size", "At ten times", "Peer, at ten times", "Ratio of times"]

@@ -26,8 +26,8 @@ def rate(took, effect):
     return float(arviz.ess(sampler.dataset({"effect": np.asarray(effect)}))["effect"]) / took
 
 
-def our_rate(work):
-    took, posterior = seconds(work, 2)
+def our_rate(work, repeats=3):
+    took, posterior = seconds(work, repeats)
     return rate(took, posterior.samples.effect)
 
 
@@ -49,8 +49,8 @@ def comparisons():
     yield (
         "Collapsed Stan, with strata effects; the same data",
         "row-by-row Stan",
-        our_rate(jobs.collapsed(5000)),
-        rate(*seconds(peers.row_by_row(5000), 2)),
+        our_rate(jobs.collapsed(5000), 10),  # so short that one run is mostly the machine's noise
+        rate(*seconds(peers.row_by_row(5000))),
         "draws/s",
         15,
     )
