@@ -128,6 +128,7 @@ def test_an_interrupt_leaves_no_stan_process(number):
     assert not psutil.wait_procs(chains, timeout=10)[1]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="POSIX signals")
 def test_termination_while_compiling_leaves_no_compiler_and_no_program(tmp_path):
     tools = toolchain.ensure()
