@@ -20,6 +20,11 @@ from bayesie.regression.combination import error_correlation
 DRAWS = 40_000
 
 
+def shared_correlation(correlation: float, signs: Sequence[int]) -> Floats:
+    """The matrix in which any two outcomes, each taken in its good direction, have this correlation."""
+    return np.where(np.eye(len(signs)), 1, correlation * np.outer(signs, signs))
+
+
 def joint_draws(posteriors: Sequence[Posterior], seed: int, correlation: ArrayLike | None = None) -> Floats:
     """Draws of all the effects, one column each, from their priors and their joint likelihood.
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesie.decision.benefits import Gain, share
-from bayesie.decision.joint import DRAWS, joint_draws
+from bayesie.decision.joint import DRAWS, joint_draws, shared_correlation
 from bayesie.effect.arrays import Floats
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.units import Outcome
@@ -53,9 +53,9 @@ def total_benefit(
     """
     measured, posteriors = list(compress(measured, values)), list(compress(posteriors, values))
     gains, values = list(compress(gains, values)), list(filter(None, values))
-    rng, signs = np.random.default_rng([seed, 2]), np.array([gain.sign for gain in gains])
+    rng = np.random.default_rng([seed, 2])
     shared = PLANNING_CORRELATION if correlation is None else share("correlation", correlation)
-    matrix = np.where(np.eye(len(measured)), 1, shared * np.outer(signs, signs))
+    matrix = shared_correlation(shared, [gain.sign for gain in gains])
     if posteriors:
         matrix = error_correlation([one.evidence for one in posteriors]) if correlation is None else matrix
         effects = joint_draws(posteriors, seed, matrix).T

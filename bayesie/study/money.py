@@ -7,6 +7,7 @@ import numpy as np
 
 from bayesie.decision.benefits import Gain, positive
 from bayesie.decision.decide import decide
+from bayesie.decision.joint import shared_correlation
 from bayesie.effect.units import sign_of
 from bayesie.effect.wording import number
 from bayesie.inference.posterior import Posterior
@@ -59,8 +60,7 @@ def appraisal(group: Sequence[Valued], valued: Mapping[str, str], settings: Deci
     """`valued` has the label of every outcome with a money value, by its name."""
     findings, payoffs = [found for found, _ in group], []
     cost, signs = settings.cost_of(findings[0].arm), [sign_of(found.outcome.better) for found in findings]
-    told = settings.correlation
-    correlation = None if told is None else np.where(np.eye(len(signs)), 1, told * np.outer(signs, signs))
+    correlation = None if settings.correlation is None else shared_correlation(settings.correlation, signs)
     caveats: tuple[str, ...] = ()
     for name, posteriors in by_prior(group).items():
         decision = decide(

@@ -91,12 +91,14 @@ def before_the_trial(inputs: Inputs) -> Section:
 def one_more_trial(study: Study, fitted: Sequence[Valued], context: Context) -> list[Section]:
     """The finished trial's own precision replaces the guesses made when it was planned."""
     settings = study.plan
-    trials = [pair for pair in fitted if settings and pair[0].evidence.trial and pair[0].arm == _arm(study, settings)]
-    if not settings or not trials:
+    if settings is None:
+        return []
+    arm = _arm(study, settings)
+    trials = [pair for pair in fitted if pair[0].evidence.trial and pair[0].arm == arm]
+    if not trials:
         return []
     planned = _planned(settings, [found.outcome for found, _ in trials])
     first, decision = next(pair for pair in trials if pair[0].outcome == planned), study.decision
-    arm = first[0].arm
     summed = [pair for group in programmes(fitted) for pair in group if pair[0].in_trial and pair[0].arm == arm]
     summed *= counts_money(study)
     group = [first, *(pair for pair in summed if pair[0].outcome != planned)]
@@ -105,7 +107,8 @@ def one_more_trial(study: Study, fitted: Sequence[Valued], context: Context) -> 
         arguments["correlation"] = decision.correlation
         arguments["value_per_unit"] = [lifetime_value(one.outcome, decision, one.years_included) for one, _ in group]
     outcomes = [one.outcome for one, _ in group]
-    beliefs = {name: given for name, given in by_prior(group).items() if not summed or name in by_prior(summed)}
+    deciding = by_prior(summed or group)
+    beliefs = {name: given for name, given in by_prior(group).items() if name in deciding}
     found = _plans(study, arm, outcomes, beliefs, context.threshold(first[0]), arguments, context.seed)
     title = "Is another trial worth it?" + f" ({first[0].arm_label})" * bool(arm)
     notes = [f"Power, assurance and width are about: {first[0].evidence.outcome.title}."]
