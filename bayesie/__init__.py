@@ -2,20 +2,24 @@
 
 from bayesie.commands.draw import draw
 from bayesie.commands.run import redraw, run
+from bayesie.data.files import read_data
 from bayesie.decision.decide import Decision, decide
 from bayesie.decision.joint import rank_arms
-from bayesie.decision.persistence import persistence
 from bayesie.decision.planning import plan
 from bayesie.decision.robustness import robustness, sceptical_prior
-from bayesie.designs.did import did
+from bayesie.designs.did.estimator import did
 from bayesie.designs.graphs.dag import Dag
+from bayesie.designs.heterogeneity.forest import causal_forest
+from bayesie.designs.heterogeneity.targeting import targeting
+from bayesie.designs.heterogeneity.tree import causal_tree
 from bayesie.designs.interrupted_series import interrupted_series
 from bayesie.designs.itt import itt
 from bayesie.designs.iv import iv
 from bayesie.designs.observables.adjustment import aipw, response_surface
-from bayesie.designs.observables.common import sensitivity
+from bayesie.designs.observables.comparison import sensitivity
 from bayesie.designs.observables.matching import match
 from bayesie.designs.observables.policy import evaluate_policy
+from bayesie.designs.persistence import persistence
 from bayesie.designs.quantiles import quantile_effects
 from bayesie.designs.rd import rd
 from bayesie.designs.surrogate.backtest import surrogate_backtest
@@ -29,16 +33,12 @@ from bayesie.elicitation.grids import Grid
 from bayesie.elicitation.prior_file import read_priors
 from bayesie.elicitation.priors import fit_priors
 from bayesie.errors import BayesieError, ConvergenceError, InputError, ToolchainError
-from bayesie.heterogeneity.forest import causal_forest
-from bayesie.heterogeneity.targeting import targeting
-from bayesie.heterogeneity.tree import causal_tree
 from bayesie.inference.literature import literature_prior
 from bayesie.inference.posterior import Posterior
 from bayesie.inference.predictive import predictive_check
 from bayesie.inference.subgroups import subgroups
 from bayesie.inference.update import update
 from bayesie.study.record import read_record
-from bayesie.tables.files import read_data
 
 __all__ = [
     "BayesieError",

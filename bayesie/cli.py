@@ -21,7 +21,7 @@ from bayesie.effect.console import PLAIN_SIGNS
 from bayesie.effect.exhibits import Exhibit, Table, Text
 from bayesie.elicitation.summary import fits_table
 from bayesie.errors import BayesieError
-from bayesie.inference import toolchain
+from bayesie.inference.stan import toolchain
 from bayesie.report.appraisal import appraisals
 from bayesie.report.reading import readings_of
 from bayesie.study.inputs import Inputs

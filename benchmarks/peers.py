@@ -10,7 +10,7 @@ from simulated import trial
 from workloads import PRIOR
 
 import bayesie as bi
-from bayesie.inference import sampler
+from bayesie.inference.stan import sampler
 
 
 def _bambi(formula, data, family="gaussian"):

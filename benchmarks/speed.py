@@ -11,7 +11,7 @@ from validate import machine, markdown, verdict
 from workloads import seconds
 
 import bayesie as bi
-from bayesie.inference import sampler
+from bayesie.inference.stan import sampler
 
 
 def bambi(work):

@@ -7,11 +7,11 @@ from scipy.special import expit
 from simulated import trial
 
 import bayesie as bi
-from bayesie.inference import sampler
-from bayesie.inference.natural_units import run_model
-from bayesie.inference.outcome_models import MODELS
+from bayesie.designs.shared.subgroups import subgroup_estimates
+from bayesie.inference.stan import sampler
+from bayesie.inference.stan.model_fit import run_model
+from bayesie.inference.stan.outcome_models import MODELS
 from bayesie.inference.subgroups import BETWEEN_SCALE, stan_data
-from bayesie.regression.subgroups import subgroup_estimates
 
 PRIORS = {
     "gaussian": bi.SkewNormal(0, 0.4, 3),

@@ -10,8 +10,8 @@ from simulated import trial
 
 import bayesie as bi
 from bayesie.decision.joint import joint_draws
+from bayesie.designs.shared.combination import error_correlation
 from bayesie.effect.evidence import Caveat
-from bayesie.regression.combination import error_correlation
 
 
 def normal(mean, sd, **about):

@@ -9,7 +9,7 @@ from sklearn.linear_model import LinearRegression
 from traps import confounded_villages, noisy_treated, region_codes, skewed_confounder
 
 import bayesie as bi
-from bayesie.heterogeneity.scores import score_trial
+from bayesie.designs.heterogeneity.scores import score_trial
 from bayesie.regression.flexible import fit_flexible
 
 SAVERS = {"outcome": "nettfa", "treatment": "e401k", "covariates": ["inc", "marr", "male", "age", "fsize"]}

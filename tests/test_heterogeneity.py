@@ -8,7 +8,7 @@ from scenarios import aid_trial
 from simulated import trial
 
 import bayesie as bi
-from bayesie.heterogeneity.scores import score_trial
+from bayesie.designs.heterogeneity.scores import score_trial
 
 X = ["x0", "x1", "x2", "x3"]
 

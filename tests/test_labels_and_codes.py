@@ -9,9 +9,9 @@ import pytest
 from simulated import trial
 
 import bayesie as bi
-from bayesie.tables.answers import says_no_answer
-from bayesie.tables.identifiers import looks_like_an_id
-from bayesie.tables.labelled import labels_of
+from bayesie.data.answers import says_no_answer
+from bayesie.data.identifiers import looks_like_an_id
+from bayesie.data.labelled import labels_of
 
 ARM = np.repeat([0.0, 1.0], 200)
 YES = np.r_[np.arange(200) < 80, np.arange(200) < 120] * 1.0  # 40% and 60%

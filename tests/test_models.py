@@ -8,8 +8,8 @@ from simulated import clustered, trial
 
 import bayesie as bi
 from bayesie.commands.examples import simulated_firms
-from bayesie.inference import sampler
-from bayesie.inference.outcome_models import Logistic
+from bayesie.inference.stan import sampler
+from bayesie.inference.stan.outcome_models import Logistic
 
 pytestmark = pytest.mark.slow
 SPIKED = bi.Mixture([0.3, 0.7], [bi.Normal(0, 1e-4), bi.SkewNormal(0.15, 0.1, 3)])

@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import bayesie as bi
-from bayesie.regression.confounding import Confounder, adjusted
+from bayesie.designs.shared.confounding import Confounder, adjusted
 from bayesie.regression.logistic import logit
 
 X = ["x1", "x2"]

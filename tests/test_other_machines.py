@@ -12,9 +12,9 @@ import pytest
 from simulated import trial
 
 import bayesie as bi
-from bayesie.inference import toolchain
-from bayesie.inference.interrupts import stoppable
-from bayesie.tables.staging import write_text
+from bayesie.data.staging import write_text
+from bayesie.inference.stan import toolchain
+from bayesie.inference.stan.interrupts import stoppable
 
 ROOT = Path(__file__).parent.parent
 

@@ -11,8 +11,8 @@ import pytest
 from simulated import trial
 
 import bayesie as bi
-from bayesie.tables import staging
-from bayesie.tables.output_folder import LIST
+from bayesie.data import staging
+from bayesie.data.output_folder import LIST
 
 ROOT = Path(__file__).parent.parent
 PLAIN = 'data = "data.csv"\n[design]\ntreatment = "d"\n[[outcome]]\nname = "y"\n'

@@ -13,7 +13,7 @@ from row_by_row import PROGRAM, row_data
 from simulated import trial
 
 import bayesie as bi
-from bayesie.inference import sampler, toolchain
+from bayesie.inference.stan import sampler, toolchain
 
 PRIORS = {
     "flat": lambda u: bi.Flat(),
@@ -115,7 +115,7 @@ def test_two_fits_at_once_on_an_empty_cache_compile_once(tmp_path):
 def test_an_interrupt_leaves_no_stan_process(number):
     toolchain.compiled("itt", toolchain.ensure())
     code = (
-        "import bayesie as bi; from bayesie.inference import sampler; sampler.ATTEMPTS = ({'iter_warmup': 10**9},);"
+        "import bayesie as bi; from bayesie.inference.stan import sampler; sampler.ATTEMPTS = ({'iter_warmup': 10**9},);"
         "bi.update(bi.from_estimate(0, 1), bi.Flat(), engine='stan')"
     )
     process = psutil.Popen([sys.executable, "-c", code], stderr=subprocess.DEVNULL)
@@ -134,7 +134,7 @@ def test_an_interrupt_leaves_no_stan_process(number):
 def test_termination_while_compiling_leaves_no_compiler_and_no_program(tmp_path):
     tools = toolchain.ensure()
     environment = {**os.environ, **tools.variables, "CMDSTAN": str(tools.cmdstan), "BAYESIE_CACHE": str(tmp_path)}
-    code = "from bayesie.inference import toolchain; toolchain.compiled('literature', toolchain.ensure())"
+    code = "from bayesie.inference.stan import toolchain; toolchain.compiled('literature', toolchain.ensure())"
     process = psutil.Popen([sys.executable, "-c", code], env=environment, stderr=subprocess.DEVNULL)
     while not list(tmp_path.glob("programs/*/building/*.hpp")):
         assert process.poll() is None

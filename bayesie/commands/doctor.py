@@ -5,7 +5,7 @@ import shutil
 from importlib import metadata
 
 from bayesie.effect.exhibits import Table
-from bayesie.inference import toolchain
+from bayesie.inference.stan import toolchain
 
 
 def _installed(package: str, extra: str | None = None) -> str:

@@ -4,11 +4,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from bayesie.data.staging import staged
 from bayesie.effect.exhibits import Drawing, Section, Table, Text
 from bayesie.errors import InputError
 from bayesie.report.figures import render
 from bayesie.report.pages import Page
-from bayesie.tables.staging import staged
 
 
 def draw(result: Any, path: str | PathLike[str], *, title: str = "", note: str = "") -> Path:

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from bayesie.data.output_folder import OutputFolder
+from bayesie.data.sample import select
 from bayesie.effect.units import read_units
 from bayesie.elicitation.forms import pages, workbooks
 from bayesie.elicitation.forms.questionnaire import Questionnaire, packaged_wording, read_wording
@@ -12,8 +14,6 @@ from bayesie.elicitation.grids import suggest_edges
 from bayesie.errors import InputError, listed, one_of
 from bayesie.study.inputs import Inputs
 from bayesie.study.outcome import GridSettings, OutcomeSettings
-from bayesie.tables.output_folder import OutputFolder
-from bayesie.tables.sample import select
 
 
 def write_forms(study_file: Path, out: Path, language: str | None = None) -> list[str]:

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from bayesie.data.staging import write_text
 from bayesie.errors import InputError, one_of
-from bayesie.tables.staging import write_text
 
 EXAMPLES = ("exports", "star")
 DEMO_SEED = 132  # a draw whose estimates lie near the true effects, which are zero

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bayesie.data.output_folder import OutputFolder
+from bayesie.data.writing import file_name
 from bayesie.effect.exhibits import Exhibit, Section, Table, Text
 from bayesie.elicitation.beans import Beans, read_beans
 from bayesie.elicitation.prior_file import read_priors, require_replaceable
@@ -12,8 +14,6 @@ from bayesie.errors import InputError
 from bayesie.report.figures import render
 from bayesie.report.pages import Page, save_figure
 from bayesie.study.inputs import Inputs
-from bayesie.tables.output_folder import OutputFolder
-from bayesie.tables.writing import file_name
 
 
 class Source(NamedTuple):

@@ -3,6 +3,7 @@
 from os import PathLike
 from pathlib import Path
 
+from bayesie.data.output_folder import OutputFolder
 from bayesie.effect.exhibits import Section
 from bayesie.errors import InputError, one_of
 from bayesie.report.output import FILES, brief_name, write_output
@@ -11,7 +12,6 @@ from bayesie.study.inputs import Inputs
 from bayesie.study.planning import before_the_trial
 from bayesie.study.record import FILE, Record, read_record
 from bayesie.study.runner import Progress, Runner
-from bayesie.tables.output_folder import OutputFolder
 
 Place = str | PathLike[str]
 

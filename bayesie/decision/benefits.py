@@ -9,10 +9,10 @@ import numpy as np
 
 from bayesie.effect.arrays import Floats
 from bayesie.effect.distribution import Distribution
+from bayesie.effect.limits import MAX_YEARS, positive, share
 from bayesie.effect.units import Outcome, sign_of
 from bayesie.errors import InputError, one_of
 
-MAX_YEARS = 100
 CostBasis = Literal["offered", "taking_part"]
 Better = Literal["higher", "lower"]
 Money = Any  # a number, a bayesie distribution, or a frozen SciPy one
@@ -21,20 +21,6 @@ Money = Any  # a number, a bayesie distribution, or a frozen SciPy one
 def chance_beyond(distribution: Distribution, threshold: float, better: str) -> float:
     """The chance that the effect is on the good side of the threshold."""
     return distribution.prob_above(threshold) if sign_of(better) > 0 else distribution.cdf(threshold)
-
-
-def share(name: str, value: float, below: float = 1.0) -> float:
-    """A rate written as a fraction. 5 for 5% is refused."""
-    if not isinstance(value, Real) or not 0 <= float(value) < below:
-        hint = f" For {value:g}%, write {value / 100:g}." if isinstance(value, Real) and 0 < float(value) <= 100 else ""
-        raise InputError(f"{name} = {value} must be a fraction, at least 0 and below {below:g}.{hint}")
-    return float(value)
-
-
-def positive(name: str, value: float) -> float:
-    if not isinstance(value, Real) or not 0 < float(value) < math.inf:
-        raise InputError(f"{name} must be a number above zero, but is {value!r}.")
-    return float(value)
 
 
 def costed_share(cost_per: str | None, take_up: float | None) -> float:

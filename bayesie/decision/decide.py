@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bayesie.decision.basis import SAME_PERCENTAGE, for_money, uncapped
-from bayesie.decision.benefits import Amount, Gain, Money, bounded, costed_share, positive, years_factor
+from bayesie.decision.benefits import Amount, Gain, Money, bounded, costed_share, years_factor
 from bayesie.decision.joint import joint_draws
 from bayesie.effect.arrays import Floats
 from bayesie.effect.distribution import Printed
+from bayesie.effect.limits import positive
 from bayesie.effect.wording import chance, number, span
 from bayesie.errors import InputError
 from bayesie.inference.posterior import Posterior

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from bayesie.designs.shared.combination import error_correlation
 from bayesie.effect.arrays import Floats
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.likelihood import Student, critical
@@ -15,7 +16,6 @@ from bayesie.errors import InputError
 from bayesie.inference.exact import multiply
 from bayesie.inference.posterior import Posterior
 from bayesie.inference.update import update
-from bayesie.regression.combination import error_correlation
 
 DRAWS = 40_000
 NORMAL_DF = 1e6

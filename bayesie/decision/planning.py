@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from bayesie.decision.basis import SAME_PERCENTAGE
-from bayesie.decision.benefits import Amount, Gain, Money, bounded, positive, share, years_factor
+from bayesie.decision.benefits import Amount, Gain, Money, bounded, years_factor
 from bayesie.decision.preposterior import assurance, decision_after, expected_width, power
 from bayesie.decision.rates import Rates
 from bayesie.decision.total_benefit import Measured, total_benefit, trial_variance
 from bayesie.effect.arrays import Floats
 from bayesie.effect.distribution import Printed
 from bayesie.effect.evidence import Evidence
+from bayesie.effect.limits import positive, share
 from bayesie.effect.priors import Flat, Prior
 from bayesie.effect.units import Outcome, read_units, sign_of
 from bayesie.effect.wording import number

@@ -7,15 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesie.decision.benefits import Gain, share
+from bayesie.decision.benefits import Gain
 from bayesie.decision.joint import DRAWS, joint_draws, shared_correlation
 from bayesie.decision.rates import Rates
+from bayesie.designs.shared.combination import error_correlation
 from bayesie.effect.arrays import Floats
 from bayesie.effect.evidence import Evidence
+from bayesie.effect.limits import share
 from bayesie.effect.units import Outcome
 from bayesie.inference.exact import Density
 from bayesie.inference.posterior import Draws, Posterior
-from bayesie.regression.combination import error_correlation
 
 PLANNING_CORRELATION = 0.5
 

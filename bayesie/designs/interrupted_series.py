@@ -7,19 +7,19 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
+from bayesie.data import columns
+from bayesie.data.columns import Names
+from bayesie.data.options import Compared, takes
+from bayesie.data.sample import Sample, select
+from bayesie.data.times import read_times
+from bayesie.designs.shared.confounding import assumption
+from bayesie.designs.shared.scales import on_every_scale
 from bayesie.effect.arrays import Floats, Ints
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.exhibits import Chart, Check, Mark, series
 from bayesie.effect.units import Estimand
 from bayesie.errors import InputError, one_of
-from bayesie.regression.confounding import assumption
 from bayesie.regression.least_squares import Fit, least_squares
-from bayesie.regression.scales import on_every_scale
-from bayesie.tables import columns
-from bayesie.tables.columns import Names
-from bayesie.tables.options import Compared, takes
-from bayesie.tables.sample import Sample, select
-from bayesie.tables.times import read_times
 
 MAX_PERIODS = 3000
 MIN_EACH_SIDE = 4

@@ -4,12 +4,12 @@ from typing import Unpack
 
 import pandas as pd
 
+from bayesie.data.columns import Names
+from bayesie.data.options import Randomised, takes
+from bayesie.data.sample import select
+from bayesie.designs.shared.scales import on_every_scale
+from bayesie.designs.shared.trial import trial_evidence
 from bayesie.effect.evidence import Evidence
-from bayesie.regression.scales import on_every_scale
-from bayesie.regression.trial import trial_evidence
-from bayesie.tables.columns import Names
-from bayesie.tables.options import Randomised, takes
-from bayesie.tables.sample import select
 
 
 @on_every_scale(ratio=True)

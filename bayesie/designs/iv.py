@@ -9,6 +9,16 @@ import numpy as np
 import pandas as pd
 from scipy import optimize, special
 
+from bayesie.data import columns
+from bayesie.data.arms import read_arms
+from bayesie.data.columns import Names
+from bayesie.data.covariates import Encoding
+from bayesie.data.options import Stratified, takes
+from bayesie.data.sample import refuse_double_roles, select
+from bayesie.designs.shared.confounding import assumption
+from bayesie.designs.shared.repetition import clustered_errors, repetition_checks
+from bayesie.designs.shared.scales import on_every_scale
+from bayesie.designs.shared.weighting import weighted_for_strata
 from bayesie.effect.arrays import Floats
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.exhibits import Chart, Check, Mark, series
@@ -16,19 +26,9 @@ from bayesie.effect.likelihood import Likelihood
 from bayesie.effect.units import Estimand
 from bayesie.effect.wording import number, p_value, span
 from bayesie.errors import InputError, listed
-from bayesie.regression.confounding import assumption
 from bayesie.regression.guard import guarded
 from bayesie.regression.least_squares import Fit, least_squares
-from bayesie.regression.repetition import clustered_errors, repetition_checks
-from bayesie.regression.scales import on_every_scale
 from bayesie.regression.variance import comparison_uncertainty, uncertainty, variance_kind
-from bayesie.regression.weighting import weighted_for_strata
-from bayesie.tables import columns
-from bayesie.tables.arms import read_arms
-from bayesie.tables.columns import Names
-from bayesie.tables.covariates import Encoding
-from bayesie.tables.options import Stratified, takes
-from bayesie.tables.sample import refuse_double_roles, select
 
 FEW_CLUSTERS = 30  # degrees of freedom, below which CR1 is too small
 WEAK = 10

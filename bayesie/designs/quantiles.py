@@ -8,6 +8,10 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
+from bayesie.data.options import Randomised, takes
+from bayesie.data.sample import select
+from bayesie.designs.shared.independence import independent_units
+from bayesie.designs.shared.propensity import design_weights
 from bayesie.effect.arrays import Floats
 from bayesie.effect.distribution import tails
 from bayesie.effect.evidence import Evidence
@@ -15,11 +19,8 @@ from bayesie.effect.exhibits import Chart, Check, Mark, series
 from bayesie.effect.likelihood import Student, critical
 from bayesie.effect.units import Estimand
 from bayesie.errors import InputError
-from bayesie.regression.propensity import design_weights
-from bayesie.regression.resampling import bootstrap, independent_units
+from bayesie.regression.resampling import bootstrap
 from bayesie.regression.variance import comparison_uncertainty
-from bayesie.tables.options import Randomised, takes
-from bayesie.tables.sample import select
 
 DRAWS = 1000
 MIN_BEYOND = 4  # rows past a quantile, in each arm

@@ -10,20 +10,20 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
+from bayesie.data.columns import Names
+from bayesie.data.options import Clustered, takes
+from bayesie.data.sample import Sample, select
+from bayesie.designs.shared.confounding import assumption
+from bayesie.designs.shared.repetition import repetition_checks
+from bayesie.designs.shared.scales import on_every_scale
 from bayesie.effect.arrays import Bools, Floats, Ints
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.exhibits import Chart, Check, Mark, series
 from bayesie.effect.units import Estimand
 from bayesie.effect.wording import count, number, p_value
 from bayesie.errors import InputError, needs_extra, one_of
-from bayesie.regression.confounding import assumption
 from bayesie.regression.least_squares import group_sums
-from bayesie.regression.repetition import repetition_checks
-from bayesie.regression.scales import on_every_scale
 from bayesie.regression.variance import effective_number
-from bayesie.tables.columns import Names
-from bayesie.tables.options import Clustered, takes
-from bayesie.tables.sample import Sample, select
 
 MIN_EACH_SIDE = 10
 

@@ -8,16 +8,16 @@ from pathlib import Path
 
 import pandas as pd
 
+from bayesie.data.cells import key
+from bayesie.data.files import LABELLED
+from bayesie.data.text import SPREADSHEETS, require_file
+from bayesie.data.writing import sha256
 from bayesie.effect.distribution import Printed
 from bayesie.effect.wording import count
 from bayesie.elicitation.grids import Grid
 from bayesie.elicitation.layouts import Entry, Hints, Sheet
 from bayesie.elicitation.responses import Note, Reader, Response
 from bayesie.errors import InputError, listed, one_of
-from bayesie.tables.cells import key
-from bayesie.tables.files import LABELLED
-from bayesie.tables.text import SPREADSHEETS, require_file
-from bayesie.tables.writing import sha256
 
 MAX_MEGABYTES = 50
 MAX_FILES = 20_000

@@ -7,9 +7,9 @@ from decimal import Decimal
 from itertools import pairwise
 from typing import NamedTuple
 
+from bayesie.data.cells import key
+from bayesie.data.numbers import plain
 from bayesie.errors import InputError
-from bayesie.tables.cells import key
-from bayesie.tables.numbers import plain
 
 _NUMBER = r"[-+]?(?:\d{1,3}(?:[,.]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)?|\.\d+)(?:e[-+]?\d+)?"
 _END = rf"(-?inf|\+inf|{_NUMBER})"

@@ -14,16 +14,16 @@ from typing import Any
 
 import pandas as pd
 
+from bayesie.data.cells import Cells, key
+from bayesie.data.files import LABELLED, read_table
+from bayesie.data.labelled import labels_of
+from bayesie.data.numbers import marks_shown, typed_number
+from bayesie.data.remarks import remarks_on
+from bayesie.data.request import Request
+from bayesie.data.text_tables import read_cells
 from bayesie.elicitation.grids import Grid
 from bayesie.elicitation.labels import looks_like_a_date, numbers_in, read_label
 from bayesie.errors import InputError, listed, suggestion
-from bayesie.tables.cells import Cells, key
-from bayesie.tables.files import LABELLED, read_table
-from bayesie.tables.labelled import labels_of
-from bayesie.tables.numbers import marks_shown, typed_number
-from bayesie.tables.remarks import remarks_on
-from bayesie.tables.request import Request
-from bayesie.tables.text_tables import read_cells
 
 HEADINGS = {
     "respondent": ("respondent", "respondent id", "encuestado", "participante", "experto", "expert", "id", "name",

@@ -11,15 +11,15 @@ from typing import Literal
 import numpy as np
 from pydantic import Field, FiniteFloat
 
+from bayesie.data.staging import write_text
+from bayesie.data.stored import read_stored
+from bayesie.data.text import read_text
 from bayesie.effect.components import Parts
 from bayesie.effect.exhibits import Stored
 from bayesie.effect.units import Estimand
 from bayesie.elicitation.histogram import Answer
 from bayesie.elicitation.priors import ElicitedPrior, Priors
 from bayesie.errors import InputError
-from bayesie.tables.staging import write_text
-from bayesie.tables.stored import read_stored
-from bayesie.tables.text import read_text
 
 
 class Component(Stored):

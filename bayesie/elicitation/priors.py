@@ -7,6 +7,7 @@ from functools import cached_property
 from os import PathLike
 from typing import Any
 
+from bayesie.data.cells import entry_for, key
 from bayesie.effect.distribution import Printed
 from bayesie.effect.priors import Curve, Prior
 from bayesie.effect.wording import number, span
@@ -15,7 +16,6 @@ from bayesie.elicitation.fitting import FAMILIES, fit
 from bayesie.elicitation.histogram import Answer, Histogram, pool
 from bayesie.elicitation.responses import Response
 from bayesie.errors import InputError, one_of, suggestion
-from bayesie.tables.cells import entry_for, key
 
 Reference = float | Mapping[str, float | None] | None
 

@@ -9,6 +9,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from bayesie.data.cells import key
+from bayesie.data.numbers import BLANKS, typed_number
+from bayesie.data.sentinels import NEGATIVE_CODES
 from bayesie.effect.units import Estimand, read_amount, read_units
 from bayesie.effect.wording import count
 from bayesie.elicitation.grids import MAX_BINS, Grid
@@ -16,9 +19,6 @@ from bayesie.elicitation.histogram import Answer
 from bayesie.elicitation.labels import Bin, Label, edges, looks_like_a_date, read_label
 from bayesie.elicitation.layouts import Entry, Hints
 from bayesie.errors import InputError, listed, one_of
-from bayesie.tables.cells import key
-from bayesie.tables.numbers import BLANKS, typed_number
-from bayesie.tables.sentinels import NEGATIVE_CODES
 
 SLIP = 0.1  # of a declared total
 ONE_GROUP = "experts"

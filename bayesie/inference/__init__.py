@@ -1,1 +1,1 @@
-"""Updating a prior with evidence: the exact engine, and the Stan toolchain and sampler."""
+"""Updating a prior with evidence, exactly or in Stan."""

@@ -15,7 +15,7 @@ from bayesie.effect.priors import Curve, Prior
 from bayesie.effect.units import Estimand, axis_label
 from bayesie.errors import InputError, one_of
 from bayesie.inference.posterior import Diagnostics
-from bayesie.inference.sampler import sample
+from bayesie.inference.stan.sampler import sample
 from bayesie.inference.update import ENGINES
 
 GROUP = "literature"

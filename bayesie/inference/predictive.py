@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayesie.data.arms import TREATED
+from bayesie.designs.shared.arms import ArmFit
 from bayesie.effect.arrays import Bools, Floats
 from bayesie.effect.exhibits import Check, Table
 from bayesie.effect.priors import Flat
 from bayesie.effect.wording import number, span
 from bayesie.errors import InputError
-from bayesie.inference.natural_units import run_model
-from bayesie.inference.outcome_models import OutcomeModel
 from bayesie.inference.posterior import Posterior
-from bayesie.inference.sampler import Run
-from bayesie.regression.arms import ArmFit
-from bayesie.tables.arms import TREATED
+from bayesie.inference.stan.model_fit import run_model
+from bayesie.inference.stan.outcome_models import OutcomeModel
+from bayesie.inference.stan.sampler import Run
 
 REPLICATES = 200
 MAX_ROWS = 5000

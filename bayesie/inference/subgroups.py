@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayesie.designs.shared.subgroups import SubgroupEstimates, holm, subgroup_estimates
 from bayesie.effect.arrays import Floats
 from bayesie.effect.distribution import Distribution, Printed
 from bayesie.effect.evidence import Evidence
@@ -17,9 +18,8 @@ from bayesie.effect.units import sign_of
 from bayesie.effect.wording import bare_p, chance, number, span
 from bayesie.errors import InputError, listed, one_of
 from bayesie.inference.posterior import Draws, Posterior
-from bayesie.inference.sampler import dataset, prior_data, sample
+from bayesie.inference.stan.sampler import dataset, prior_data, sample
 from bayesie.inference.update import prior_for, update
-from bayesie.regression.subgroups import SubgroupEstimates, holm, subgroup_estimates
 
 BETWEEN_SCALE = 0.2  # of the outcome's typical SD within a subgroup's arm
 NO_DATA = 1e6  # a variance, in those SDs squared

@@ -5,11 +5,11 @@ from bayesie.effect.priors import Flat, Prior
 from bayesie.effect.units import Estimand
 from bayesie.errors import InputError, one_of
 from bayesie.inference.exact import multiply
-from bayesie.inference.gaussian import sample_gaussian
-from bayesie.inference.natural_units import sample_natural
-from bayesie.inference.outcome_models import MODELS
 from bayesie.inference.posterior import Posterior
-from bayesie.inference.surrogate import sample_two_stages
+from bayesie.inference.stan.gaussian import sample_gaussian
+from bayesie.inference.stan.model_fit import sample_natural
+from bayesie.inference.stan.outcome_models import MODELS
+from bayesie.inference.stan.surrogate import sample_two_stages
 from bayesie.regression.two_stage import TwoStage
 
 ENGINES = ("exact", "stan")

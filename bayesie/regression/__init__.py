@@ -1,1 +1,1 @@
-"""The one least-squares and robust-variance routine, and the model fitting that designs share."""
+"""Array kernels. They know nothing of data frames, designs or reports."""

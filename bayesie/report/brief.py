@@ -7,11 +7,11 @@ from importlib import resources
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+from bayesie.data.outcomes import capped_shares
 from bayesie.effect.wording import number
 from bayesie.report.appraisal import Appraisal, arm_name, choice
 from bayesie.report.reading import Reading, as_percent, chance_range
 from bayesie.study.record import Payoff, Variation
-from bayesie.tables.outcomes import capped_shares
 
 IN_PROSE = 3  # findings; more go into a table
 ROOM = 14.5  # on one page, in rows of that table. A decision takes two, and each note or sentence on who benefits half

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from bayesie.data.output_folder import OutputFolder
 from bayesie.effect.exhibits import Section
 from bayesie.effect.wording import p_value
 from bayesie.report import paper
@@ -11,7 +12,6 @@ from bayesie.report.pages import FIGURES, Page
 from bayesie.report.reading import Reading, parts_table, readings_of
 from bayesie.study.record import Record
 from bayesie.study.views import shown
-from bayesie.tables.output_folder import OutputFolder
 
 FILES = ("report.html", "brief.html", "table.tex", "table.xlsx", "effects.csv")
 

@@ -8,10 +8,10 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from bayesie.data.output_folder import OutputFolder
+from bayesie.data.writing import file_name
 from bayesie.effect.exhibits import Figure
 from bayesie.report.figures import render
-from bayesie.tables.output_folder import OutputFolder
-from bayesie.tables.writing import file_name
 
 FIGURES = "figures"
 _TEMPLATES = Environment(

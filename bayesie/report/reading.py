@@ -3,14 +3,14 @@
 import math
 from collections.abc import Iterable, Sequence
 
+from bayesie.data.outcomes import capping_in_words
+from bayesie.designs.shared.scales import MEAN_CHECK
 from bayesie.effect.exhibits import Check, Interval, Intervals, Mark, Table
 from bayesie.effect.units import UNIT_WORDS, axis_label, sign_of
 from bayesie.effect.wording import chance, number, span
-from bayesie.inference.outcome_models import MODELS
-from bayesie.regression.scales import MEAN_CHECK
+from bayesie.inference.stan.outcome_models import MODELS
 from bayesie.study.record import FLAT, Analysis, Record, Summary, Update
 from bayesie.study.views import DATA_ALONE, shown
-from bayesie.tables.outcomes import capping_in_words
 
 LIKELY = 0.9
 _CASES = {

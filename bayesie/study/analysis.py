@@ -16,9 +16,9 @@ from bayesie.effect.units import sign_of
 from bayesie.elicitation import summary
 from bayesie.elicitation.priors import ElicitedPrior
 from bayesie.inference.literature import LiteraturePrior
-from bayesie.inference.natural_units import OVERRULED, FittedLikelihood
 from bayesie.inference.posterior import Posterior
 from bayesie.inference.predictive import predictive_check
+from bayesie.inference.stan.model_fit import OVERRULED, FittedLikelihood
 from bayesie.inference.update import has_stan_program, update
 from bayesie.study import views
 from bayesie.study.record import FLAT, Analysis, ScaleFree, Summary, Update

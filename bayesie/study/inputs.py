@@ -9,6 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayesie.data import columns
+from bayesie.data.cells import key
+from bayesie.data.files import read_data, read_table
+from bayesie.data.missing import without_no_answers
+from bayesie.data.request import Request
+from bayesie.data.writing import sha256
 from bayesie.effect.arrays import Bools
 from bayesie.effect.priors import Prior
 from bayesie.effect.units import read_units
@@ -21,12 +27,6 @@ from bayesie.inference.literature import GROUP, literature_prior
 from bayesie.study.outcome import EarlierStudy, OutcomeSettings
 from bayesie.study.record import FLAT
 from bayesie.study.schema import read_study
-from bayesie.tables import columns
-from bayesie.tables.cells import key
-from bayesie.tables.files import read_data, read_table
-from bayesie.tables.missing import without_no_answers
-from bayesie.tables.request import Request
-from bayesie.tables.writing import sha256
 
 
 class Inputs:

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from bayesie.decision.benefits import Gain, positive
+from bayesie.decision.benefits import Gain
 from bayesie.decision.decide import Decision, decide
 from bayesie.decision.joint import shared_correlation
+from bayesie.effect.limits import positive
 from bayesie.effect.units import sign_of
 from bayesie.effect.wording import number
 from bayesie.inference.posterior import Posterior

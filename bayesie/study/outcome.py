@@ -4,11 +4,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
+from bayesie.data.cells import entry_for
 from bayesie.decision.benefits import Amount, CostBasis, years_factor
 from bayesie.effect.units import read_amount
 from bayesie.errors import InputError
 from bayesie.study.settings import Columns, Settings, Value, Values
-from bayesie.tables.cells import entry_for
 
 
 class Uncertain(Settings):

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from bayesie.data.cells import entry_for, key
 from bayesie.decision.planning import Plan, plan
 from bayesie.decision.total_benefit import PLANNING_CORRELATION
 from bayesie.effect.exhibits import Chart, Exhibit, Mark, Panels, Section, Table, Text, series
@@ -19,7 +20,6 @@ from bayesie.study.record import FLAT
 from bayesie.study.schema import Study
 from bayesie.study.sections.base import Context, Finding
 from bayesie.study.views import shown
-from bayesie.tables.cells import entry_for, key
 
 BY_OUTCOME = ("control_mean", "control_sd", "baseline")
 

@@ -5,13 +5,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Literal
 
+from bayesie.data.stored import read_stored
+from bayesie.data.writing import csv_text
 from bayesie.decision.benefits import Better, CostBasis
 from bayesie.decision.cases import Case
 from bayesie.effect.exhibits import Check, Section, Stored
 from bayesie.errors import InputError
 from bayesie.inference.posterior import Diagnostics
-from bayesie.tables.stored import read_stored
-from bayesie.tables.writing import csv_text
 
 FILE = "results.json"
 FLAT = "flat"  # the name of the flat prior

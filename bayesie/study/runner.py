@@ -7,12 +7,14 @@ from importlib.metadata import version
 
 import numpy as np
 
+from bayesie.data.cells import entry_for, key
+from bayesie.data.columns import has_values
 from bayesie.effect.exhibits import Check
 from bayesie.effect.priors import Curve, Prior
 from bayesie.elicitation.priors import ElicitedPrior
 from bayesie.elicitation.summary import thresholds_for
 from bayesie.errors import InputError, one_of
-from bayesie.inference import toolchain
+from bayesie.inference.stan import toolchain
 from bayesie.inference.update import ENGINES, about_same_effect, prior_for
 from bayesie.study import money, planning
 from bayesie.study.analysis import Threshold, analysis, posteriors_for
@@ -21,8 +23,6 @@ from bayesie.study.record import Record
 from bayesie.study.schema import Study
 from bayesie.study.sections.base import Context, Finding, OutcomeSection, Results
 from bayesie.study.take_up import Costing
-from bayesie.tables.cells import entry_for, key
-from bayesie.tables.columns import has_values
 
 Progress = Callable[[str], None]
 PACKAGES = ("bayesie", "numpy", "scipy", "pandas", "scikit-learn", "cmdstanpy", "arviz")

@@ -9,6 +9,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 
+from bayesie.data.cells import key
+from bayesie.data.text import read_text, require_file
 from bayesie.errors import InputError, listed, suggestion
 from bayesie.study.outcome import (
     DecisionSettings,
@@ -26,8 +28,6 @@ from bayesie.study.sections.observables import Aipw, Match, PolicySection, Respo
 from bayesie.study.sections.quasi_experiments import Differences, Discontinuity, Instruments, InterruptedSeries
 from bayesie.study.sections.trial import Trial
 from bayesie.study.settings import Columns, OneOrMany, Settings, Values
-from bayesie.tables.cells import key
-from bayesie.tables.text import read_text, require_file
 
 MAX_MEGABYTES = 1
 MAX_OUTCOMES = 100

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations, pairwise
 from typing import Any
 
+from bayesie.data.cells import key
+from bayesie.data.columns import Names, names
 from bayesie.designs.graphs.dagitty import Drawn, read_dagitty
 from bayesie.effect.distribution import Printed
 from bayesie.effect.exhibits import Diagram, Node
 from bayesie.errors import InputError, listed, suggestion
-from bayesie.tables.cells import key
-from bayesie.tables.columns import Names, names
 
 MAX_NODES = 200
 MAX_SETS = 2000

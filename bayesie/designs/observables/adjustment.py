@@ -6,7 +6,10 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from bayesie.designs.observables.common import (
+from bayesie.data.columns import Names
+from bayesie.data.options import Clustered, takes
+from bayesie.data.sample import Sample
+from bayesie.designs.observables.comparison import (
     arm_predictions,
     conclude,
     observed,
@@ -15,6 +18,9 @@ from bayesie.designs.observables.common import (
     uncertainty_of,
 )
 from bayesie.designs.observables.nuisance import CrossFitting, Predictions
+from bayesie.designs.shared.independence import independent_units
+from bayesie.designs.shared.propensity import aipw_scores, overlap, propensity_limits
+from bayesie.designs.shared.scales import on_every_scale
 from bayesie.effect.arrays import Floats
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.units import Estimand
@@ -22,13 +28,8 @@ from bayesie.errors import InputError
 from bayesie.regression.flexible import fit_flexible
 from bayesie.regression.least_squares import least_squares
 from bayesie.regression.logistic import logit
-from bayesie.regression.propensity import aipw_scores, overlap, propensity_limits
-from bayesie.regression.resampling import FLEXIBLE, LINEAR, bootstrap, independent_units, read_learner
-from bayesie.regression.scales import on_every_scale
+from bayesie.regression.resampling import FLEXIBLE, LINEAR, bootstrap, read_learner
 from bayesie.regression.variance import Uncertainty
-from bayesie.tables.columns import Names
-from bayesie.tables.options import Clustered, takes
-from bayesie.tables.sample import Sample
 
 REFITS = 100
 UNDERSMOOTHING = 0.1

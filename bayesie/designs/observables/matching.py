@@ -6,8 +6,13 @@ from typing import NamedTuple, Unpack
 import numpy as np
 import pandas as pd
 
-from bayesie.designs.observables.common import conclude, observed, read_estimand, uncertainty_of
+from bayesie.data.columns import Names
+from bayesie.data.options import Clustered, takes
+from bayesie.data.sample import Sample
+from bayesie.designs.observables.comparison import conclude, observed, read_estimand, uncertainty_of
 from bayesie.designs.observables.pairing import Matches, greedy, nearest
+from bayesie.designs.shared.propensity import overlap
+from bayesie.designs.shared.scales import on_every_scale
 from bayesie.effect.arrays import Bools, Floats, Ints
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.exhibits import Check, Interval, Intervals, Mark, Status, Table
@@ -16,12 +21,7 @@ from bayesie.effect.wording import number
 from bayesie.errors import InputError, one_of
 from bayesie.regression.least_squares import group_sums, least_squares
 from bayesie.regression.logistic import Logit, logit
-from bayesie.regression.propensity import overlap
-from bayesie.regression.scales import on_every_scale
 from bayesie.regression.variance import uncertainty
-from bayesie.tables.columns import Names
-from bayesie.tables.options import Clustered, takes
-from bayesie.tables.sample import Sample
 
 
 class Matched(NamedTuple):

@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bayesie.data.sample import Sample
+from bayesie.designs.shared.independence import independent_units
 from bayesie.effect.arrays import Bools, Floats, Ints
 from bayesie.regression.flexible import fit_flexible
-from bayesie.regression.resampling import FLEXIBLE, LINEAR, cross_fit, independent_units, make_folds
-from bayesie.tables.sample import Sample
+from bayesie.regression.resampling import FLEXIBLE, LINEAR, cross_fit, make_folds
 
 FOLDS = 5
 MOST_SPLITS = 500

@@ -7,7 +7,12 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from bayesie.designs.observables.common import arm_predictions, confounding, observed, uncertainty_of
+from bayesie.data.columns import Names
+from bayesie.data.options import Clustered, takes
+from bayesie.data.sample import Sample
+from bayesie.designs.observables.comparison import arm_predictions, confounding, observed, uncertainty_of
+from bayesie.designs.shared.confounding import BinaryConfounding, adjusted, confounders_up_to
+from bayesie.designs.shared.propensity import overlap
 from bayesie.effect.arrays import Floats
 from bayesie.effect.distribution import Printed
 from bayesie.effect.exhibits import Chart, Check, Exhibit, Mark, Text, series
@@ -15,15 +20,10 @@ from bayesie.effect.likelihood import critical
 from bayesie.effect.units import Estimand, Outcome, sign_of
 from bayesie.effect.wording import number
 from bayesie.errors import InputError
-from bayesie.regression.confounding import BinaryConfounding, adjusted, confounders_up_to
 from bayesie.regression.logistic import logit
-from bayesie.regression.propensity import overlap
 from bayesie.regression.ranking import SHARES, Ranking
 from bayesie.regression.resampling import bootstrap
 from bayesie.regression.variance import count_clusters
-from bayesie.tables.columns import Names
-from bayesie.tables.options import Clustered, takes
-from bayesie.tables.sample import Sample
 
 CONFOUNDER_R2 = 0.05
 DRAWS = 100

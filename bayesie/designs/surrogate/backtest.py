@@ -6,6 +6,15 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 import pandas as pd
 
+from bayesie.data import columns
+from bayesie.data.arms import CONTROL
+from bayesie.data.columns import Names
+from bayesie.data.covariates import blank
+from bayesie.data.options import Regressed, takes
+from bayesie.data.sample import select
+from bayesie.designs.shared.combination import weighted_sum
+from bayesie.designs.shared.independence import independent_units
+from bayesie.designs.shared.trial import trial_evidence
 from bayesie.designs.surrogate import estimators
 from bayesie.designs.surrogate.evidence import FAILED, FAILS_BELOW, as_evidence
 from bayesie.designs.surrogate.samples import OBSERVATIONAL, compare, pair_samples
@@ -14,15 +23,7 @@ from bayesie.effect.evidence import Evidence
 from bayesie.effect.exhibits import Exhibit, Intervals, Mark, Table, Text
 from bayesie.effect.wording import p_value
 from bayesie.errors import InputError, listed
-from bayesie.regression.combination import weighted_sum
-from bayesie.regression.resampling import in_parallel, independent_units, make_folds
-from bayesie.regression.trial import trial_evidence
-from bayesie.tables import columns
-from bayesie.tables.arms import CONTROL
-from bayesie.tables.columns import Names
-from bayesie.tables.covariates import blank
-from bayesie.tables.options import Regressed, takes
-from bayesie.tables.sample import select
+from bayesie.regression.resampling import in_parallel, make_folds
 
 SPLITS = 20
 ROWS_WORTH_SPLITTING = 200_000  # over all the splits

@@ -8,16 +8,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bayesie.data import columns
+from bayesie.designs.shared.independence import independent_units
+from bayesie.designs.shared.propensity import design_weights
 from bayesie.designs.surrogate.samples import Samples
 from bayesie.effect.arrays import Floats
 from bayesie.effect.evidence import Influence
 from bayesie.regression.least_squares import group_sums
 from bayesie.regression.logistic import Logit, logit
-from bayesie.regression.propensity import design_weights
-from bayesie.regression.resampling import bootstrap, cross_fit, fit_model, independent_units, make_folds
+from bayesie.regression.resampling import bootstrap, cross_fit, fit_model, make_folds
 from bayesie.regression.two_stage import Stage
 from bayesie.regression.variance import comparison_uncertainty, effective_number, mean_uncertainty
-from bayesie.tables import columns
 
 REFITS = 100
 FOLDS = 5

@@ -6,6 +6,16 @@ from typing import Any, Unpack
 
 import pandas as pd
 
+from bayesie.data import columns
+from bayesie.data.columns import Names, has_values
+from bayesie.data.options import Regressed, takes
+from bayesie.data.sample import select
+from bayesie.designs.shared.combination import weighted_sum
+from bayesie.designs.shared.confounding import OmittedVariable, gap_in_words, turning_point
+from bayesie.designs.shared.repetition import clustered_errors, repetition_checks
+from bayesie.designs.shared.scales import on_every_scale
+from bayesie.designs.shared.trial import trial_evidence
+from bayesie.designs.shared.trial_checks import attrition
 from bayesie.designs.surrogate import estimators
 from bayesie.designs.surrogate.estimators import Estimate
 from bayesie.designs.surrogate.samples import Samples, compare, pair_samples
@@ -16,18 +26,8 @@ from bayesie.effect.priors import Prior
 from bayesie.effect.units import Estimand
 from bayesie.effect.wording import p_value
 from bayesie.errors import InputError
-from bayesie.regression.combination import weighted_sum
-from bayesie.regression.confounding import OmittedVariable, gap_in_words, turning_point
-from bayesie.regression.repetition import clustered_errors, repetition_checks
-from bayesie.regression.scales import on_every_scale
-from bayesie.regression.trial import trial_evidence
-from bayesie.regression.trial_checks import attrition
 from bayesie.regression.two_stage import TwoStage
 from bayesie.regression.variance import satterthwaite
-from bayesie.tables import columns
-from bayesie.tables.columns import Names, has_values
-from bayesie.tables.options import Regressed, takes
-from bayesie.tables.sample import select
 
 FAILS_BELOW = 0.05
 FAILED = "The backtest failed: the surrogates do not carry the effect"

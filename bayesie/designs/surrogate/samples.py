@@ -7,23 +7,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayesie.data import columns
+from bayesie.data.cells import key
+from bayesie.data.columns import Names, has_values
+from bayesie.data.covariates import Encoding
+from bayesie.data.options import Measured, Regressed
+from bayesie.data.sample import Sample, refuse_double_roles, select
+from bayesie.designs.shared.arms import ArmFit, regress_on_arms
+from bayesie.designs.shared.weighting import weighted_for_strata
 from bayesie.effect.arrays import Floats
 from bayesie.effect.evidence import Influence
 from bayesie.effect.exhibits import Check, Table
 from bayesie.effect.units import Outcome
 from bayesie.effect.wording import number
 from bayesie.errors import InputError, listed
-from bayesie.regression.arms import ArmFit, regress_on_arms
 from bayesie.regression.least_squares import Fit, least_squares
 from bayesie.regression.logistic import logit
 from bayesie.regression.variance import Uncertainty, uncertainty, variance_kind
-from bayesie.regression.weighting import weighted_for_strata
-from bayesie.tables import columns
-from bayesie.tables.cells import key
-from bayesie.tables.columns import Names, has_values
-from bayesie.tables.covariates import Encoding
-from bayesie.tables.options import Measured, Regressed
-from bayesie.tables.sample import Sample, refuse_double_roles, select
 
 OBSERVATIONAL = "observational"
 COMPARED_ROWS = 5000

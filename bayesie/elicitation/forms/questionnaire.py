@@ -9,10 +9,10 @@ from importlib import resources
 from pathlib import Path
 from typing import NamedTuple
 
+from bayesie.data.text import read_text, require_file
 from bayesie.elicitation.grids import Grid
 from bayesie.elicitation.labels import Bin
 from bayesie.errors import InputError, suggestion
-from bayesie.tables.text import read_text, require_file
 
 _BLANK = re.compile(r"\{(\w+)\}")
 

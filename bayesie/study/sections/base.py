@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 from pydantic import Field
 
+from bayesie.data.cells import key
 from bayesie.designs.graphs.dag import Dag
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.exhibits import Check, Section
@@ -17,7 +18,6 @@ from bayesie.study.outcome import DecisionSettings, OutcomeSettings
 from bayesie.study.record import Variation
 from bayesie.study.settings import Settings, Value
 from bayesie.study.take_up import Costing
-from bayesie.tables.cells import key
 
 
 @dataclass(frozen=True)

@@ -4,19 +4,19 @@ from dataclasses import replace
 
 from pydantic import Field
 
+from bayesie.data import columns
+from bayesie.data.writing import csv_text, file_name
+from bayesie.designs.heterogeneity.forest import grow_forest
+from bayesie.designs.heterogeneity.scores import score_trial
+from bayesie.designs.heterogeneity.targeting import compare_rules
+from bayesie.designs.heterogeneity.tree import grow_tree
 from bayesie.designs.quantiles import quantile_effects
 from bayesie.effect.exhibits import Exhibit, Section, Text
 from bayesie.errors import InputError
-from bayesie.heterogeneity.forest import grow_forest
-from bayesie.heterogeneity.scores import score_trial
-from bayesie.heterogeneity.targeting import compare_rules
-from bayesie.heterogeneity.tree import grow_tree
 from bayesie.study.outcome import mean_of
 from bayesie.study.record import Variation
 from bayesie.study.sections.base import Context, OutcomeSection, Results, finding, measured
 from bayesie.study.settings import ABOUT_LEARNER, Columns, Learner
-from bayesie.tables import columns
-from bayesie.tables.writing import csv_text, file_name
 
 ABOUT_AVERAGE = (
     "The average here adjusts for all these covariates, so it can differ a little from the trial's main estimate, "

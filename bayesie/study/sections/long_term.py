@@ -5,7 +5,9 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from bayesie.decision.persistence import persistence
+from bayesie.data.cells import key
+from bayesie.data.columns import has_values
+from bayesie.designs.persistence import persistence
 from bayesie.designs.surrogate.backtest import surrogate_backtest
 from bayesie.designs.surrogate.evidence import surrogate_index, surrogate_score
 from bayesie.effect.exhibits import Check, Section
@@ -13,8 +15,6 @@ from bayesie.effect.priors import Normal
 from bayesie.errors import InputError, suggestion
 from bayesie.study.sections.base import Context, Finding, OutcomeSection, Results, finding, for_arm, measured
 from bayesie.study.settings import Columns, Settings
-from bayesie.tables.cells import key
-from bayesie.tables.columns import has_values
 
 
 class DirectEffect(Settings):

@@ -5,7 +5,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from bayesie.designs.did import did
+from bayesie.data.cells import key
+from bayesie.designs.did.estimator import did
 from bayesie.designs.interrupted_series import interrupted_series
 from bayesie.designs.iv import iv
 from bayesie.designs.rd import rd
@@ -13,7 +14,6 @@ from bayesie.effect.evidence import Evidence
 from bayesie.errors import InputError
 from bayesie.study.sections.base import Comparison, Context, OutcomeSection, Results, finding
 from bayesie.study.settings import Columns, Value
-from bayesie.tables.cells import key
 
 
 class Instruments(Comparison):

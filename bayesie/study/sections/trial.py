@@ -7,9 +7,15 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from bayesie.data import columns
+from bayesie.data.arms import CONTROL, TREATED, read_arms
+from bayesie.data.sample import select
 from bayesie.decision.joint import rank_arms
 from bayesie.designs.itt import itt
 from bayesie.designs.iv import iv
+from bayesie.designs.shared.arms import regress_on_arms
+from bayesie.designs.shared.trial import SUBGROUP_CHECK, WEIGHTING_CHECK
+from bayesie.designs.shared.weighting import weighted_for_strata
 from bayesie.effect.exhibits import Check, Section, Table, Text
 from bayesie.effect.priors import Flat
 from bayesie.effect.units import Estimand, sign_of
@@ -18,17 +24,11 @@ from bayesie.errors import InputError
 from bayesie.inference.predictive import predictive_check
 from bayesie.inference.subgroups import subgroups
 from bayesie.inference.update import update
-from bayesie.regression.arms import regress_on_arms
-from bayesie.regression.trial import SUBGROUP_CHECK, WEIGHTING_CHECK
-from bayesie.regression.weighting import weighted_for_strata
 from bayesie.study.outcome import OutcomeSettings
 from bayesie.study.record import FLAT, Variation
 from bayesie.study.sections.base import Context, DesignSection, Finding, Results, finding, for_arm, measured
 from bayesie.study.settings import Columns, Value, Values
 from bayesie.study.views import shown
-from bayesie.tables import columns
-from bayesie.tables.arms import CONTROL, TREATED, read_arms
-from bayesie.tables.sample import select
 
 
 class Trial(DesignSection):

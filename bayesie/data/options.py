@@ -1,0 +1,66 @@
+"""The arguments that designs share with `itt`, declared once."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypedDict, TypeVar
+
+from bayesie.data.arms import Level
+from bayesie.data.columns import Names
+from bayesie.data.outcomes import Winsorise
+from bayesie.errors import InputError, suggestion
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+class Measured(TypedDict, total=False):
+    transform: str | None
+    winsorise: Winsorise
+    units: str | None
+    event: Level
+
+
+class Compared(Measured, total=False):
+    treated: Level
+    control: Level
+    weights: str | None
+
+
+class Clustered(Compared, total=False):
+    cluster: str | None
+
+
+class Stratified(Clustered, total=False):
+    strata: Names
+
+
+class Randomised(Stratified, total=False):
+    other_arms: Names
+
+
+class Regressed(Randomised, total=False):
+    weighting: str | None
+
+
+def takes(shared: Any) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
+    """Spell out a design's `**options` in its signature, and refuse any other, which it would ignore."""
+
+    def decorate(design: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+        *own, _ = inspect.signature(design).parameters.values()
+        extra = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None)
+            for name in reversed(shared.__annotations__)
+        ]
+        signature = inspect.signature(design).replace(parameters=[*own, *extra])
+
+        @functools.wraps(design)
+        def checked(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+            for name in kwargs.keys() - signature.parameters.keys():
+                raise InputError(f"{design.__name__} takes no '{name}'. {suggestion(name, signature.parameters)}")
+            return design(*args, **kwargs)
+
+        vars(checked)["__signature__"] = signature
+        return checked
+
+    return decorate

@@ -1,0 +1,272 @@
+"""The rows that an analysis uses, as validated arrays, with an account of those it does not."""
+
+import copy
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayesie.data import columns
+from bayesie.data.arms import CONTROL, TREATED, Arms, Level, read_arms
+from bayesie.data.columns import Categories, Names
+from bayesie.data.covariates import Encoding, blank, looks_coded
+from bayesie.data.events import outcome_values
+from bayesie.data.outcomes import TRANSFORMS, Winsorise, caps, describe, transformed, with_controls
+from bayesie.data.remarks import remarks_on
+from bayesie.effect.arrays import Bools, Floats, Ints
+from bayesie.effect.evidence import Influence
+from bayesie.effect.exhibits import Check
+from bayesie.effect.units import Outcome
+from bayesie.errors import InputError, listed, one_of
+
+
+class Rows:
+    """Narrows a frame to its usable rows, counting each dropped row under its first reason."""
+
+    def __init__(self, data: pd.DataFrame) -> None:
+        self.data = data.copy(deep=False)
+        self.kept: Bools = np.ones(len(data), dtype=bool)
+        self.dropped: dict[str, int] = {}
+        self.unobserved: Bools = np.zeros(len(data), dtype=bool)  # rows with no outcome, whatever else they lack
+        self.labelled = ""  # how covariates that look like codes for categories were used
+
+    def drop(self, reason: str, unusable: Bools) -> None:
+        if lost := int((self.kept & unusable).sum()):
+            self.dropped[reason] = self.dropped.get(reason, 0) + lost
+            self.kept = self.kept & ~unusable
+        if not self.kept.any():
+            raise InputError(f"No rows are left to analyse: {self._reasons() or 'the data are empty'}.")
+
+    def numbers(self, name: str) -> Floats:
+        values = columns.answers(self.data, name)
+        self.drop_blanks(name, np.isnan(values))
+        return values
+
+    def drop_blanks(self, name: str, blanks: Bools) -> None:
+        reason = f"'{name}' blank"
+        if labelled := remarks_on(self.data).no_answers.get(columns.find(self.data, name)):
+            reason += f" (the file has {labelled:,} labelled as no answer)"
+        self.drop(reason, blanks)
+
+    def groups(self, given: Names) -> Categories | None:
+        if not (wanted := columns.names(given)):
+            return None
+        found = columns.crossed(self.data, wanted)
+        self.drop(" or ".join(f"'{name}'" for name in wanted) + " blank", found.codes < 0)
+        return found
+
+    def weights(self, name: str | None) -> Floats | None:
+        if name is None:
+            return None
+        values = self.numbers(name)
+        if (values < 0).any():
+            where = columns.place(self.data, int((values < 0).argmax()))
+            raise InputError(f"{where}: the weight '{name}' is negative. Sampling weights are zero or more.")
+        self.drop("a weight of zero", values == 0)
+        return values
+
+    def _reasons(self) -> str:
+        return "; ".join(f"{lost:,} with {reason}" for reason, lost in self.dropped.items())
+
+    def check(self, name: str = "rows") -> Check:
+        used, total = int(self.kept.sum()), len(self.kept)
+        message = f"{used:,} of {total:,} rows used. Dropped: {self._reasons()}."
+        message = f"All {total:,} rows used." if used == total else message
+        return Check(
+            name=name,
+            status="ok" if used == total and not self.labelled else "note",
+            message=message + self.labelled,
+            values={"used": used, "dropped": total - used} | ({"labelled": 1} if self.labelled else {}),
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sample:
+    """Every array has one entry for each row used. Weights average one."""
+
+    rows: Rows
+    outcome: Outcome
+    y: Floats
+    arm: Ints
+    arms: Arms  # over all rows of the frame, used or not
+    x: Floats
+    encoding: Encoding
+    strata: Categories | None
+    clusters: Categories | None
+    treatment: str | None
+    strata_names: list[str]
+    cluster_name: str | None
+    weights: Floats | None
+    weights_name: str | None
+    extra: Mapping[str, Floats]
+    as_ratio: bool = False  # y is in levels, and the effect wanted is the log of the ratio of its means
+    comparable: Bools | None = None  # given once strata are weighted by size: the rows of those with both arms
+
+    @property
+    def n(self) -> int:
+        return len(self.y)
+
+    @property
+    def treated(self) -> Bools:
+        return np.asarray(self.arm == TREATED)
+
+    @property
+    def w(self) -> Floats:
+        return np.ones(self.n) if self.weights is None else self.weights
+
+    @property
+    def stratum(self) -> Ints | None:
+        return None if self.strata is None else self.strata.codes
+
+    @property
+    def cluster(self) -> Ints | None:
+        return None if self.clusters is None else self.clusters.codes
+
+    def outcome_against(self, controls: Bools) -> Outcome:
+        """The outcome, described by another control group than the control arm."""
+        return with_controls(self.outcome, self.y, controls, self.weights, self.cluster)
+
+    def without(self, unwanted: Bools, reason: str) -> "Sample":
+        """This sample less some of its rows, which are counted under `reason`."""
+        rows, kept = copy.copy(self.rows), ~unwanted
+        rows.dropped = dict(rows.dropped)
+        rows.drop(reason, np.isin(np.arange(len(rows.kept)), np.flatnonzero(rows.kept)[unwanted]))
+        return replace(
+            self.rows_at(np.flatnonzero(kept)),
+            rows=rows,
+            strata=self.strata and self.strata.within(kept),
+            clusters=self.clusters and self.clusters.within(kept),
+            extra={name: values[kept] for name, values in self.extra.items()},
+        )
+
+    def rows_at(self, positions: Ints) -> "Sample":
+        """The arrays at some positions, as for a resample. Strata and clusters are not carried."""
+        weights = None if self.weights is None else self.weights[positions] / self.weights[positions].mean()
+        y, arm, x = self.y[positions], self.arm[positions], self.x[positions]
+        return replace(self, y=y, arm=arm, x=x, weights=weights, strata=None, clusters=None)
+
+    def influence(self, by_unit: Floats) -> Influence:
+        """Label errors, given for each cluster if there are any and else for each row."""
+        if self.clusters is None:
+            index = self.rows.data.index
+            return Influence(
+                index[self.rows.kept] if index.is_unique else np.flatnonzero(self.rows.kept),
+                by_unit,
+                controls=(f"{self.treatment}: {self.arms.labels[CONTROL]}", self.arm == CONTROL),
+            )
+        return Influence(self.clusters.labels, by_unit, self.cluster_name)
+
+
+def refuse_double_roles(data: pd.DataFrame, roles: Mapping[str, Names]) -> None:
+    seen: dict[Any, str] = {}
+    for role, given in roles.items():
+        for name in columns.names(given):
+            earlier = seen.setdefault(columns.find(data, name), role)
+            if earlier != role:
+                raise InputError(f"'{name}' is given both as {earlier} and as {role}. Keep it in one role.")
+
+
+def select(
+    data: pd.DataFrame,
+    *,
+    outcome: str | None,
+    treatment: str | None,
+    covariates: Names = None,
+    strata: Names = None,
+    cluster: str | None = None,
+    weights: str | None = None,
+    treated: Level = None,
+    control: Level = None,
+    other_arms: Names = None,
+    two_arms: bool = False,
+    keep_blank_covariates: bool = False,
+    confounders: bool = False,
+    allow_ratio: bool = False,
+    extra: Sequence[str] = (),
+    required: Sequence[str] = (),
+    transform: str | None = None,
+    winsorise: Winsorise = None,
+    units: str | None = None,
+    event: Level = None,
+) -> Sample:
+    """Validate the columns of an analysis and keep the complete rows.
+
+    `two_arms` drops rows in other arms. `extra` names further numeric columns to return, and `required`
+    further columns of any kind that must not be blank.
+    With `confounders`, a wrong shape for a covariate would bias the estimate, so fully labelled ones are categories.
+    `allow_ratio` is for designs that can give a ratio of means.
+    Without a `treatment`, every row counts as a control.
+    """
+    refuse_double_roles(data, {"the outcome": outcome, "the treatment": treatment, "a covariate": covariates})
+    transform = transform and one_of("transform", transform, TRANSFORMS)
+    if transform == "ratio" and not allow_ratio:
+        raise InputError(
+            f"transform = \"ratio\" for '{outcome}' needs an estimate of both means, from a trial's main analysis, "
+            "adjustment or matching. For this analysis, use the outcome in levels or in logs."
+        )
+    coded = [name for name in columns.names(covariates) if looks_coded(data, name)]
+    if confounders and coded:
+        data = data.astype({columns.find(data, name): "category" for name in coded})
+    rows = Rows(data)
+    if coded:
+        use = "categories, as" if confounders else "amounts, not as `categorical`, though"
+        rows.labelled = f" Used as {use} each value has a label: {listed(coded)}."
+    if treatment is None:
+        arms = Arms(np.zeros(len(data), dtype=int), ["all"])
+    else:
+        arms = read_arms(data, treatment, treated, control, columns.names(other_arms))
+    rows.drop(f"'{treatment}' blank", arms.codes < 0)
+    if two_arms:
+        rows.drop("another arm", arms.codes > TREATED)
+    y = np.zeros(len(data)) if outcome is None else outcome_values(data, outcome, event)
+    if outcome is not None:
+        rows.unobserved = np.isnan(y)
+        rows.drop_blanks(outcome, rows.unobserved)
+    extras = {name: rows.numbers(name) for name in extra}
+    stratum, clusters, w = rows.groups(strata), rows.groups(cluster), rows.weights(weights)
+    for name in required:
+        blanks = blank(data, name)
+        rows.unobserved = rows.unobserved | blanks
+        rows.drop_blanks(name, blanks)
+    for name in () if keep_blank_covariates else columns.names(covariates):
+        rows.drop_blanks(name, blank(data, name))
+    kept = rows.kept
+    arm = arms.codes[kept]
+    for code in (CONTROL, TREATED) if treatment else ():
+        if (left := int((arm == code).sum())) < 2:
+            raise InputError(
+                f"The arm '{arms.labels[code]}' has {left} usable rows, and each arm needs at "
+                f"least two. {rows.check().message}"
+            )
+    w = None if w is None else w[kept] / w[kept].mean()
+    y = y[kept]
+    clusters = clusters and clusters.within(kept)
+    about = Outcome()
+    if outcome is not None:
+        has_zeros = bool((y <= 0).any())
+        y = transformed(data, outcome, kept, y, transform, winsorise)
+        about = replace(
+            describe(data, outcome, y, units, transform), has_zeros=has_zeros, capped=caps(outcome, winsorise)
+        )
+        about = with_controls(about, y, arm == CONTROL, w, clusters.codes if clusters else None)
+    encoding = Encoding.learn(data, columns.names(covariates), kept, keep_blank_covariates)
+    return Sample(
+        rows=rows,
+        outcome=about,
+        y=y,
+        arm=arm,
+        arms=arms,
+        x=encoding.matrix(data, kept),
+        encoding=encoding,
+        strata=stratum and stratum.within(kept),
+        clusters=clusters,
+        as_ratio=transform == "ratio",
+        treatment=treatment,
+        strata_names=columns.names(strata),
+        cluster_name=cluster,
+        weights=w,
+        weights_name=weights,
+        extra={name: values[kept] for name, values in extras.items()},
+    )

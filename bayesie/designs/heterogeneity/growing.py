@@ -1,0 +1,89 @@
+"""Growing honest trees on many random halves of a trial, each half predicting the other.
+
+That is out-of-bag prediction which keeps clusters whole. The halves are drawn from the rows' content and not from a
+seed: no number of trees would keep a seed from tipping a borderline test, or from moving rows between quartiles.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bayesie.designs.heterogeneity.scores import SPLIT_SEED, Scored
+from bayesie.designs.shared.independence import rows_by_content
+from bayesie.effect.arrays import Floats, Ints
+from bayesie.errors import needs_extra
+from bayesie.regression.resampling import in_parallel, make_folds
+
+TREES = 4  # on each half
+FEWEST_SPLITS, MOST_SPLITS = 24, 80
+CELLS = 400_000  # rows × covariates × splits that are worth the wait
+
+
+def forest_class() -> Any:
+    with needs_extra("forest", "The causal forest"):
+        from econml.grf import CausalForest
+    return CausalForest
+
+
+class Half(NamedTuple):
+    """A forest, the `rows` that it never saw, and its predictions for them less their mean, `centre`."""
+
+    forest: Any
+    rows: Ints
+    predicted: Floats
+    centre: float
+
+
+class Grower:
+    def __init__(self, scored: Scored, x: Floats, average: float) -> None:
+        self.scored, self.x = scored, x
+        self.order = rows_by_content(scored.sample)
+        self.surprise: Floats = scored.sample.treated - scored.propensity
+        self.spare = scored.residuals - average * self.surprise
+        self.splits = int(np.clip(CELLS / x.size, FEWEST_SPLITS, MOST_SPLITS))
+
+    def grow(self, leaf: int, splits: range, stream: int = SPLIT_SEED) -> list[Half]:
+        pairs = in_parallel(lambda split: self._both_halves(leaf, stream, split), splits)
+        return [half for pair in pairs for half in pair]
+
+    def _both_halves(self, leaf: int, stream: int, split: int) -> list[Half]:
+        sample, halves = self.scored.sample, []
+        side = make_folds(self.scored.units, 2, [stream, split], sample.treated, shuffle=True)[self.order]
+        for k, state in enumerate(np.random.SeedSequence([stream, split]).generate_state(2)):
+            train, rest = self.order[side == k], self.order[side != k]
+            forest = forest_class()(
+                n_estimators=TREES,
+                min_samples_leaf=leaf,
+                max_samples=1.0,
+                inference=False,
+                n_jobs=1,
+                random_state=state,
+            )
+            forest.fit(self.x[train], self.surprise[train], self.spare[train], sample_weight=sample.w[train])
+            predicted = forest.predict(self.x[rest])[:, 0]
+            centre = float(np.average(predicted, weights=sample.w[rest]))
+            halves.append(Half(forest, rest, predicted - centre, centre))
+        return halves
+
+    def held_out(self, halves: Sequence[Half]) -> Floats:
+        """Each row's mean prediction. They are all zero if no tree could split."""
+        total = np.zeros(len(self.x))
+        for half in halves:
+            total[half.rows] += half.predicted
+        mean = total / (len(halves) / 2)
+        return mean if mean.std() > 1e-9 * self.spare.std() else np.zeros(len(mean))
+
+    def best_leaf(self) -> int:
+        """The leaf size whose held-out predictions best track the scores, whatever their scale."""
+        sample = self.scored.sample
+        rarer = min(sample.treated.mean(), 1 - sample.treated.mean())
+        leaves = sorted({max(sample.n // share, int(5 / rarer)) for share in (40, 100, 250)}, reverse=True)
+
+        def fit_of(leaf: int) -> float:
+            predicted = self.held_out(self.grow(leaf, range(self.splits // 8), SPLIT_SEED - 1))
+            spread = math.sqrt(sample.w @ predicted**2)
+            return float((sample.w * predicted) @ self.scored.scores / spread) if spread else 0.0
+
+        return max(leaves, key=fit_of) if len(leaves) > 1 else leaves[0]

@@ -1,0 +1,1 @@
+"""All that touches Stan: its toolchain, the sampler, and each model's data."""

@@ -1,0 +1,131 @@
+"""Sampling a Stan program until it has converged, or refusing the fit."""
+
+import tempfile
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bayesie.effect.arrays import Floats
+from bayesie.effect.priors import Flat, Prior
+from bayesie.errors import ConvergenceError, InputError, ToolchainError
+from bayesie.inference.posterior import Diagnostics
+from bayesie.inference.stan import toolchain
+from bayesie.inference.stan.interrupts import stoppable
+
+CHAINS = 4
+ATTEMPTS: tuple[dict[str, Any], ...] = (
+    {"adapt_delta": 0.9, "iter_warmup": 400, "iter_sampling": 1000},
+    {"adapt_delta": 0.98, "iter_warmup": 1000, "iter_sampling": 2000, "max_treedepth": 11},
+    {"adapt_delta": 0.998, "iter_warmup": 1500, "iter_sampling": 4000, "max_treedepth": 12},
+)
+
+
+class Run(NamedTuple):
+    """A converged fit. Arrays are indexed by chain, then draw."""
+
+    draws: Mapping[str, Floats]
+    diagnostics: Diagnostics
+    sample_stats: Any
+
+    def thinned(self, size: int) -> list[dict[str, Floats]]:
+        """Evenly spaced single draws."""
+        chains, length = next(iter(self.draws.values())).shape[:2]
+        places = [divmod(int(i), length) for i in np.linspace(0, chains * length - 1, size)]
+        return [{name: values[place] for name, values in self.draws.items()} for place in places]
+
+    def rescaled(self, scale: float) -> Diagnostics:
+        """The diagnostics, with the Monte Carlo error multiplied back into the outcome's units."""
+        return self.diagnostics.model_copy(update={"mcse": self.diagnostics.mcse * scale})
+
+
+def prior_data(prior: Prior, centre: float, scale: float) -> dict[str, Any]:
+    """A prior as the `K` and `prior` of conjugate_prior.stanfunctions, on (effect - centre) / scale."""
+    if isinstance(prior, Flat):
+        return {"K": 0, "prior": np.empty((0, 4))}
+    weight, loc, width, shape = prior.parts
+    return {"K": len(weight), "prior": np.column_stack([weight, (loc - centre) / scale, width / scale, shape])}
+
+
+def dataset(variables: Mapping[str, Floats | tuple[str, Floats]], **labels: Sequence[Any]) -> Any:
+    """Draws as an `xarray.Dataset`. A vector is given as (name of its dimension, draws)."""
+    import xarray
+
+    arrays = {
+        name: (("chain", "draw", value[0]), value[1]) if isinstance(value, tuple) else (("chain", "draw"), value)
+        for name, value in variables.items()
+    }
+    chains, draws = next(iter(arrays.values()))[1].shape[:2]
+    return xarray.Dataset(arrays, {"chain": range(chains), "draw": range(draws), **labels})
+
+
+def sample(
+    program: str | Path,
+    data: Mapping[str, Any],
+    *,
+    watch: Sequence[str],
+    seed: int,
+    inits: float | Sequence[Mapping[str, Any]] = 0.5,
+) -> Run:
+    """Sample with ever safer settings until the `watch`ed quantities, the effect first, have converged."""
+    if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**31:
+        raise InputError(f"seed must be a whole number from 0 to {2**31 - 1}, but is {seed!r}.")
+    tools = toolchain.ensure()
+    model = toolchain.compiled(program, tools)
+    for attempt, settings in enumerate(ATTEMPTS, 1):
+        if attempt > 1:
+            toolchain.announce(
+                f"The Stan model '{Path(program).stem}' has not converged. Trying safer, slower settings."
+            )
+        with tempfile.TemporaryDirectory() as folder, toolchain.activated(tools), stoppable(folder):
+            try:
+                fit = model.sample(
+                    dict(data),
+                    chains=CHAINS,
+                    parallel_chains=CHAINS,
+                    seed=int(seed),
+                    inits=inits,
+                    output_dir=folder,
+                    show_progress=False,
+                    refresh=10_000,
+                    **settings,
+                )
+                draws = {
+                    name: v.reshape(CHAINS, v.shape[0] // CHAINS, *v.shape[1:])
+                    for name, v in fit.stan_variables().items()
+                }
+                stats = fit.method_variables()
+            except (RuntimeError, ValueError) as error:
+                raise ToolchainError(
+                    f"Stan stopped while sampling '{Path(program).stem}'. Check that the disk is not full, and "
+                    f"run `bayesie doctor`. It said:\n{str(error)[:1000]}"
+                ) from None
+        diverging = stats["divergent__"].T > 0
+        diagnostics = _diagnose({name: draws[name] for name in watch}, int(diverging.sum()), attempt)
+        if diagnostics.converged:
+            kept = {"diverging": diverging, "energy": stats["energy__"].T, "lp": stats["lp__"].T}
+            return Run(draws, diagnostics, dataset(kept))
+    raise ConvergenceError(
+        f"The Stan model '{Path(program).stem}' did not converge in {attempt} attempts ({diagnostics}), so there "
+        "is no result. Use the Gaussian model with the exact engine, or fewer covariates."
+    )
+
+
+def _diagnose(draws: Mapping[str, Floats], divergences: int, attempt: int) -> Diagnostics:
+    # On import, ArviZ 0.23 announces its successor and stamps a file, which two processes can collide on.
+    with warnings.catch_warnings(), toolchain.locked(toolchain.cache_folder() / "arviz"):
+        warnings.simplefilter("ignore", FutureWarning)
+        import arviz
+
+    columns = np.concatenate([v.reshape(*v.shape[:2], -1) for v in draws.values() if v.size], axis=2)
+    watched = dataset({"all": ("quantity", columns[..., np.ptp(columns, axis=(0, 1)) != 0])})
+    return Diagnostics(
+        rhat=float(np.max(arviz.rhat(watched)["all"].values)),
+        ess_bulk=float(np.min(arviz.ess(watched, method="bulk")["all"].values)),
+        ess_tail=float(np.min(arviz.ess(watched, method="tail", prob=(0.05, 0.95))["all"].values)),
+        divergences=divergences,
+        mcse=float(arviz.mcse(dataset({"effect": columns[..., 0]}), method="mean")["effect"]),
+        attempts=attempt,
+    )
