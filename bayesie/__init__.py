@@ -1,12 +1,14 @@
 """Bayesian impact evaluation: from experts' beans and a trial to the chance that a programme pays."""
 
-from bayesie.commands.draw import draw
 from bayesie.commands.run import redraw, run
 from bayesie.data.files import read_data
-from bayesie.decision.decide import Decision, decide
+from bayesie.decision.decide import decide
 from bayesie.decision.joint import rank_arms
 from bayesie.decision.planning import plan
+from bayesie.decision.programme import Programme
 from bayesie.decision.robustness import robustness, sceptical_prior
+from bayesie.decision.trial_plan import TrialPlan
+from bayesie.decision.weighing import Decision
 from bayesie.designs.did.estimator import did
 from bayesie.designs.graphs.dag import Dag
 from bayesie.designs.heterogeneity.forest import causal_forest
@@ -14,31 +16,37 @@ from bayesie.designs.heterogeneity.targeting import targeting
 from bayesie.designs.heterogeneity.tree import causal_tree
 from bayesie.designs.interrupted_series import interrupted_series
 from bayesie.designs.itt import itt
-from bayesie.designs.iv import iv
+from bayesie.designs.iv.compliers import compliers
+from bayesie.designs.iv.estimator import iv
 from bayesie.designs.observables.adjustment import aipw, response_surface
-from bayesie.designs.observables.comparison import sensitivity
 from bayesie.designs.observables.matching import match
 from bayesie.designs.observables.policy import evaluate_policy
 from bayesie.designs.persistence import persistence
 from bayesie.designs.quantiles import quantile_effects
-from bayesie.designs.rd import rd
+from bayesie.designs.rd.estimator import rd
+from bayesie.designs.shared.confounding import sensitivity
 from bayesie.designs.surrogate.backtest import surrogate_backtest
 from bayesie.designs.surrogate.evidence import surrogate_index, surrogate_score
+from bayesie.effect.checks import Check
 from bayesie.effect.evidence import Evidence, from_estimate
-from bayesie.effect.exhibits import Check
 from bayesie.effect.priors import Flat, Mixture, Normal, Prior, SkewNormal
+from bayesie.effect.target import Target
 from bayesie.effect.units import Estimand
 from bayesie.elicitation.beans import read_beans
 from bayesie.elicitation.grids import Grid
-from bayesie.elicitation.prior_file import read_priors
-from bayesie.elicitation.priors import fit_priors
+from bayesie.elicitation.priors import fit_priors, read_priors
+from bayesie.elicitation.typed import from_beans
 from bayesie.errors import BayesieError, ConvergenceError, InputError, ToolchainError
+from bayesie.evaluation.evaluate import evaluate
+from bayesie.evaluation.record import Record
+from bayesie.evaluation.record_file import read_record
 from bayesie.inference.literature import literature_prior
 from bayesie.inference.posterior import Posterior
 from bayesie.inference.predictive import predictive_check
 from bayesie.inference.subgroups import subgroups
 from bayesie.inference.update import update
-from bayesie.study.record import read_record
+from bayesie.report.drawing import draw
+from bayesie.report.output import write_report
 
 __all__ = [
     "BayesieError",
@@ -55,16 +63,23 @@ __all__ = [
     "Normal",
     "Posterior",
     "Prior",
+    "Programme",
+    "Record",
     "SkewNormal",
+    "Target",
     "ToolchainError",
+    "TrialPlan",
     "aipw",
     "causal_forest",
     "causal_tree",
+    "compliers",
     "decide",
     "did",
     "draw",
+    "evaluate",
     "evaluate_policy",
     "fit_priors",
+    "from_beans",
     "from_estimate",
     "interrupted_series",
     "itt",
@@ -93,4 +108,5 @@ __all__ = [
     "surrogate_score",
     "targeting",
     "update",
+    "write_report",
 ]

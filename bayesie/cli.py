@@ -16,17 +16,16 @@ from rich.text import Text as RichText
 from bayesie.commands import doctor as doctoring
 from bayesie.commands import examples, priors
 from bayesie.commands.elicit import write_forms
-from bayesie.commands.run import plan_study, redraw, run_inputs
+from bayesie.commands.run import plan_study, redraw_editions, run_inputs
 from bayesie.effect.console import PLAIN_SIGNS
-from bayesie.effect.exhibits import Exhibit, Table, Text
-from bayesie.elicitation.summary import fits_table
+from bayesie.elicitation.summary import summarise_beans
 from bayesie.errors import BayesieError
+from bayesie.evaluation.evaluate import Progress
 from bayesie.inference.stan import toolchain
-from bayesie.report.appraisal import appraisals
-from bayesie.report.reading import readings_of
+from bayesie.report.console import findings_in_lines
+from bayesie.report.exhibits import Exhibit, Table, Text
+from bayesie.report.views.beans import fits_table
 from bayesie.study.inputs import Inputs
-from bayesie.study.runner import Progress
-from bayesie.study.views import shown
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 priors_app = typer.Typer(no_args_is_help=True, help="Fit priors to beans, or lock them before the data are seen.")
@@ -59,7 +58,8 @@ def _show(exhibits: Iterable[Exhibit]) -> None:
             for row in exhibit.rows:
                 table.add_row(*map(RichText, row))
             Console(width=None if sys.stdout.isatty() else 160).print(table)
-            print(f"{exhibit.caption}\n" * bool(exhibit.caption), end="")
+            if exhibit.caption:
+                print(exhibit.caption)
 
 
 @contextmanager
@@ -93,9 +93,10 @@ def demo(
     engine: Engine = None,
     seed: Seed = None,
     example: Annotated[str, typer.Option(help="exports (simulated) or star (a real trial).")] = "exports",
+    language: Language = None,
 ) -> None:
     """Write an example study, with made-up beans, and its report."""
-    run(examples.write_example(example, out / f"{example.lower()}-inputs"), out, engine, seed)
+    run(examples.write_example(example, out / f"{example.lower()}-inputs"), out, engine, seed, language)
 
 
 @app.command()
@@ -125,7 +126,7 @@ def fit(
     note: Note = None,
 ) -> None:
     """Print the fits, save a prior file, and draw the beans against each curve."""
-    source = priors.gather(
+    source = priors.priors_from(
         sources, study, family, note, {"group": group, "units": units, "outcome": outcome, "total": total}
     )
     _show_priors(source, every_family=True)
@@ -145,7 +146,7 @@ def lock(
     note: Note = None,
 ) -> None:
     """Save a dated prior file that cannot be edited unnoticed, and an appendix for a pre-analysis plan."""
-    source = priors.gather(
+    source = priors.priors_from(
         sources, study, family, note, {"group": group, "units": units, "outcome": outcome, "total": total}
     )
     _show_priors(source, every_family=False)
@@ -158,7 +159,8 @@ def lock(
 
 def _show_priors(source: priors.Source, every_family: bool) -> None:
     for outcome in source.priors.outcomes:
-        _show([fits_table(source.priors.for_outcome(outcome), every_family).model_copy(update={"title": outcome})])
+        table = fits_table(summarise_beans(source.priors.for_outcome(outcome), every_family))
+        _show([table.model_copy(update={"title": outcome})])
     print(source.beans or "")
 
 
@@ -171,32 +173,21 @@ def plan(study: StudyFile = Path("study.toml"), out: Out = Path("plan")) -> None
 
 @app.command()
 def run(
-    study: StudyFile = Path("study.toml"), out: Out = Path("report"), engine: Engine = None, seed: Seed = None
+    study: StudyFile = Path("study.toml"),
+    out: Out = Path("report"),
+    engine: Engine = None,
+    seed: Seed = None,
+    language: Language = None,
 ) -> None:
     """Run a study file, and write its report, brief, tables, figures and record."""
     inputs = Inputs(study)
     with _progress() as progress:
-        record = run_inputs(inputs, out, engine, seed, progress)
+        record = run_inputs(inputs, out, engine, seed, language, progress)
     print(
         *filter(None, [record.title, record.note, *inputs.notes, *(inputs.beans.notes if inputs.beans else ())]),
         sep="\n",
     )
-    readings = readings_of(record)
-    for option in appraisals(record, readings):
-        print(f"\n{option.heading}.", *option.paragraphs, *option.caveats, sep="\n  ")
-    for reading in readings:
-        one = reading.analysis
-        print(f"\n{one.label}. {reading.headline}.\n  {reading.finding}")
-        chances = ", ".join(f"{reading.chance(update.after)} ({shown(update.prior)})" for update in one.updates)
-        lines = [
-            f"{reading.question}: {chances}." if chances else None,
-            *reading.disclosures,
-            *reading.cases,
-            None if one.withheld else one.caveat,
-        ]
-        told = [c for c in one.checks if not c.passed or c.values.get("dropped") or c.values.get("labelled")]
-        lines += [f"{check.name.capitalize()}: {check.message}" for check in told]
-        print("\n".join(f"  {line}" for line in lines if line))
+    print(*findings_in_lines(record), sep="\n")
     print(f"\nOpen {out / 'report.html'}")
 
 
@@ -205,15 +196,15 @@ def report(
     folder: Annotated[Path, typer.Argument(help="A folder that holds results.json.")], language: Language = None
 ) -> None:
     """Draw the report again from the saved record, without refitting."""
-    redraw(folder, language=language)
-    print(f"Open {(folder if folder.is_dir() else folder.parent) / 'report.html'}")
+    _, page = redraw_editions(folder, language)
+    print(f"Open {page}")
 
 
 @app.command()
 def setup() -> None:
     """Install CmdStan and a compiler, if none is found."""
-    found = toolchain.ensure()
-    print(f"CmdStan {found.version} is ready at {found.cmdstan}.")
+    tools = toolchain.ensure()
+    print(f"CmdStan {tools.version} is ready at {tools.cmdstan}.")
 
 
 @app.command()

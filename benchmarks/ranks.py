@@ -11,7 +11,7 @@ TRIALS = 200
 def measure():
     rows = []
     for name in PRIORS:
-        found = ranks(name, TRIALS)
+        found = ranks(name, TRIALS)[:, 0]
         p = stats.kstest(found, "uniform").pvalue
         tenths = " ".join(map(str, np.histogram(found, np.linspace(0, 1, 11))[0]))
         covered = np.mean(np.abs(found - 0.5) < 0.475)

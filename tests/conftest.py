@@ -45,9 +45,9 @@ def study(tmp_path):
 def record():
     """Runs a study file to its record, without the time that drawing takes."""
     from bayesie.study.inputs import Inputs
-    from bayesie.study.runner import Runner
+    from bayesie.study.runner import run_study
 
-    return lambda path, engine=None: Runner(Inputs(path), engine, None, lambda step: None).run()[0]
+    return lambda path, engine=None: run_study(Inputs(path), engine=engine)[0]
 
 
 @pytest.fixture

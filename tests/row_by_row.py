@@ -21,6 +21,6 @@ def row_data(data, evidence, prior):
         "stratum": data.s.to_numpy() + 1,
         "prior": np.column_stack(prior.parts),
         "centre": evidence.estimate,
-        "stretch": evidence.model.stretch,
-        "ratio_scale": evidence.model.ratio_scale,
+        "stretch": evidence.likelihood.stretch,
+        "ratio_scale": evidence.likelihood.ratio_scale,
     }

@@ -1,7 +1,6 @@
 """One verdict for each arm, counting all of its benefits against its own cost. Data and prices are simulated."""
 
 import html
-import re
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ from simulated import trial
 
 import bayesie as bi
 from bayesie.commands.run import plan_study
+from bayesie.report.labels import analysis_label
 
 TWO_ARMS = """data = "data.csv"
 beans = "beans.csv"
@@ -78,20 +78,22 @@ def test_a_predicted_benefit_joins_the_measured_ones_in_every_arm(study, record)
     path = study(more, text=TWO_ARMS.replace('beans = "beans.csv"', ""), data=data.drop(columns="y"))
     other.to_csv(path.parent / "other.csv", index=False)
     found = record(path)
-    effects = {one.analysis: one.frequentist.estimate for one in found.analyses}
+    effects = {(one.target.design, one.target.arm): one.frequentist.estimate for one in found.analyses}
     assert [one.arm for one in found.money] == ["visits", "texts"]
     for money in found.money:
-        benefit = 30 * effects[f"itt: {money.arm}"] + 100 * effects[f"surrogate: {money.arm}"]
+        benefit = 30 * effects["itt", money.arm] + 100 * effects["surrogate", money.arm]
         assert money.payoffs[0].expected_net_benefit == pytest.approx(benefit - money.cost, abs=0.3)
     assert "100.0%" not in " ".join(check.message for one in found.analyses for check in one.checks)
 
 
 def test_another_trial_is_valued_for_the_decision_in_the_headline(study, record):
     found = record(study(text=TWO_BENEFITS, data=trial().assign(z=lambda f: f.x - 0.6 * f.d)))
-    texts = " ".join(getattr(exhibit, "text", "") for exhibit in found.sections[-1].exhibits)
-    for name, payoff in zip(["Data alone", "a", "b"], found.money[0].payoffs, strict=True):
+    plans = found.supplements[-1].result.by_prior
+    assert [plan.prior for plan in plans] == ["flat", "a", "b"]
+    for plan, payoff in zip(plans, found.money[0].payoffs, strict=True):
         wrong = min(payoff.prob_cost_effective, 1 - payoff.prob_cost_effective)
-        assert wrong > 0.05 and f"{name}: deciding now has a {wrong:.0%} chance of being wrong" in texts
+        assert wrong > 0.05
+        assert plan.prob_wrong_without_trial == pytest.approx(wrong, abs=0.005)
 
 
 def test_a_plan_needs_priors_and_an_sd_for_every_valued_outcome(study, tmp_path):
@@ -141,7 +143,7 @@ def test_a_sum_of_waves_shares_their_good_direction(study, record):
     assert found.money[0].payoffs[0].expected_net_benefit == pytest.approx(-found.analyses[-1].frequentist.estimate)
 
 
-@pytest.mark.parametrize(("rows", "counted"), [(600, "y"), (60, "y (predicted from surrogates)")])
+@pytest.mark.parametrize(("rows", "counted"), [(600, "itt"), (60, "surrogate")])
 def test_a_measured_outcome_goes_before_its_prediction_unless_few_rows_have_it(study, record, rows, counted):
     data, other = two_samples(np.random.default_rng(0))
     text = (
@@ -151,7 +153,7 @@ def test_a_measured_outcome_goes_before_its_prediction_unless_few_rows_have_it(s
     )
     path = study(text=text, data=data.assign(y=data.y[:rows]))
     other.to_csv(path.parent / "other.csv", index=False)
-    assert [money.outcomes for money in record(path).money] == [[counted]]
+    assert [benefit.target.design for money in record(path).money for benefit in money.benefits] == [counted]
 
 
 def test_benefits_from_differences_are_summed_with_their_correlation(study, record):
@@ -172,9 +174,9 @@ def test_an_unvalued_outcomes_prior_does_not_move_the_value_of_another_trial(stu
     text = TWO_BENEFITS.replace("value_per_unit = 10", "").replace("cost = 6", "cost = 2")
     found = record(study(text=text, data=trial().assign(z=lambda f: f.x / 5 - f.y)))
     (payoff,) = found.money[0].payoffs
-    told = [exhibit.text for exhibit in found.sections[-1].exhibits if exhibit.kind == "text"][1:]
+    (plan,) = found.supplements[-1].result.by_prior
     wrong = min(payoff.prob_cost_effective, 1 - payoff.prob_cost_effective)
-    assert len(told) == 1 and int(re.search(r"(\d+)%", told[0])[1]) == pytest.approx(100 * wrong, abs=1)
+    assert plan.prob_wrong_without_trial == pytest.approx(wrong, abs=0.01)
 
 
 def test_coded_arms_show_their_labels_and_compliers_get_no_prior_about_the_offer(study, record):
@@ -183,7 +185,8 @@ def test_coded_arms_show_their_labels_and_compliers_get_no_prior_about_the_offer
     path = study('[[outcome]]\nname = "y"\n' + "[[literature]]\nestimate = 0.1\nse = 0.1\n" * 2, text=text)
     data.to_stata(path.parent / "data.dta", value_labels={"arm": {0: "None", 1: "Visits", 2: "Texts"}})
     offer, compliers, *_ = record(path).analyses
-    assert (offer.analysis, offer.label, compliers.label) == ("itt: 1", "y (Visits)", "y (Visits, those who took part)")
+    assert offer.target.arm == "1"
+    assert [analysis_label(offer), analysis_label(compliers)] == ["y (Visits)", "y (Visits, those who took part)"]
     assert [[update.prior for update in one.updates] for one in (offer, compliers)] == [
         ["flat", "literature"],
         ["flat"],

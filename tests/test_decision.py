@@ -10,8 +10,9 @@ from simulated import trial
 
 import bayesie as bi
 from bayesie.decision.joint import joint_draws
+from bayesie.designs.shared.assumptions import Untestable
 from bayesie.designs.shared.combination import error_correlation
-from bayesie.effect.evidence import Caveat
+from bayesie.effect.units import Outcome
 
 
 def normal(mean, sd, **about):
@@ -187,10 +188,10 @@ def test_one_more_trial_of_two_outcomes_is_worth_one_of_their_sum():
 
 
 def test_with_several_benefits_a_caveat_is_about_where_their_sum_turns():
-    told = []
-    doubted = replace(bi.from_estimate(3, 0.01), caveat=lambda turn: told.append(turn) or Caveat(""))
-    bi.decide([normal(2, 0.01), bi.update(doubted, bi.Flat())], value_per_unit=[10, 5], cost=25, correlation=np.eye(2))
-    assert told == [pytest.approx(1, abs=0.01)]
+    doubted = replace(bi.from_estimate(3, 0.01), assumption=Untestable("nothing", 3, Outcome()))
+    posteriors = [normal(2, 0.01), bi.update(doubted, bi.Flat())]
+    (caveat,) = bi.decide(posteriors, value_per_unit=[10, 5], cost=25, correlation=np.eye(2)).caveats
+    assert "A bias of 2.0 would" in caveat  # the sum turns where this effect is 1
 
 
 def test_priors_and_posteriors_read_amounts_alike():

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import openpyxl
@@ -14,16 +15,20 @@ from simulated import trial
 
 import bayesie as bi
 from bayesie.commands.elicit import write_forms
+from bayesie.designs.shared.variation import Variation
+from bayesie.effect.evidence import Supplement
+from bayesie.effect.messages import speaking
 from bayesie.effect.units import Outcome
 from bayesie.elicitation.forms.questionnaire import packaged_wording, read_wording
 from bayesie.elicitation.grids import suggest_edges
-from bayesie.report.appraisal import Appraisal
-from bayesie.report.brief import Brief
+from bayesie.report.brief import brief_values
+from bayesie.report.languages import language_called
 from bayesie.report.pages import Page
-from bayesie.report.reading import Reading
+from bayesie.report.views.analysis import AnalysisView
+from bayesie.report.views.choice import who_benefits
+from bayesie.report.views.money import MoneyView
 from bayesie.study.inputs import Inputs
-from bayesie.study.record import Variation
-from bayesie.study.runner import Runner
+from bayesie.study.runner import run_study
 
 STUDY = """title = '</script><script>window.broken = 1</script> ${x}'
 data = "data.csv"
@@ -123,15 +128,18 @@ def test_a_crowded_brief_still_prints_on_one_page(browser, study):
         top='language = "es"',
         text=TRIAL + "value_per_unit = 5\n",
     )
-    record = Runner(Inputs(path), None, None, lambda step: None).run()[0]
-    label = "Ingreso mensual del hogar a los dos años (visitas domiciliarias)"
-    one = record.analyses[0].model_copy(update={"label": label, "reader_units": "percentage points"})
-    money = record.money[0].model_copy(update={"outcomes": [label] * 3})
+    record = run_study(Inputs(path))[0]
+    (analysis,) = record.analyses
+    (money,) = record.money
+    outcome = replace(analysis.outcome, label="Ingreso mensual del hogar a los dos años", units="pp")
     for caveat, arms in ((None, 0), (None, 4), ("assumes", 2)):
-        readings = [Reading(one.model_copy(update={"caveat": caveat}))] * 20
-        options = [Appraisal(money.model_copy(update={"arm": str(arm)}), readings) for arm in range(arms)]
-        values = Brief("es").values(readings, options, [Variation(label=label, differs=True)] * arms)
-        Page(path.parent, "Simulated").write("brief.html", {"title": "Programa", **values})
+        changes = {"outcome": outcome, "caveat": caveat, "arm_label": "visitas domiciliarias"}
+        with speaking(language_called("es")):
+            views = [AnalysisView(analysis.model_copy(update=changes))] * 20
+            options = [MoneyView(money.model_copy(update={"benefits": money.benefits * 3}), views)] * arms
+            looks = who_benefits([Supplement(outcome=outcome, result=Variation(differs=True))] * arms)
+            values = brief_values(views, options, looks)
+            Page(path.parent, "Simulated").write("brief.html", {"title": "Programa", **values})
         page = browser.new_page()
         page.goto((path.parent / "brief.html").as_uri())
         assert page.pdf(format="A4").count(b"/Type /Page\n") == 1

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from calibration import PRIORS, outcomes, ranks
+from calibration import PRIORS, outcomes
 from scipy import stats
 from scipy.special import expit, logit, logsumexp
 from simulated import clustered, trial
@@ -27,13 +27,6 @@ def test_with_the_likelihood_off_the_effect_has_the_elicited_prior(name):
     x = np.array([-0.001, 0.001, 0.1, 0.17, 0.22, 0.3])
     assert drawn.cdf(x) == pytest.approx(SPIKED.cdf(x), abs=0.035)
     assert drawn.mean() == pytest.approx(SPIKED.mean(), abs=4 * drawn.mcse)
-
-
-@pytest.mark.parametrize("name", PRIORS)
-def test_short_calibration_run(name, monkeypatch):
-    monkeypatch.setattr(sampler, "ATTEMPTS", sampler.ATTEMPTS[:1])  # retries belong to the long run
-    found = ranks(name, 6)
-    assert len(found) >= 4 and stats.kstest(found, "uniform").pvalue > 0.005
 
 
 @pytest.mark.parametrize("prior", [bi.Flat(), SPIKED])

@@ -8,7 +8,7 @@ import pytest
 from simulated import trial
 
 import bayesie as bi
-from bayesie.study.schema import read_study
+from bayesie.study.study_file import read_study
 
 DATA = (
     trial(60, 6)

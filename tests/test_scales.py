@@ -11,7 +11,7 @@ from scipy import stats
 from simulated import trial
 
 import bayesie as bi
-from bayesie.report.reading import readings_of
+from bayesie.report.views.analysis import whole_sample_views
 
 PLAIN = 'data = "data.csv"\n[design]\ntreatment = "d"\n[[outcome]]\nname = "y"\n'
 
@@ -77,7 +77,7 @@ def test_the_ratio_is_poisson_regression_and_allows_zeros():
 def test_an_asinh_verdict_needs_the_ratio_to_share_it(study, tmp_path):
     data = incomes(gain=0, zeros=0.3).assign(y=lambda f: f.y + f.d * (f.y == 0) * 5)
     record, brief, _ = pages(study('transform = "asinh"', text=PLAIN, data=data), tmp_path / "out")
-    (reading,) = readings_of(record)
+    (reading,) = whole_sample_views(record)
     assert min(reading.chances) > 0.99 and reading.verdict == "unclear"
     assert "ratio of means" in brief and "probably helps" not in brief
 
@@ -137,4 +137,4 @@ def test_a_ratio_goes_through_compliers_and_planning(study, record):
     data = incomes(zeros=0.3).assign(took=lambda f: f.d * (f.index % 4 == 1))
     found = record(study('transform = "ratio"\n[plan]\nsizes = [400]', text=text, data=data))
     assert found.analyses[1].frequentist.estimate == pytest.approx(200)
-    assert found.sections[0].title == "Is another trial worth it?"
+    assert found.supplements[0].result.follows_a_trial

@@ -68,7 +68,7 @@ def test_both_engines_agree_with_the_row_by_row_program():
     ours, b = collapsed.samples, rows.draws["b"]
     assert float(ours.stratum_sd.mean()) == pytest.approx((rows.draws["ratio"] * rows.draws["sigma"]).mean(), rel=0.06)
     means = data.groupby("s")[["d", "x"]].mean()
-    slope = evidence.estimate + (effect - evidence.estimate) / evidence.model.stretch
+    slope = evidence.estimate + (effect - evidence.estimate) / evidence.likelihood.stretch
     level = (rows.draws["ratio"] * rows.draws["sigma"])[..., None] * rows.draws["z"]
     level += (b[..., 1] - slope)[..., None] * means.d.values + (b[..., 2] - b[..., 0])[..., None] * means.x.values
     level -= level.mean(axis=2, keepdims=True)
@@ -115,7 +115,8 @@ def test_two_fits_at_once_on_an_empty_cache_compile_once(tmp_path):
 def test_an_interrupt_leaves_no_stan_process(number):
     toolchain.compiled("itt", toolchain.ensure())
     code = (
-        "import bayesie as bi; from bayesie.inference.stan import sampler; sampler.ATTEMPTS = ({'iter_warmup': 10**9},);"
+        "import bayesie as bi; from bayesie.inference.stan import sampler;"
+        "sampler.ATTEMPTS = ({'iter_warmup': 10**9},);"
         "bi.update(bi.from_estimate(0, 1), bi.Flat(), engine='stan')"
     )
     process = psutil.Popen([sys.executable, "-c", code], stderr=subprocess.DEVNULL)

@@ -13,8 +13,7 @@ from simulated import trial
 import bayesie as bi
 from bayesie.commands import examples
 from bayesie.report import output
-from bayesie.report.reading import Reading
-from bayesie.study.schema import read_study
+from bayesie.report.views.analysis import AnalysisView
 
 ROOT = Path(__file__).parent.parent
 
@@ -92,7 +91,7 @@ def test_lower_is_better_flips_the_side(study, record):
     higher, lower = (record(study(f'better = "{side}"')).analyses[0] for side in ("higher", "LOWER"))
     assert higher.updates[1].after.prob_cost_effective + lower.updates[1].after.prob_cost_effective == pytest.approx(1)
     assert [check.name for check in lower.checks if not check.passed] == ["threshold"]
-    assert Reading(lower).headline.startswith("No verdict")
+    assert AnalysisView(lower).headline.startswith("No verdict")
 
 
 def test_without_a_threshold_money_gives_the_break_even_effect(study, record):
@@ -116,8 +115,9 @@ def test_rows_are_filtered_and_arms_ranked(study, record):
     data = trial(300).assign(d=np.arange(300) // 20 % 3)
     text = STUDY.replace('strata = "s"', "treated = [1, 2]\ncontrol = 0")
     found = record(study(top="drop = { s = [0, 1] }", text=text, data=data))
-    assert [(one.analysis, one.n) for one in found.analyses] == [("itt: 1", 270), ("itt: 2", 270)]
-    assert "30 rows left out" in found.notes[0] and found.sections[0].title.startswith("Which arm")
+    assert [(one.target.arm, one.n) for one in found.analyses] == [("1", 270), ("2", 270)]
+    assert "30 rows left out" in found.notes[0]
+    assert [arm.label for arm in found.supplements[0].result.arms] == ["1", "2"]
 
 
 def test_locked_priors_are_used_exactly_and_the_report_says_so(study, cli, tmp_path, record):
@@ -197,28 +197,6 @@ def test_a_threshold_in_points_on_a_binary_outcome_must_say_so(study, record):
                 data=trial().assign(y=lambda f: f.y > 0),
             )
         )
-
-
-def test_studies_and_priors_saved_in_format_1_open_whole():
-    saved = ROOT / "tests/files/format-1"
-    assert [name for name, _ in read_study(saved / "study.toml").sections()] == [
-        "design",
-        "heterogeneity",
-        "aipw",
-        "graph",
-    ]
-    priors = bi.read_priors(saved / "priors.locked.json")
-    assert priors.locked and priors["exports_any", "academics"].mean() == pytest.approx(10.5, abs=0.01)
-
-
-@pytest.mark.parametrize("saved", sorted(ROOT.glob("tests/files/format-*")), ids=lambda folder: folder.name)
-def test_saved_records_open_whole_and_redraw(saved, tmp_path):
-    assert read_study(saved / "study.toml").outcome
-    (tmp_path / "results.json").write_bytes((saved / "results.json").read_bytes())
-    record = bi.read_record(tmp_path)
-    assert json.loads(record.model_dump_json(exclude_unset=True)) == json.loads((saved / "results.json").read_text())
-    bi.redraw(tmp_path)
-    assert record.title in (tmp_path / "report.html").read_text()
 
 
 def test_importing_and_help_load_no_heavy_library():

@@ -56,7 +56,7 @@ def test_beans_reach_an_observational_design_but_not_compliers(study, record):
     ]
     offer, compliers = record(study('[design]\ntreatment = "d"\ntake_up = "took"', text=TOP, data=data)).analyses
     assert compliers.frequentist.estimate == pytest.approx(offer.frequentist.estimate / data.took[data.d].mean())
-    assert (compliers.estimand, [u.prior for u in compliers.updates]) == ("LATE", ["flat"])
+    assert (compliers.target.estimand, [u.prior for u in compliers.updates]) == ("LATE", ["flat"])
     assert (offer.threshold, compliers.threshold) == (0.2, None)
     with pytest.raises(bi.InputError, match="`estimand`"):
         record(study(table("iv", {"treatment": "took", "instruments": "d"}), text=TOP, data=data))
@@ -114,8 +114,9 @@ def test_models_subgroups_and_quantiles(study):
         beans.write("\nC1,c,y[2],0 to 1,10\nC1,c,y[2],1 to 2,10")
     record, page = report(path)
     main, *parts = record.analyses
-    assert (main.model, [one.part for one in parts]) == ("count", ["0", "1", "2", "3", "0.5"])
-    assert [u.prior for u in parts[2].updates] == ["flat", "c", "flat, pooled", "a, pooled", "b, pooled"]
+    assert (main.model, [one.target.part.level for one in parts]) == ("count", ["0", "1", "2", "3", "0.5"])
+    assert [u.prior for u in parts[2].updates if not u.pooled] == ["flat", "c"]
+    assert [u.prior for u in parts[2].updates if u.pooled] == ["flat", "a", "b"]
     assert "Predictive checks" in page and "in a new site" in page
     with pytest.raises(bi.InputError, match="needs Stan"):
         bi.run(study('model = "count"', data=data), out=path.parent / "out", engine="exact")

@@ -11,6 +11,7 @@ from simulated import trial, unequal_shares
 
 import bayesie as bi
 from bayesie.regression.least_squares import least_squares
+from bayesie.report.labels import analysis_label
 
 
 def lopsided(seed=0):
@@ -125,7 +126,7 @@ def test_treatment_times_a_column_is_not_the_itt(study, record):
     with pytest.raises(bi.InputError, match=r"about its overall effect.*'both'"):
         record(study(text=text, data=data))
     bare = text.replace('beans = "beans.csv"', "").replace("threshold = 0.2", "")
-    assert record(study(text=bare, data=data)).analyses[0].label == "y (one subgroup only)"
+    assert analysis_label(record(study(text=bare, data=data)).analyses[0]) == "y (one subgroup only)"
 
 
 @pytest.mark.slow

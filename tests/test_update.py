@@ -58,7 +58,7 @@ def test_collapsed_likelihood_matches_the_full_covariance_matrix():
         precision = np.linalg.inv(np.diag(1 / data.w) + np.exp(2 * log_ratio) * same)
         r, gram = (data.y - effect * data.d).to_numpy(), x.T @ precision @ x
         squares = r @ precision @ r - r @ precision @ x @ np.linalg.solve(gram, x.T @ precision @ r)
-        prior = stats.halfcauchy.pdf(np.exp(log_ratio), scale=evidence.model.ratio_scale) * np.exp(log_ratio)
+        prior = stats.halfcauchy.pdf(np.exp(log_ratio), scale=evidence.likelihood.ratio_scale) * np.exp(log_ratio)
         return prior * np.sqrt(np.linalg.det(precision) / np.linalg.det(gram)) * (squares / 30) ** -18
 
     effects = evidence.estimate + evidence.se * np.array([0, 1, -3, 10])

@@ -10,8 +10,9 @@ from simulated import trial
 
 import bayesie as bi
 from bayesie.commands.run import plan_study
-from bayesie.report.appraisal import appraisals
-from bayesie.report.reading import readings_of, verdict
+from bayesie.report.verdicts import verdict
+from bayesie.report.views.analysis import whole_sample_views
+from bayesie.report.views.money import money_views
 
 TAKE_UP = """data = "data.csv"
 [design]
@@ -95,8 +96,8 @@ def test_a_threshold_at_odds_with_the_break_even_is_reconciled(study, tmp_path):
     brief = brief_of(study(text=text, data=partly_taken()), tmp_path / "out")
     assert "The target of 50 gives another verdict because" in brief and "a change of 200" in brief
     record = bi.read_record(tmp_path / "out")
-    (reading,) = readings_of(record)
-    assert reading.headline == "Probably on target" and appraisals(record, [reading])[0].verdict == "unlikely"
+    (reading,) = whole_sample_views(record)
+    assert reading.headline == "Probably on target" and money_views(record, [reading])[0].verdict == "unlikely"
 
 
 @pytest.mark.parametrize(("rate", "effect", "treated"), [(0.02, 0.03, 400), (0.1, -0.05, 400), (0.02, 0.04, 640)])

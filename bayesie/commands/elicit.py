@@ -42,12 +42,14 @@ def write_forms(study_file: Path, out: Path, language: str | None = None) -> lis
     with OutputFolder(out, "elicit").writing(keep_earlier=True) as scratch:
         for name in files.keys() - kept:
             (scratch / name).write_bytes(files[name][0])
-    left = " (already there, so left alone: delete it to get a new one)"
-    written = [f"{out / name}: {purpose}{left * (name in kept)}" for name, (_, purpose) in files.items()]
-    bare = [grid.outcome for grid in grids if not grid.label]
-    return written + [
-        f"Respondents will see {listed(bare)} as written. To show plain words, give each a `label`."
-    ] * bool(bare)
+    lines = []
+    for name, (_, purpose) in files.items():
+        lines.append(f"{out / name}: {purpose}")
+        if name in kept:
+            lines[-1] += " (already there, so left alone: delete it to get a new one)"
+    if bare := [grid.outcome for grid in grids if not grid.label]:
+        lines.append(f"Respondents will see {listed(bare)} as written. To show plain words, give each a `label`.")
+    return lines
 
 
 def _suggestion(inputs: Inputs, outcome: OutcomeSettings, grid: GridSettings) -> str:

@@ -5,14 +5,15 @@ from typing import Any, NamedTuple
 
 from bayesie.data.output_folder import OutputFolder
 from bayesie.data.writing import file_name
-from bayesie.effect.exhibits import Exhibit, Section, Table, Text
 from bayesie.elicitation.beans import Beans, read_beans
-from bayesie.elicitation.prior_file import read_priors, require_replaceable
-from bayesie.elicitation.priors import ElicitedPrior, Priors, fit_priors
-from bayesie.elicitation.summary import beans_figure, fits_table
+from bayesie.elicitation.prior_file import require_replaceable
+from bayesie.elicitation.priors import Priors, fit_priors, read_priors
+from bayesie.elicitation.summary import summarise_beans
 from bayesie.errors import InputError
+from bayesie.report.appendix import appendix_sections
 from bayesie.report.figures import render
 from bayesie.report.pages import Page, save_figure
+from bayesie.report.views.beans import beans_figure
 from bayesie.study.inputs import Inputs
 
 
@@ -22,14 +23,15 @@ class Source(NamedTuple):
     note: str
 
 
-def gather(
+def priors_from(
     sources: list[Path], study: Path | None, family: str | None, note: str | None, options: dict[str, Any]
 ) -> Source:
     """Priors from bean files, from the beans of a study file, or from a prior file."""
     if [path.suffix.lower() for path in sources] == [".json"]:
         return Source(read_priors(sources[0]), None, note or "")
     if [path.suffix.lower() for path in sources] == [".toml"]:
-        study, sources = sources[0], []
+        study = sources[0]
+        sources = []
     settings: dict[str, Any] = {}
     references: dict[str, Any] = {}
     if study:
@@ -37,8 +39,10 @@ def gather(
         sources = sources or [inputs.path(name) for name in inputs.study.beans]
         if not sources:
             raise InputError(f'{study.name} names no beans. Add a line such as beans = "answers" at the top.')
-        settings, references = inputs.bean_options(), inputs.references()
-        family, note = family or inputs.study.elicitation.family, note or inputs.study.note
+        settings = inputs.bean_options()
+        references = inputs.references()
+        family = family or inputs.study.elicitation.family
+        note = note or inputs.study.note
     beans = read_beans(sources, **(settings | {name: value for name, value in options.items() if value is not None}))
     fitted = fit_priors(beans, family or "auto", **references)
     return Source(
@@ -58,7 +62,7 @@ def save_fitted(source: Source, path: Path) -> list[Path]:
     with folder.writing() as scratch:
         source.priors.save(scratch / path.name)
         for outcome in source.priors.outcomes:
-            files = render(beans_figure(source.priors.for_outcome(outcome)), outcome, source.note)
+            files = render(beans_figure(summarise_beans(source.priors.for_outcome(outcome))), outcome, source.note)
             names += save_figure(files, f"{path.stem}-{file_name(outcome)}", scratch, folder)
     return [path, *(path.parent / name for name in names)]
 
@@ -79,45 +83,10 @@ def save_locked(source: Source, path: Path) -> tuple[Priors, Path]:
     with folder.writing() as scratch:
         source.priors.save(scratch / path.name, lock=True)
         priors = read_priors(scratch / path.name)
-        values = {"title": "Appendix: elicited priors", "sections": _appendix(priors, source, path), "headed": True}
+        values = {
+            "title": "Appendix: elicited priors",
+            "sections": appendix_sections(priors, path.name, source.note),
+            "headed": True,
+        }
         Page(scratch, source.note).write("sections.html", values, appendix.name)
     return priors, appendix
-
-
-def _appendix(priors: Priors, source: Source, path: Path) -> list[Section]:
-    date, fingerprint = priors.locked or ("", "")
-    statement: list[Exhibit] = [
-        Text(
-            text=f"These priors were locked on {date}, in the file {path.name}. Its SHA-256 fingerprint is "
-            f"{fingerprint}."
-        ),
-        Text(
-            text="The fingerprint proves that the priors have not changed. It proves the date only once it has been "
-            "lodged with a registry: the date above comes from the clock of the computer that made the file.",
-            alert=True,
-        ),
-        Text(
-            text="Respondents placed beans in bins. Within each group, every respondent counts equally. Each curve "
-            "maximises the expected log density under the pooled histogram. The analysis will use exactly the "
-            "parameters below."
-        ),
-        *(Text(text=f"SHA-256 of a bean file: {digest}") for digest in priors.sources[:5]),
-        *([Text(text="The hashes of the other bean files are in the locked file.")] if len(priors.sources) > 5 else []),
-        *(Text(text=text) for text in priors.notes if text != source.note),
-    ]
-    sections = [Section(title="Statement", exhibits=statement)]
-    for outcome in priors.outcomes:
-        groups = priors.for_outcome(outcome)
-        sections.append(
-            Section(title=outcome, exhibits=[beans_figure(groups), fits_table(groups), _parameters(groups)])
-        )
-    return sections
-
-
-def _parameters(groups: dict[str, ElicitedPrior]) -> Table:
-    rows = [
-        [group, *(f"{value:.6g}" for value in component)]
-        for group, prior in groups.items()
-        for component in zip(*prior.parts, strict=True)
-    ]
-    return Table(title="Skew-normal components", columns=["Group", "Weight", "Location", "Scale", "Shape"], rows=rows)

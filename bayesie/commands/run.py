@@ -4,52 +4,82 @@ from os import PathLike
 from pathlib import Path
 
 from bayesie.data.output_folder import OutputFolder
-from bayesie.effect.exhibits import Section
+from bayesie.effect.limits import require_seed
+from bayesie.effect.messages import speaking
 from bayesie.errors import InputError, one_of
-from bayesie.report.output import FILES, brief_name, write_output
+from bayesie.evaluation.evaluate import Progress, quietly
+from bayesie.evaluation.record import Record
+from bayesie.evaluation.record_file import FILE, read_record
+from bayesie.inference.update import ENGINES
+from bayesie.report.exhibits import Section
+from bayesie.report.languages import language_called, retold
+from bayesie.report.output import Edition, report_folder, write_editions
 from bayesie.report.pages import FIGURES, Page
+from bayesie.report.views.registry import supplement_sections
 from bayesie.study.inputs import Inputs
 from bayesie.study.planning import before_the_trial
-from bayesie.study.record import FILE, Record, read_record
-from bayesie.study.runner import Progress, Runner
+from bayesie.study.runner import run_study
 
 Place = str | PathLike[str]
 
 
 def run(
-    study: Place, out: Place, *, engine: str | None = None, seed: int | None = None, progress: Progress | None = None
+    study: Place,
+    out: Place,
+    *,
+    engine: str | None = None,
+    seed: int | None = None,
+    language: str | None = None,
+    progress: Progress | None = None,
 ) -> Record:
     """Run a study file, and write the report, brief, tables, figures and `results.json` into `out`.
 
-    `engine` is "exact" or "stan"; by default, exact wherever the model allows. A failed run leaves `out` as it was.
+    A failed run leaves `out` as it was.
+
+    Parameters:
+        study: The study file.
+        seed: Overrides the study file's.
     """
-    return run_inputs(Inputs(Path(study)), Path(out), engine, seed, progress or (lambda _: None))
+    return run_inputs(Inputs(Path(study)), Path(out), engine, seed, language, progress or quietly)
 
 
-def run_inputs(inputs: Inputs, out: Path, engine: str | None, seed: int | None, progress: Progress) -> Record:
-    if seed is not None and not 0 <= seed < 2**31:
-        raise InputError(f"seed must be a whole number from 0 to {2**31 - 1}, but is {seed}.")
-    folder = OutputFolder(out, "run")
-    folder.require_free([*FILES, FILE, *inputs.study.further_files()], [FIGURES])
-    record, files = Runner(inputs, engine, seed, progress).run()
-    files[FILE] = record.to_json()
+def run_inputs(
+    inputs: Inputs, out: Path, engine: str | None, seed: int | None, language: str | None, progress: Progress
+) -> Record:
+    if seed is not None:
+        require_seed(seed)
+    if engine:
+        one_of("engine", engine, ENGINES)
+    edition = Edition(language_called(language or inputs.study.language))
+    folder = report_folder(out, [edition], [FILE, *inputs.study.further_files()])
+    record, files = run_study(inputs, engine=engine, seed=seed, language=edition.language.code, progress=progress)
     for name in folder.ours:
         if (out / name).resolve() in inputs.opened:
             raise InputError(f"{out / name} is one of the study's inputs, and would be replaced. Copy it elsewhere.")
     progress("Drawing the report")
-    write_output(record, folder, files)
+    write_editions(record, folder, [edition], files | {FILE: record.to_json()})
     return record
 
 
 def redraw(folder: Place, *, language: str | None = None) -> Record:
-    """Draw the report, brief, tables and figures again from a folder's `results.json`, without refitting."""
-    path = Path(folder)
+    """Draw the report, brief, tables and figures again from a folder's `results.json`, without refitting.
+
+    Parameters:
+        folder: The folder that holds `results.json`, or that file.
+        language: If it is not the record's own, its files are added, with names such as `report-es.html`.
+    """
+    return redraw_editions(Path(folder), language)[0]
+
+
+def redraw_editions(path: Path, language: str | None) -> tuple[Record, Path]:
+    """The record, and its report in that language."""
     record = read_record(path)
-    tongue = one_of("language", language or record.language, ("en", "es"))
-    output = OutputFolder(path if path.is_dir() else path.parent, "run")
-    output.require_free([*FILES, brief_name(record, tongue)], [FIGURES])
-    write_output(record, output, None, tongue)
-    return record
+    editions = [Edition(language_called(record.language))]
+    if language and (wanted := language_called(language)) != editions[0].language:
+        editions.append(Edition(wanted, f"-{wanted.code}"))
+    out = path if path.is_dir() else path.parent
+    write_editions(record, report_folder(out, editions), editions, None)
+    return record, out / editions[-1].files["report.html"]
 
 
 def plan_study(study: Path, out: Path) -> Section:
@@ -57,8 +87,9 @@ def plan_study(study: Path, out: Path) -> Section:
     inputs = Inputs(study)
     folder = OutputFolder(out, "plan")
     folder.require_free(["plan.html"], [FIGURES])
-    section = before_the_trial(inputs)
-    with folder.writing() as scratch:
+    plans = before_the_trial(inputs)
+    with speaking(language_called(inputs.study.language)), folder.writing() as scratch:
+        (section,) = supplement_sections(retold(plans))
         values = {"title": inputs.study.title, "sections": [section], "headed": False}
         Page(scratch, inputs.study.note, folder).write("sections.html", values, "plan.html")
     return section

@@ -8,10 +8,14 @@ import pandas as pd
 
 from bayesie.data import columns
 from bayesie.data.answers import yes_or_no
+from bayesie.data.cells import key
 from bayesie.effect.arrays import Ints
+from bayesie.effect.messages import say
+from bayesie.effect.target import Arm
 from bayesie.errors import InputError, listed
 
-CONTROL, TREATED = 0, 1
+CONTROL = 0
+TREATED = 1
 MAX_ARMS = 30
 Level = str | float | bool | None
 
@@ -19,6 +23,7 @@ Level = str | float | bool | None
 class Arms(NamedTuple):
     codes: Ints  # CONTROL, TREATED, then any other arms; -1 where blank
     labels: list[str]
+    treated: Arm | None = None
 
 
 def read_arms(
@@ -30,8 +35,9 @@ def read_arms(
     """
     if isinstance(treated, list | tuple) or isinstance(control, list | tuple):
         raise InputError("`treated` and `control` each name one arm. Estimate each arm in turn, then use bi.rank_arms.")
-    found = columns.categories(data, treatment)
-    values, shown = found.all_labels(), columns.named_values(data, treatment, found)
+    categories = columns.categories(data, treatment)
+    values = categories.all_labels()
+    shown = columns.named_values(data, treatment, categories)
     if len(values) < 2:
         raise InputError(
             f"'{treatment}' has a single arm ({listed(values) or 'all blank'}). An effect needs both "
@@ -42,14 +48,15 @@ def read_arms(
             f"'{treatment}' has {len(values):,} different values, and the limit is {MAX_ARMS} arms. "
             "Give the column that holds the assigned arm."
         )
+    named_as = treated
     if treated is None and control is None:
         treated, control = _obvious_arms(values, shown)
-    chosen = [None if v is None else columns.code_of(data, treatment, found, v) for v in (control, treated)]
+    chosen = [None if v is None else columns.code_of(data, treatment, categories, v) for v in (control, treated)]
     rest = [code for code in range(len(values)) if code not in chosen]
     if chosen == [None, None] or (None in chosen and len(rest) > 1):
         rows = [
-            f"'{value}'{f' = {label!r}' * (label != value)} (first at "
-            f"{columns.place(data, int((found.codes == c).argmax()))})"
+            f"'{value}'{'' if label == value else f' = {label!r}'} (first at "
+            f"{columns.place(data, int((categories.codes == c).argmax()))})"
             for c, (value, label) in enumerate(zip(values, shown, strict=True))
         ]
         raise InputError(
@@ -59,10 +66,11 @@ def read_arms(
     if chosen[0] == chosen[1]:
         raise InputError(f"`treated` and `control` are both '{treated}'. Name two different arms.")
     order = [rest.pop() if code is None else code for code in chosen] + rest
-    codes = np.append(np.argsort(order), -1)[found.codes]
+    codes = np.append(np.argsort(order), -1)[categories.codes]
     labels = [shown[code] for code in order]
     if labels == ["0", "1"]:
-        labels = ["control", "treated"]
+        labels = [say("control"), say("treated")]
+    arm = _treated_arm(treatment, named_as, order[TREATED], values, shown)
     for name in others:
         marked = columns.answers(data, name)
         clash = ((marked == 1) & (codes > CONTROL)) | ~(np.isin(marked, (0, 1)) | np.isnan(marked))
@@ -73,7 +81,15 @@ def read_arms(
             )
         codes = np.where(np.isnan(marked) | (codes < 0), -1, np.where(marked == 1, len(labels), codes))
         labels.append(name)
-    return Arms(codes, labels)
+    return Arms(codes, labels, arm)
+
+
+def _treated_arm(column: str, named_as: Level, code: int, values: Sequence[str], labels: Sequence[str]) -> Arm:
+    """It is called what the user called it, or else after its column. Readers see its Stata or SPSS label, if any."""
+    if named_as is None:
+        return Arm(key(column), key(values[code]), name=column, label=column)
+    has_label = labels[code] != values[code] and labels.count(labels[code]) == 1
+    return Arm(key(column), key(values[code]), name=str(named_as), label=labels[code] if has_label else str(named_as))
 
 
 def _obvious_arms(values: Sequence[str], labels: Sequence[str]) -> tuple[Level, Level]:

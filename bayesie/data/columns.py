@@ -33,13 +33,13 @@ def find(data: pd.DataFrame, name: str) -> Any:
         raise InputError(f"Expected a data frame, not {type(data).__name__}. Read files with bi.read_data.")
     if not isinstance(name, str | int):
         raise InputError(f"Expected the name of one column, but got {type(name).__name__}.")
-    found = [c for c in data.columns if c == name] or [c for c in data.columns if key(c) == key(name)]
-    if len(found) == 1:
-        return found[0]
+    matches = [c for c in data.columns if c == name] or [c for c in data.columns if key(c) == key(name)]
+    if len(matches) == 1:
+        return matches[0]
     remarks = remarks_on(data)
     source = remarks.source or "The data"
-    if found:
-        raise InputError(f"{source} has {len(found)} columns called '{name}'. Rename all but one.")
+    if matches:
+        raise InputError(f"{source} has {len(matches)} columns called '{name}'. Rename all but one.")
     others = [column for column in remarks.header if key(column) != key(name)]
     raise InputError(f"{source} has no column '{name}'. {suggestion(name, [*data.columns, *others])}")
 
@@ -234,23 +234,23 @@ def crossed(data: pd.DataFrame, columns: Iterable[str]) -> Categories:
     return first
 
 
-def named_values(data: pd.DataFrame, name: str, found: Categories) -> list[str]:
+def named_values(data: pd.DataFrame, name: str, groups: Categories) -> list[str]:
     """Each category's Stata or SPSS value label, or else its value."""
     column = find(data, name)
     labels = {_label(code): label for code, label in labels_of(data[column]).items() if label != REAL}
     labels = labels or remarks_on(data).text_labels.get(column, {})
-    return [labels.get(text, text) for text in found.all_labels()]
+    return [labels.get(text, text) for text in groups.all_labels()]
 
 
-def code_of(data: pd.DataFrame, name: str, found: Categories, value: object) -> int:
+def code_of(data: pd.DataFrame, name: str, groups: Categories, value: object) -> int:
     """The category that `value` means: the value itself, its Stata or SPSS label, or a number such as 01 for 1."""
     wanted = _TRUTH.get(key(value), key(_label(value)))
-    unpadded = [text.lstrip("0") or "0" if text.isdecimal() else text for text in found.all_labels()]
-    for spellings in (found.all_labels(), named_values(data, name, found), unpadded):
+    unpadded = [text.lstrip("0") or "0" if text.isdecimal() else text for text in groups.all_labels()]
+    for spellings in (groups.all_labels(), named_values(data, name, groups), unpadded):
         codes = [code for code, text in enumerate(spellings) if key(text) == wanted]
         if len(codes) > 1:
-            shared = listed(found.label(code) for code in codes)
+            shared = listed(groups.label(code) for code in codes)
             raise InputError(f"In '{name}', '{value}' could mean any of the values {shared}. Give the value.")
         if codes:
             return codes[0]
-    raise InputError(f"No row has '{name}' equal to '{value}'. {suggestion(value, named_values(data, name, found))}")
+    raise InputError(f"No row has '{name}' equal to '{value}'. {suggestion(value, named_values(data, name, groups))}")

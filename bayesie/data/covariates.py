@@ -10,6 +10,7 @@ from bayesie.data import columns
 from bayesie.data.cells import key
 from bayesie.data.labelled import labels_of
 from bayesie.effect.arrays import Bools, Floats
+from bayesie.effect.messages import say
 from bayesie.errors import InputError, listed
 
 MAX_CATEGORIES = 500
@@ -44,7 +45,9 @@ class Term:
     @property
     def labels(self) -> list[str]:
         labels = [self.name] if self.levels is None else [f"{self.name} = {level}" for level in self.levels]
-        return labels + [f"{self.name} is blank"] * self.flag_blanks
+        if self.flag_blanks:
+            labels.append(say("{column} is blank", column=self.name))
+        return labels
 
     def values(self, data: pd.DataFrame, rows: Bools) -> list[Floats | Bools]:
         if self.levels is None:
@@ -52,18 +55,20 @@ class Term:
             missing = np.isnan(numbers)
             values: list[Floats | Bools] = [numbers if self.fill is None else np.where(missing, self.fill, numbers)]
         else:
-            found = columns.categories(data, self.name)
-            codes = found.codes[rows]
+            categories = columns.categories(data, self.name)
+            codes = categories.codes[rows]
             missing = codes < 0
-            here = {key(found.label(code)): int(code) for code in np.unique(codes[~missing])}
+            here = {key(categories.label(code)): int(code) for code in np.unique(codes[~missing])}
             known = {key(level) for level in (*self.levels, self.base)}
-            if new := [found.label(code) for text, code in here.items() if text not in known]:
+            if new := [categories.label(code) for text, code in here.items() if text not in known]:
                 raise InputError(
                     f"'{self.name}' has the categories {listed(new)}, which the data that the model was "
                     "fitted to lack. Use the same categories in both."
                 )
             values = [codes == here.get(key(level), -2) for level in self.levels]
-        return values + [missing] * self.flag_blanks
+        if self.flag_blanks:
+            values.append(missing)
+        return values
 
 
 @dataclass(frozen=True)
@@ -100,13 +105,13 @@ def _term(data: pd.DataFrame, name: str, rows: Bools, keep_blanks: bool) -> Term
         missing = np.isnan(values)
         fill = 0.0 if missing.all() else float(np.median(values[~missing]))
         return Term(name, fill=fill, flag_blanks=bool(missing.any()))
-    found = columns.categories(data, name)
-    levels = found.within(rows & (found.codes >= 0)).all_labels()
+    categories = columns.categories(data, name)
+    levels = categories.within(rows & (categories.codes >= 0)).all_labels()
     if len(levels) > MAX_CATEGORIES:
         raise InputError(
             f"The covariate '{name}' has {len(levels):,} categories, and the limit is {MAX_CATEGORIES}. "
             "Give it as strata, or leave it out if it is an id."
         )
     if keep_blanks and len(levels) != 2:
-        return Term(name, tuple(levels), flag_blanks=bool((found.codes[rows] < 0).any()))
-    return Term(name, tuple(levels[1:]), levels[0], flag_blanks=bool((found.codes[rows] < 0).any()))
+        return Term(name, tuple(levels), flag_blanks=bool((categories.codes[rows] < 0).any()))
+    return Term(name, tuple(levels[1:]), levels[0], flag_blanks=bool((categories.codes[rows] < 0).any()))

@@ -38,11 +38,11 @@ def outcome_values(data: pd.DataFrame, name: str, event: Level) -> Floats:
 
 
 def _indicator(data: pd.DataFrame, name: str, event: Level) -> Floats:
-    found = columns.categories(data, name)
+    categories = columns.categories(data, name)
     if not columns.is_text(data, name):
         columns.numbers(data, name)  # refuses codes for no answer
-    counted = columns.code_of(data, name, found, event)
-    texts = found.all_labels()
+    counted = columns.code_of(data, name, categories, event)
+    texts = categories.all_labels()
     unanswered = no_answers_among(texts) - {texts[counted]} if len(texts) > 2 else set()
     by_code = [np.nan if text in unanswered else float(code == counted) for code, text in enumerate(texts)]
-    return np.array([*by_code, np.nan])[found.codes]
+    return np.array([*by_code, np.nan])[categories.codes]

@@ -19,7 +19,8 @@ Codes = Sequence[float | str]
 def without_no_answers(frame: pd.DataFrame, missing: Codes, not_missing: Codes) -> pd.DataFrame:
     """The frame with those values blank. `not_missing` are values or labels that must stay, whatever they look like."""
     remarks = remarks_on(frame)
-    changed, counts = {}, {}
+    changed = {}
+    counts = {}
     for name, column in frame.items():
         labels = labels_of(column) or remarks.text_labels.get(name, {})
         if not (labels or missing or not_missing):

@@ -24,7 +24,7 @@ def plain(text: str, decimal: str) -> str | None:
         return text
     text = text.translate(_TIDY).strip()
     text = re.sub(r"^\((.*)\)$", r"-\1", text)  # accountants' negatives
-    text = re.sub(r"^([-+]?)[$€£] ?| ?[$€£]$", lambda found: found[1] or "", text)
+    text = re.sub(r"^([-+]?)[$€£] ?| ?[$€£]$", lambda match: match[1] or "", text)
     other = "," if decimal == "." else "."
     if _GROUPED[decimal].fullmatch(text):
         text = text.replace(other, "").replace(" ", "")
@@ -52,8 +52,9 @@ def first_unclear(texts: Iterable[str], marks: str) -> int | None:
 
 def typed_number(text: str) -> float | None:
     """A single typed number, in which a lone comma is a decimal mark. None if unreadable or ambiguous."""
-    point, comma = plain(text, "."), plain(text, ",")
+    point = plain(text, ".")
+    comma = plain(text, ",")
     if "," in text and point is not None and comma is not None:
         return None
-    found = point if point is not None else comma
-    return None if found is None else float(found)
+    digits = point if point is not None else comma
+    return None if digits is None else float(digits)

@@ -3,18 +3,18 @@
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypedDict, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from bayesie.data.arms import Level
 from bayesie.data.columns import Names
-from bayesie.data.outcomes import Winsorise
+from bayesie.data.outcomes import Described, Winsorise
 from bayesie.errors import InputError, suggestion
 
 Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 
 
-class Measured(TypedDict, total=False):
+class Measured(Described, total=False):
     transform: str | None
     winsorise: Winsorise
     units: str | None
@@ -43,20 +43,21 @@ class Regressed(Randomised, total=False):
     weighting: str | None
 
 
-def takes(shared: Any) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
+def takes(shared: Any) -> Callable[[Callable[Arguments, Returned]], Callable[Arguments, Returned]]:
     """Spell out a design's `**options` in its signature, and refuse any other, which it would ignore."""
 
-    def decorate(design: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-        *own, _ = inspect.signature(design).parameters.values()
+    def decorate(design: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
+        *declared, _ = inspect.signature(design).parameters.values()
         extra = [
             inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None)
             for name in reversed(shared.__annotations__)
         ]
-        signature = inspect.signature(design).replace(parameters=[*own, *extra])
+        signature = inspect.signature(design).replace(parameters=[*declared, *extra])
 
         @functools.wraps(design)
-        def checked(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-            for name in kwargs.keys() - signature.parameters.keys():
+        def checked(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:
+            if unknown := kwargs.keys() - signature.parameters.keys():
+                name = min(unknown)
                 raise InputError(f"{design.__name__} takes no '{name}'. {suggestion(name, signature.parameters)}")
             return design(*args, **kwargs)
 

@@ -2,17 +2,27 @@
 
 import math
 from dataclasses import replace
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
 
 from bayesie.data import columns
 from bayesie.effect.arrays import Bools, Floats, Ints
-from bayesie.effect.units import Outcome, looks_logged, read_units
+from bayesie.effect.messages import say
+from bayesie.effect.units import Outcome, looks_logged, read_better, read_units, require_references
 from bayesie.errors import InputError
 
 Winsorise = float | tuple[float, float] | None
 TRANSFORMS = ("log", "asinh", "ratio")
+
+
+class Described(TypedDict, total=False):
+    name: str | None
+    label: str | None
+    better: str | None
+    reference_mean: float | None
+    reference_sd: float | None
 
 
 def caps(name: str, winsorise: Winsorise) -> tuple[float, float] | None:
@@ -28,15 +38,15 @@ def caps(name: str, winsorise: Winsorise) -> tuple[float, float] | None:
     return (low, high) if low > 0 or high < 1 else None
 
 
-def capped_shares(quantiles: tuple[float, float]) -> dict[str, str]:
-    """The percentage capped at each end, "lowest" or "highest", that has any."""
-    shares = {"lowest": quantiles[0], "highest": 1 - quantiles[1]}
-    return {end: f"{100 * share:.3g}%" for end, share in shares.items() if share}
-
-
-def capping_in_words(quantiles: tuple[float, float]) -> str:
-    ends = [f"{end} {share}" for end, share in capped_shares(quantiles).items()]
-    return f"The {' and the '.join(ends)} of values were capped"
+def capped_ends(quantiles: tuple[float, float]) -> str:
+    """Such as "the lowest 1% and the highest 1%"."""
+    lowest = 100 * quantiles[0]
+    highest = 100 * (1 - quantiles[1])
+    if not lowest:
+        return say("the highest {highest:.3g}%", highest=highest)
+    if not highest:
+        return say("the lowest {lowest:.3g}%", lowest=lowest)
+    return say("the lowest {lowest:.3g}% and the highest {highest:.3g}%", lowest=lowest, highest=highest)
 
 
 def transformed(
@@ -66,27 +76,43 @@ def describe(data: pd.DataFrame, name: str, y: Floats, units: str | None, transf
     low, high = float(y.min()), float(y.max())
     if low == high:
         raise InputError(f"'{name}' is {low:g} in every row used, so there is no effect to estimate. Check the column.")
-    own = read_units(units)
-    if transform and (own == "log" or (not own and looks_logged(name))):
+    scale = read_units(units)
+    if transform and (scale == "log" or (not scale and looks_logged(name))):
         raise InputError(
-            f"'{name}' {'is marked as' if own else 'looks'} already logged, and transform = \"{transform}\" would take "
-            'logs again. If it is logged, keep only units = "log". If not, give the name of its units.'
+            f"'{name}' {'is marked as' if scale else 'looks'} already logged, and transform = \"{transform}\" would "
+            'take logs again. If it is logged, keep only units = "log". If not, give the name of its units.'
         )
-    transform = None if transform == "ratio" else transform
-    own = transform or own
-    if own == "percent":
-        own = "pp"  # differences in a column of percentages
+    rescaled = transform in ("log", "asinh")
+    if transform and rescaled:
+        scale = transform
+    if scale == "percent":
+        scale = "pp"  # differences in a column of percentages
     unit_range = low >= 0 and high <= 1
-    binary = unit_range and not transform and bool(((y == 0) | (y == 1)).all())
-    share = binary or (unit_range and own in ("", "pp"))
-    zero_or_hundred = (low, high) == (0, 100) and own in ("", "pp") and bool(((y == 0) | (y == 100)).all())
+    binary = unit_range and not rescaled and bool(((y == 0) | (y == 1)).all())
+    share = binary or (unit_range and scale in ("", "pp"))
+    zero_or_hundred = (low, high) == (0, 100) and scale in ("", "pp") and bool(((y == 0) | (y == 100)).all())
     return Outcome(
         name=name,
         label=columns.variable_label(data, name),
-        units="" if share else own,
+        units="" if share else scale,
+        transform=transform,
         binary=binary,
         share=share,
         zero_or_hundred=zero_or_hundred,
+    )
+
+
+def as_described(outcome: Outcome, description: Described) -> Outcome:
+    """The outcome with whatever the user says of it: its name, label, good side and reference values."""
+    require_references(description.get("reference_mean"), description.get("reference_sd"))
+    better = description.get("better")
+    return replace(
+        outcome,
+        name=description.get("name") or outcome.name,
+        label=description.get("label") or outcome.label,
+        good_side=read_better(better) if better else outcome.good_side,
+        reference_mean=description.get("reference_mean") or outcome.reference_mean,
+        reference_sd=description.get("reference_sd") or outcome.reference_sd,
     )
 
 

@@ -24,8 +24,11 @@ class Panel(NamedTuple):
 
 def as_panel(sample: Sample, unit: str, time: str) -> Panel:
     """Refuse repeated rows, and treatment that switches off. Adoption is read from every row, used or not."""
-    data, kept = sample.rows.data, sample.rows.kept
-    units, times, arms = columns.categories(data, unit), read_times(data, time).values, sample.arms.codes
+    data = sample.rows.data
+    kept = sample.rows.kept
+    units = columns.categories(data, unit)
+    times = read_times(data, time).values
+    arms = sample.arms.codes
     periods = np.unique(times[kept])
     used = np.unique(units.codes[kept])
     if len(periods) < 2 or len(used) * len(periods) > MAX_CELLS:
@@ -34,7 +37,8 @@ def as_panel(sample: Sample, unit: str, time: str) -> Panel:
             f"and the limit is {MAX_CELLS:,} cells. Check that it holds the period, such as the year."
         )
     known = np.flatnonzero(np.isin(units.codes, used) & np.isin(times, periods) & np.isin(arms, (0, 1)))
-    row, column = np.searchsorted(used, units.codes[known]), np.searchsorted(periods, times[known])
+    row = np.searchsorted(used, units.codes[known])
+    column = np.searchsorted(periods, times[known])
 
     def refuse(at: np.ndarray, fault: str) -> None:
         if at.any():

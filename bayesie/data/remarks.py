@@ -1,5 +1,6 @@
 """What is known of a frame's file, for messages and headings. No estimate depends on it, as pandas may drop it."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
@@ -22,6 +23,13 @@ class Remarks(dict[str, Any]):
 
     def __deepcopy__(self, memo: object) -> "Remarks":
         return self
+
+    def only(self, names: Iterable[str]) -> "Remarks":
+        """What is known of some columns, with no trace of the others."""
+        kept = set(names)
+        by_column = ("variable_labels", "text_labels", "no_answers")
+        known = {topic: {name: self[topic][name] for name in self[topic] if name in kept} for topic in by_column}
+        return Remarks(source=self.source, **known)
 
     @property
     def source(self) -> str | None:

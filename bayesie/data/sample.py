@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -13,73 +13,23 @@ from bayesie.data.arms import CONTROL, TREATED, Arms, Level, read_arms
 from bayesie.data.columns import Categories, Names
 from bayesie.data.covariates import Encoding, blank, looks_coded
 from bayesie.data.events import outcome_values
-from bayesie.data.outcomes import TRANSFORMS, Winsorise, caps, describe, transformed, with_controls
-from bayesie.data.remarks import remarks_on
+from bayesie.data.outcomes import (
+    TRANSFORMS,
+    Described,
+    Winsorise,
+    as_described,
+    caps,
+    describe,
+    transformed,
+    with_controls,
+)
+from bayesie.data.rows import Rows
 from bayesie.effect.arrays import Bools, Floats, Ints
 from bayesie.effect.evidence import Influence
-from bayesie.effect.exhibits import Check
+from bayesie.effect.messages import say
 from bayesie.effect.units import Outcome
-from bayesie.errors import InputError, listed, one_of
-
-
-class Rows:
-    """Narrows a frame to its usable rows, counting each dropped row under its first reason."""
-
-    def __init__(self, data: pd.DataFrame) -> None:
-        self.data = data.copy(deep=False)
-        self.kept: Bools = np.ones(len(data), dtype=bool)
-        self.dropped: dict[str, int] = {}
-        self.unobserved: Bools = np.zeros(len(data), dtype=bool)  # rows with no outcome, whatever else they lack
-        self.labelled = ""  # how covariates that look like codes for categories were used
-
-    def drop(self, reason: str, unusable: Bools) -> None:
-        if lost := int((self.kept & unusable).sum()):
-            self.dropped[reason] = self.dropped.get(reason, 0) + lost
-            self.kept = self.kept & ~unusable
-        if not self.kept.any():
-            raise InputError(f"No rows are left to analyse: {self._reasons() or 'the data are empty'}.")
-
-    def numbers(self, name: str) -> Floats:
-        values = columns.answers(self.data, name)
-        self.drop_blanks(name, np.isnan(values))
-        return values
-
-    def drop_blanks(self, name: str, blanks: Bools) -> None:
-        reason = f"'{name}' blank"
-        if labelled := remarks_on(self.data).no_answers.get(columns.find(self.data, name)):
-            reason += f" (the file has {labelled:,} labelled as no answer)"
-        self.drop(reason, blanks)
-
-    def groups(self, given: Names) -> Categories | None:
-        if not (wanted := columns.names(given)):
-            return None
-        found = columns.crossed(self.data, wanted)
-        self.drop(" or ".join(f"'{name}'" for name in wanted) + " blank", found.codes < 0)
-        return found
-
-    def weights(self, name: str | None) -> Floats | None:
-        if name is None:
-            return None
-        values = self.numbers(name)
-        if (values < 0).any():
-            where = columns.place(self.data, int((values < 0).argmax()))
-            raise InputError(f"{where}: the weight '{name}' is negative. Sampling weights are zero or more.")
-        self.drop("a weight of zero", values == 0)
-        return values
-
-    def _reasons(self) -> str:
-        return "; ".join(f"{lost:,} with {reason}" for reason, lost in self.dropped.items())
-
-    def check(self, name: str = "rows") -> Check:
-        used, total = int(self.kept.sum()), len(self.kept)
-        message = f"{used:,} of {total:,} rows used. Dropped: {self._reasons()}."
-        message = f"All {total:,} rows used." if used == total else message
-        return Check(
-            name=name,
-            status="ok" if used == total and not self.labelled else "note",
-            message=message + self.labelled,
-            values={"used": used, "dropped": total - used} | ({"labelled": 1} if self.labelled else {}),
-        )
+from bayesie.effect.wording import quoted
+from bayesie.errors import InputError, one_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -130,8 +80,8 @@ class Sample:
 
     def without(self, unwanted: Bools, reason: str) -> "Sample":
         """This sample less some of its rows, which are counted under `reason`."""
-        rows, kept = copy.copy(self.rows), ~unwanted
-        rows.dropped = dict(rows.dropped)
+        rows = copy.copy(self.rows)
+        kept = ~unwanted
         rows.drop(reason, np.isin(np.arange(len(rows.kept)), np.flatnonzero(rows.kept)[unwanted]))
         return replace(
             self.rows_at(np.flatnonzero(kept)),
@@ -144,7 +94,9 @@ class Sample:
     def rows_at(self, positions: Ints) -> "Sample":
         """The arrays at some positions, as for a resample. Strata and clusters are not carried."""
         weights = None if self.weights is None else self.weights[positions] / self.weights[positions].mean()
-        y, arm, x = self.y[positions], self.arm[positions], self.x[positions]
+        y = self.y[positions]
+        arm = self.arm[positions]
+        x = self.x[positions]
         return replace(self, y=y, arm=arm, x=x, weights=weights, strata=None, clusters=None)
 
     def influence(self, by_unit: Floats) -> Influence:
@@ -166,6 +118,23 @@ def refuse_double_roles(data: pd.DataFrame, roles: Mapping[str, Names]) -> None:
             earlier = seen.setdefault(columns.find(data, name), role)
             if earlier != role:
                 raise InputError(f"'{name}' is given both as {earlier} and as {role}. Keep it in one role.")
+
+
+def _use_of_codes(coded: Sequence[str], as_categories: bool) -> str:
+    if as_categories:
+        return say("Used as categories, as each value has a label: {columns}.", columns=quoted(coded))
+    return say(
+        "Used as amounts, not as `categorical`, though each value has a label: {columns}.", columns=quoted(coded)
+    )
+
+
+def _require_rows_in_both_arms(rows: Rows, arms: Arms) -> None:
+    for code in (CONTROL, TREATED):
+        if (left := int((arms.codes[rows.kept] == code).sum())) < 2:
+            raise InputError(
+                f"The arm '{arms.labels[code]}' has {left} usable rows, and each arm needs at "
+                f"least two. {rows.check().message}"
+            )
 
 
 def select(
@@ -190,6 +159,7 @@ def select(
     winsorise: Winsorise = None,
     units: str | None = None,
     event: Level = None,
+    **description: Unpack[Described],
 ) -> Sample:
     """Validate the columns of an analysis and keep the complete rows.
 
@@ -209,37 +179,36 @@ def select(
     coded = [name for name in columns.names(covariates) if looks_coded(data, name)]
     if confounders and coded:
         data = data.astype({columns.find(data, name): "category" for name in coded})
-    rows = Rows(data)
+    roles = (outcome, treatment, covariates, strata, cluster, weights, other_arms, extra, required)
+    rows = Rows(data, [name for role in roles for name in columns.names(role)])
     if coded:
-        use = "categories, as" if confounders else "amounts, not as `categorical`, though"
-        rows.labelled = f" Used as {use} each value has a label: {listed(coded)}."
+        rows.labelled = _use_of_codes(coded, as_categories=confounders)
     if treatment is None:
         arms = Arms(np.zeros(len(data), dtype=int), ["all"])
     else:
         arms = read_arms(data, treatment, treated, control, columns.names(other_arms))
-    rows.drop(f"'{treatment}' blank", arms.codes < 0)
+    rows.drop(say("'{column}' blank", column=treatment), arms.codes < 0)
     if two_arms:
-        rows.drop("another arm", arms.codes > TREATED)
+        rows.drop(say("another arm"), arms.codes > TREATED)
     y = np.zeros(len(data)) if outcome is None else outcome_values(data, outcome, event)
     if outcome is not None:
         rows.unobserved = np.isnan(y)
         rows.drop_blanks(outcome, rows.unobserved)
     extras = {name: rows.numbers(name) for name in extra}
-    stratum, clusters, w = rows.groups(strata), rows.groups(cluster), rows.weights(weights)
+    stratum = rows.groups(strata)
+    clusters = rows.groups(cluster)
+    w = rows.weights(weights)
     for name in required:
         blanks = blank(data, name)
         rows.unobserved = rows.unobserved | blanks
         rows.drop_blanks(name, blanks)
-    for name in () if keep_blank_covariates else columns.names(covariates):
-        rows.drop_blanks(name, blank(data, name))
+    if not keep_blank_covariates:
+        for name in columns.names(covariates):
+            rows.drop_blanks(name, blank(data, name))
     kept = rows.kept
     arm = arms.codes[kept]
-    for code in (CONTROL, TREATED) if treatment else ():
-        if (left := int((arm == code).sum())) < 2:
-            raise InputError(
-                f"The arm '{arms.labels[code]}' has {left} usable rows, and each arm needs at "
-                f"least two. {rows.check().message}"
-            )
+    if treatment:
+        _require_rows_in_both_arms(rows, arms)
     w = None if w is None else w[kept] / w[kept].mean()
     y = y[kept]
     clusters = clusters and clusters.within(kept)
@@ -250,7 +219,9 @@ def select(
         about = replace(
             describe(data, outcome, y, units, transform), has_zeros=has_zeros, capped=caps(outcome, winsorise)
         )
-        about = with_controls(about, y, arm == CONTROL, w, clusters.codes if clusters else None)
+        about = with_controls(
+            as_described(about, description), y, arm == CONTROL, w, clusters.codes if clusters else None
+        )
     encoding = Encoding.learn(data, columns.names(covariates), kept, keep_blank_covariates)
     return Sample(
         rows=rows,

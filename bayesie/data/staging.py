@@ -11,7 +11,8 @@ from pathlib import Path
 from bayesie.data.signals import handled
 from bayesie.errors import InputError
 
-NEW, EARLIER = "new", "earlier"
+NEW = "new"
+EARLIER = "earlier"
 
 
 @contextmanager

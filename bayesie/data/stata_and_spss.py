@@ -33,7 +33,9 @@ def read_labelled(path: Path, wanted: Callable[[str], bool]) -> Contents:
     names = {stored: mend(stored) for stored in stored_names}
     chosen = [stored for stored, name in names.items() if wanted(name)] or stored_names[:1]
     stored_frame, about = read(str(path), usecols=chosen, **options)
-    columns, variable_labels, text_labels = {}, {}, {}
+    columns = {}
+    variable_labels = {}
+    text_labels = {}
     for stored, column in stored_frame.items():
         name = names[stored]
         labels = {code: mend(label) for code, label in about.variable_value_labels.get(stored, {}).items()}

@@ -10,7 +10,8 @@ from bayesie.data import columns
 from bayesie.effect.arrays import Floats, Ints
 from bayesie.errors import InputError
 
-FIRST_YEAR, LAST_YEAR = 1800, 2200
+FIRST_YEAR = 1800
+LAST_YEAR = 2200
 _SPANISH = {"ene": "jan", "abr": "apr", "ago": "aug", "dic": "dec", "set": "sep"}
 
 
@@ -25,17 +26,17 @@ def read_times(data: pd.DataFrame, name: str) -> Times:
         column = column.dt.to_timestamp()
     if pd.api.types.is_datetime64_any_dtype(column):
         return _from_dates(column)
-    found = columns.categories(data, name)
-    labels = [label.casefold() for label in columns.named_values(data, name, found)]
+    categories = columns.categories(data, name)
+    labels = [label.casefold() for label in columns.named_values(data, name, categories)]
     if all(re.fullmatch(r"\d{4}[mqh]\d\d?", label) for label in labels):  # Stata's periods
-        return _from_dates(_dates(labels, name).reindex(found.codes))
-    texts = [text.casefold() for text in found.all_labels()]
+        return _from_dates(_dates(labels, name).reindex(categories.codes))
+    texts = [text.casefold() for text in categories.all_labels()]
     if not all(re.fullmatch(r"-?\d+(\.\d+)?(e-?\d+)?", text) for text in texts):
-        return _from_dates(_dates(texts, name).reindex(found.codes))
+        return _from_dates(_dates(texts, name).reindex(categories.codes))
     numbers = np.array(texts, dtype=float)
     if (dates := _coded_dates(numbers)) is not None:
-        return _from_dates(dates.reindex(found.codes))
-    return Times(np.append(_coded_weeks(numbers), np.nan)[found.codes])
+        return _from_dates(dates.reindex(categories.codes))
+    return Times(np.append(_coded_weeks(numbers), np.nan)[categories.codes])
 
 
 def _from_dates(column: pd.Series) -> Times:
@@ -84,8 +85,8 @@ def _coded_weeks(codes: Floats) -> Floats:
 def _dates(texts: list[str], name: str) -> pd.Series:
     tidy = []
     for text in texts:
-        if found := re.fullmatch(r"(\d{4})[- ]?[qt]([1-4])|[qt]([1-4])[- /]?(\d{4})", text):
-            text = f"{found[1] or found[4]}-{3 * int(found[2] or found[3]) - 2:02d}"
+        if quarter := re.fullmatch(r"(\d{4})[- ]?[qt]([1-4])|[qt]([1-4])[- /]?(\d{4})", text):
+            text = f"{quarter[1] or quarter[4]}-{3 * int(quarter[2] or quarter[3]) - 2:02d}"
         text = re.sub(r"^(\d{4})[- ]?[hs]([12])$", lambda half: f"{half[1]}-{6 * int(half[2]) - 5:02d}", text)
         text = re.sub(r"^(\d{4})m(\d\d?)$", r"\1-\2", text).replace(" de ", " ")
         text = re.sub(r"([a-z]{3})[a-z]*", lambda month: _SPANISH.get(month[1], month[1]), text)

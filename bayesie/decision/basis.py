@@ -2,12 +2,13 @@
 
 from bayesie.effect.components import logs_as_shares
 from bayesie.effect.evidence import Evidence
+from bayesie.effect.messages import term
 from bayesie.effect.priors import Curve, Flat, Prior
 from bayesie.effect.units import MAX_LOG_EFFECT, Outcome
 from bayesie.inference.exact import multiply
 from bayesie.inference.posterior import Posterior
 
-SAME_PERCENTAGE = (
+SAME_PERCENTAGE = term(
     "The effect is in logs. Its money value assumes that it changes everyone's outcome by the same percentage; if "
     "those with least gain most, the programme is worth less."
 )

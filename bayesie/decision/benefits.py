@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, Literal, get_args
+from typing import Any
 
 import numpy as np
 
@@ -11,29 +11,9 @@ from bayesie.effect.arrays import Floats
 from bayesie.effect.distribution import Distribution
 from bayesie.effect.limits import MAX_YEARS, positive, share
 from bayesie.effect.units import Outcome, sign_of
-from bayesie.errors import InputError, one_of
+from bayesie.errors import InputError
 
-CostBasis = Literal["offered", "taking_part"]
-Better = Literal["higher", "lower"]
-Money = Any  # a number, a bayesie distribution, or a frozen SciPy one
-
-
-def chance_beyond(distribution: Distribution, threshold: float, better: str) -> float:
-    """The chance that the effect is on the good side of the threshold."""
-    return distribution.prob_above(threshold) if sign_of(better) > 0 else distribution.cdf(threshold)
-
-
-def costed_share(cost_per: str | None, take_up: float | None) -> float:
-    """The share of those offered the programme for whom its cost is paid."""
-    if cost_per is None and take_up is None:
-        return 1.0
-    if cost_per is None:
-        raise InputError('With `take_up`, say whom the cost is for: cost_per = "offered" or "taking_part".')
-    if one_of("cost_per", cost_per.replace(" ", "_"), get_args(CostBasis)) == "offered":
-        return 1.0
-    if take_up is None:
-        raise InputError('cost_per = "taking_part" needs `take_up`, the share of those offered who take part.')
-    return 1.0 if take_up == 1 else share("take_up", take_up)
+Price = Any  # a number, a bayesie distribution, or a frozen SciPy one
 
 
 def bounded(effects: Floats, belief: Distribution) -> Floats:
@@ -56,20 +36,28 @@ def years_factor(years: float, decay: float, discount: float) -> float:
 class Amount:
     """A sum of money that may be uncertain."""
 
-    def __init__(self, name: str, given: Money, cure: str = "", times: float = 1.0) -> None:
+    def __init__(self, name: str, given: Price, cure: str = "", times: float = 1.0) -> None:
         self._times = times
         self.fixed = isinstance(given, Real)
         if self.fixed:
             self.mean = lowest = float(given)
         elif isinstance(given, Distribution) or hasattr(given, "ppf"):
             self._quantile = given.quantile if isinstance(given, Distribution) else given.ppf
-            self.mean, lowest = float(given.mean()), float(self._quantile(0.025))
+            self.mean = float(given.mean())
+            lowest = float(self._quantile(0.025))
         else:
             raise InputError(f"{name} must be a number or a distribution such as bi.Normal(100, 10), not {given!r}.")
         if not math.isfinite(self.mean) or lowest < 0:
             state = f"is {given}" if self.fixed else "has more than a 2.5% chance of being negative"
             raise InputError(f"{name} {state}, and must be a finite amount of zero or more. {cure}".strip())
         self.mean *= times
+        self._given = given
+
+    @property
+    def sd(self) -> float | None:
+        if self.fixed:
+            return None
+        return self._times * float(self._given.sd() if isinstance(self._given, Distribution) else self._given.std())
 
     def at(self, shares: Floats) -> Floats:
         return np.full(len(shares), self.mean) if self.fixed else self._times * np.asarray(self._quantile(shares))

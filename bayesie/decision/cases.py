@@ -17,7 +17,8 @@ def classify(posterior: Posterior, data_alone: float, conflict_p: float | None, 
     - taught_little: the data cut the prior's variance by under a quarter, and moved it by under half an SD.
     - narrowed, agreed: neither; the interval is, or is not, at least 5% narrower than the data's alone.
     """
-    prior, p = posterior.prior, 1.0 if conflict_p is None else conflict_p
+    prior = posterior.prior
+    p = 1.0 if conflict_p is None else conflict_p
     moved = abs(posterior.mean() - prior.mean())
     if p < SURPRISE and moved > abs(posterior.mean() - data_alone):
         return "overrode"

@@ -35,7 +35,8 @@ def joint_draws(posteriors: Sequence[Posterior], seed: int, correlation: ArrayLi
     An effect from any other model is then moved to the same quantile of its own posterior. That keeps its shape,
     and also what the other effects' priors say about it.
     """
-    evidences, size = [posterior.evidence for posterior in posteriors], len(posteriors)
+    evidences = [posterior.evidence for posterior in posteriors]
+    size = len(posteriors)
     matrix = error_correlation(evidences) if correlation is None else np.asarray(correlation, dtype=float)
     valid = matrix.shape == (size, size) and np.allclose(matrix, matrix.T) and np.allclose(np.diag(matrix), 1)
     if not valid or np.linalg.eigvalsh(matrix).min() < -1e-8:
@@ -43,7 +44,7 @@ def joint_draws(posteriors: Sequence[Posterior], seed: int, correlation: ArrayLi
     unseen = np.array([evidence.likelihood.unseen for evidence in evidences]).T  # independent of sampling error
     estimates = np.array([evidence.estimate for evidence in evidences]) + unseen[0]
     df = min(evidence.as_t.df for evidence in evidences)
-    errors = np.array([one.as_t.scale * critical(one.as_t.df) / critical(df) for one in evidences])
+    errors = np.array([evidence.as_t.scale * critical(evidence.as_t.df) / critical(df) for evidence in evidences])
     scales = np.hypot(errors, unseen[1])
     rng = np.random.default_rng(seed)
     widths = np.sqrt(df / rng.chisquare(df, DRAWS)) if df < NORMAL_DF else np.ones(DRAWS)  # a t is a scaled normal
@@ -78,7 +79,7 @@ def joint_draws(posteriors: Sequence[Posterior], seed: int, correlation: ArrayLi
 def rank_arms(
     arms: Mapping[str, Evidence | Posterior],
     *,
-    better: str = "higher",
+    better: str | None = None,
     correlation: ArrayLike | None = None,
     seed: int = 1,
 ) -> pd.DataFrame:
@@ -90,7 +91,7 @@ def rank_arms(
     if len(posteriors) < 2 or len({(p.evidence.outcome.name, p.evidence.units) for p in posteriors}) > 1:
         raise InputError("Ranking needs two or more arms, with effects on one outcome in the same units.")
     draws = joint_draws(posteriors, seed, correlation)
-    gains = sign_of(better) * draws
+    gains = sign_of(better or posteriors[0].evidence.outcome.better) * draws
     table = {
         "effect": draws.mean(axis=0),
         "prob_best": np.bincount(gains.argmax(axis=1), minlength=len(arms)) / len(draws),

@@ -18,15 +18,15 @@ def _updated(effects: Floats, masses: Floats, estimate: float, se: float) -> Flo
 
 def power(effect: float, se: float, reported_se: float, df: float) -> float:
     """Of a two-sided test at 5%, where the estimate varies by `se` and is judged against `reported_se`."""
-    bar = critical(df) * reported_se / se
-    rejects = [1 - special.nctdtr(df, np.clip(side * effect / se, -5, 30), bar) for side in (1, -1)]
+    significant = critical(df) * reported_se / se
+    rejects = [1 - special.nctdtr(df, np.clip(side * effect / se, -5, 30), significant) for side in (1, -1)]
     return min(float(np.nansum(rejects)), 1.0)
 
 
 def assurance(gains: Floats, masses: Floats, ses: Floats, reported_ses: Floats, df: float) -> float:
     """The chance of a significant benefit. Each gain has its own standard errors."""
-    bar = critical(df) * reported_ses / ses
-    return float(masses @ special.ndtr((gains / ses - bar) / np.sqrt(1 + bar**2 / (2 * df))))
+    significant = critical(df) * reported_ses / ses
+    return float(masses @ special.ndtr((gains / ses - significant) / np.sqrt(1 + significant**2 / (2 * df))))
 
 
 def decision_after(effects: Floats, masses: Floats, nets: Floats, sign: int, se: float) -> dict[str, float]:
@@ -35,7 +35,8 @@ def decision_after(effects: Floats, masses: Floats, nets: Floats, sign: int, se:
     def expected(estimate: float) -> float:
         return float(_updated(effects, masses, estimate, se) @ nets)
 
-    low, high = effects[0] - 8 * se, effects[-1] + 8 * se
+    low = effects[0] - 8 * se
+    high = effects[-1] + 8 * se
     if expected(low) * expected(high) < 0:
         adopts = special.ndtr(sign * (effects - optimize.brentq(expected, low, high, xtol=1e-9 * se)) / se)
     else:

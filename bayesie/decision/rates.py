@@ -23,7 +23,7 @@ class Rates(NamedTuple):
         treated = np.clip(self.control + self.take_up * effects, 0, 1)
         variances = np.full(treated.shape, self.control * (1 - self.control)), treated * (1 - treated)
         shares = 1 - self.treated_share, self.treated_share
-        own = shares[1] * variances[0] + shares[0] * variances[1]
+        unpooled = shares[1] * variances[0] + shares[0] * variances[1]
         if math.isfinite(size):
             pooled = shares[0] * variances[0] + shares[1] * variances[1]
             kurtosis = np.maximum(1 / pooled - 3, 3)
@@ -32,5 +32,5 @@ class Rates(NamedTuple):
                 for variance, share in zip(variances, shares, strict=True)
             ]
             guarded = shares[1] * moved[0] + shares[0] * moved[1]
-            own = np.where(guarded > MATTERS**2 * own, guarded, own)
-        return np.asarray(np.sqrt(own / variances[0]))
+            unpooled = np.where(guarded > MATTERS**2 * unpooled, guarded, unpooled)
+        return np.asarray(np.sqrt(unpooled / variances[0]))

@@ -8,16 +8,17 @@ from functools import cached_property
 import numpy as np
 from scipy import optimize
 
-from bayesie.decision.benefits import chance_beyond
 from bayesie.effect.distribution import Printed
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.priors import Curve, Flat, Mixture, Normal, Prior
+from bayesie.effect.summary import chance_beyond
 from bayesie.effect.units import sign_of
 from bayesie.effect.wording import number, p_value
+from bayesie.elicitation.elicited import ElicitedPrior
 from bayesie.elicitation.fitting import FAMILIES
-from bayesie.elicitation.priors import ElicitedPrior
 from bayesie.errors import InputError
 from bayesie.inference.exact import Density, multiply, tabulate
+from bayesie.inference.model_likelihood import with_model_likelihood
 from bayesie.inference.posterior import Posterior
 from bayesie.inference.update import prior_for
 
@@ -33,13 +34,15 @@ class Robustness(Printed):
     prior: Prior
 
     @cached_property
-    def own(self) -> Prior:
+    def converted(self) -> Prior:
         return prior_for(self.evidence, self.prior)
 
     def _under(self, prior: Prior) -> Posterior:
         """Update a variant of the prior, which has passed the checks on units already."""
-        own = Curve(prior.parts_in(self.evidence.outcome), group=self.prior.group)
-        return Posterior(evidence=self.evidence, prior=own, distribution=multiply(self.evidence.likelihood, own))
+        converted = Curve(prior.parts_in(self.evidence.outcome), group=self.prior.group)
+        return Posterior(
+            evidence=self.evidence, prior=converted, distribution=multiply(self.evidence.likelihood, converted)
+        )
 
     @cached_property
     def _flat(self) -> Density | None:
@@ -54,7 +57,7 @@ class Robustness(Printed):
         if self._flat is None:
             return None
         likelihood = self.evidence.likelihood
-        effects, masses = tabulate(self.own).nodes(likelihood.centre + likelihood.scale * np.arange(-8, 9))
+        effects, masses = tabulate(self.converted).nodes(likelihood.centre + likelihood.scale * np.arange(-8, 9))
         above = float(masses @ self._flat.cdf(effects))
         return max(2 * min(above, 1 - above), 0.0)
 
@@ -65,20 +68,23 @@ class Robustness(Printed):
     @cached_property
     def log_score(self) -> float:
         """The log density that the prior gave to the result. Differences between priors are log Bayes factors."""
-        return multiply(self.evidence.likelihood, self.own).log_total - (self._flat.log_total if self._flat else 0)
+        return multiply(self.evidence.likelihood, self.converted).log_total - (
+            self._flat.log_total if self._flat else 0
+        )
 
     @property
     def participants(self) -> float | None:
         """How many participants in a study like this one would give the prior's precision."""
-        return self.evidence.n * (self.evidence.se / self.own.sd()) ** 2 if self.evidence.n else None
+        return self.evidence.n * (self.evidence.se / self.converted.sd()) ** 2 if self.evidence.n else None
 
     @cached_property
     def robust(self) -> Posterior:
         """The posterior once a fifth of the prior is as vague as one observation (Schmidli et al. 2014)."""
-        evidence, mean = self.evidence, self.own.mean()
+        evidence = self.evidence
+        mean = self.converted.mean()
         one_observation = evidence.outcome.control_sd or evidence.se * math.sqrt(evidence.n or 400) / 2
-        wide = Normal(mean, max(one_observation, 3 * self.own.sd(), abs(evidence.estimate - mean)))
-        return self._under(Mixture([1 - WIDE_SHARE, WIDE_SHARE], [self.own, wide]))
+        wide = Normal(mean, max(one_observation, 3 * self.converted.sd(), abs(evidence.estimate - mean)))
+        return self._under(Mixture([1 - WIDE_SHARE, WIDE_SHARE], [self.converted, wide]))
 
     @cached_property
     def families(self) -> Mapping[str, Posterior]:
@@ -99,7 +105,8 @@ class Robustness(Printed):
     def _by_respondent(self, alone: bool) -> dict[int, Posterior]:
         if not isinstance(self.prior, ElicitedPrior):
             return {}
-        answers, results = self.prior.answers, {}
+        answers = self.prior.answers
+        results = {}
         for i, answer in enumerate(answers):
             chosen = [answer] if alone else [*answers[:i], *answers[i + 1 :]]
             if any(
@@ -124,16 +131,18 @@ def robustness(evidence: Evidence, prior: Prior) -> Robustness:
     """Conflict with the data, worth in participants, and the result under other versions of a prior."""
     if isinstance(prior_for(evidence, prior), Flat):
         raise InputError("A flat prior has nothing to be robust to. Give an informative prior.")
-    return Robustness(evidence, prior)
+    return Robustness(with_model_likelihood(evidence), prior)
 
 
 def sceptical_prior(
-    evidence: Evidence, threshold: float | str = 0.0, *, better: str = "higher", level: float = 0.5
+    evidence: Evidence, threshold: float | str = 0.0, *, better: str | None = None, level: float = 0.5
 ) -> Normal | None:
     """The narrowest normal prior about zero under which the effect clears `threshold` with chance `level`.
 
     None if even a vague prior falls short. Compare Matthews (2001), the analysis of credibility.
     """
+    evidence = with_model_likelihood(evidence)
+    better = better or evidence.outcome.better
     at = evidence.outcome.amount(threshold)
     if sign_of(better) * at <= 0 and level <= 0.5:
         raise InputError("No sceptic about zero doubts that threshold at even odds. Raise `level`, to 0.95 say.")
@@ -141,7 +150,8 @@ def sceptical_prior(
     def shortfall(log_sd: float) -> float:
         return chance_beyond(multiply(evidence.likelihood, Normal(0, math.exp(log_sd))), at, better) - level
 
-    low, high = math.log(evidence.se) - 10, math.log(evidence.se + abs(evidence.estimate)) + 8
+    low = math.log(evidence.se) - 10
+    high = math.log(evidence.se + abs(evidence.estimate)) + 8
     if shortfall(high) <= 0:
         return None
     return Normal(0, math.exp(low if shortfall(low) >= 0 else optimize.brentq(shortfall, low, high, xtol=1e-8)))

@@ -65,21 +65,25 @@ def total_benefit(
     if its variance were V²/q − V. This is exact for normal beliefs. `posteriors` is empty before the first trial.
     As in `decide`, an outcome with no value plays no part.
     """
-    measured, posteriors = list(compress(measured, values)), list(compress(posteriors, values))
-    gains, values = list(compress(gains, values)), list(filter(None, values))
+    measured = list(compress(measured, values))
+    posteriors = list(compress(posteriors, values))
+    gains = list(compress(gains, values))
+    values = list(filter(None, values))
     rng = np.random.default_rng([seed, 2])
     shared = PLANNING_CORRELATION if correlation is None else share("correlation", correlation)
     matrix = shared_correlation(shared, [gain.sign for gain in gains])
     if posteriors:
-        matrix = error_correlation([one.evidence for one in posteriors]) if correlation is None else matrix
+        matrix = error_correlation([item.evidence for item in posteriors]) if correlation is None else matrix
         effects = joint_draws(posteriors, seed, matrix).T
-        seen = np.array([_measurable(one.evidence, row, rng) for one, row in zip(posteriors, effects, strict=True)])
+        seen = np.array([_measurable(item.evidence, row, rng) for item, row in zip(posteriors, effects, strict=True)])
     else:
-        seen = effects = np.array([one.belief.quantile((rng.permutation(DRAWS) + 0.5) / DRAWS) for one in measured])
+        seen = effects = np.array([item.belief.quantile((rng.permutation(DRAWS) + 0.5) / DRAWS) for item in measured])
     benefits = np.sum([value * gain(row) for value, gain, row in zip(values, gains, effects, strict=True)], axis=0)
-    one_person = np.array([one.one_person * one.expected_spread for one in measured])
+    one_person = np.array([item.one_person * item.expected_spread for item in measured])
     moments = np.cov(benefits, seen / one_person[:, None])
-    total, with_seen, among_seen = moments[0, 0], moments[0, 1:], moments[1:, 1:]
+    total = moments[0, 0]
+    with_seen = moments[0, 1:]
+    among_seen = moments[1:, 1:]
 
     def se(size: float) -> float:
         explained = with_seen @ np.linalg.pinv(among_seen + matrix / size, hermitian=True) @ with_seen

@@ -1,15 +1,18 @@
 """The intention-to-treat effect in a randomised trial."""
 
+from dataclasses import replace
 from typing import Unpack
 
 import pandas as pd
 
+from bayesie.data import columns
 from bayesie.data.columns import Names
 from bayesie.data.options import Randomised, takes
 from bayesie.data.sample import select
 from bayesie.designs.shared.scales import on_every_scale
-from bayesie.designs.shared.trial import trial_evidence
-from bayesie.effect.evidence import Evidence
+from bayesie.designs.shared.trial import TrialEvidence, trial_evidence
+from bayesie.effect.evidence import OUTCOME_MODELS, Evidence
+from bayesie.errors import InputError, one_of
 
 
 @on_every_scale(ratio=True)
@@ -23,6 +26,8 @@ def itt(
     se: str | None = None,
     lin: bool = False,
     weighting: str = "auto",
+    model: str = "gaussian",
+    subgroups: Names = None,
     **options: Unpack[Randomised],
 ) -> Evidence:
     """Estimate the effect of being assigned to `treated` rather than `control`, by least squares.
@@ -38,4 +43,14 @@ def itt(
     the dummies unless unequal treated shares would make them estimate something else than the average effect.
     """
     sample = select(data, outcome=outcome, treatment=treatment, covariates=covariates, allow_ratio=True, **options)
-    return trial_evidence(sample, se, lin, weighting)
+    model = one_of("model", model, OUTCOME_MODELS)
+    by = tuple(columns.names(subgroups))
+    for name in by:
+        columns.find(data, name)
+    sample.rows.used += by
+    evidence = trial_evidence(sample, se, lin, weighting)
+    if isinstance(evidence, TrialEvidence):
+        return replace(evidence, model=model, subgroups=by)
+    if by or model != "gaussian":
+        raise InputError('`subgroups` and `model` cannot be used with transform = "ratio". Leave out the transform.')
+    return evidence

@@ -1,25 +1,47 @@
 """The path of an effect over several waves, and its discounted sum."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass
+from typing import ClassVar, Unpack
 
 import numpy as np
 
+from bayesie.data.options import takes
+from bayesie.data.outcomes import Described, as_described
+from bayesie.designs.shared.assumptions import Untestable
 from bayesie.designs.shared.combination import weighted_sum
-from bayesie.designs.shared.confounding import assumption
 from bayesie.effect.evidence import Evidence
-from bayesie.effect.exhibits import Chart, Mark, series
 from bayesie.effect.limits import MAX_YEARS, share
+from bayesie.effect.messages import say
+from bayesie.effect.stored import Numbers, Result
+from bayesie.effect.summary import Summary
 from bayesie.effect.units import Outcome
 from bayesie.errors import InputError
 
 
-def persistence(waves: Mapping[float, Evidence], *, discount: float = 0.0) -> Evidence:
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class DiscountedSum(Evidence):
+    weights: Mapping[float, float]  # of each wave, by its year
+    years_included: ClassVar[bool] = True
+
+
+class WavePath(Result):
+    """`outcome` is the first wave's, whose units differ from the sum's."""
+
+    outcome: Outcome
+    years: Numbers
+    effects: list[Summary]
+
+
+@takes(Described)
+def persistence(
+    waves: Mapping[float, Evidence], *, discount: float = 0.0, **description: Unpack[Described]
+) -> Evidence:
     """The discounted sum of an effect measured at several times, given as {year: evidence}.
 
     It sums every year from the first wave to the last, on straight lines between waves, and discounts to year 0.
     Nothing is assumed beyond the last wave. The waves' errors keep their correlation. Give the result to `decide`
-    with `years` left at 1.
+    with `years` left at 1. If lower is better in every wave, it is in their sum.
     """
     years = sorted(waves)
     if len(years) < 2 or not all(0 <= year <= MAX_YEARS and year == int(year) for year in years):
@@ -36,45 +58,41 @@ def persistence(waves: Mapping[float, Evidence], *, discount: float = 0.0) -> Ev
         )
     rate = share("discount", discount, 0.5)
     every = np.arange(years[0], years[-1] + 1)
-    weights = [float(np.interp(every, years, one) @ (1 + rate) ** -every) for one in np.eye(len(years))]
+    weights = [float(np.interp(every, years, indicator) @ (1 + rate) ** -every) for indicator in np.eye(len(years))]
     total = weighted_sum(evidences, weights)
-    rows = [evidence.row("") for evidence in evidences]
-    heights, lower, upper = ([getattr(row, end) for row in rows] for end in ("estimate", "lower", "upper"))
-    figure = Chart(
-        title="The path of the effect",
-        caption="95% intervals. Years between waves follow the line.",
-        x_label="Years since the programme",
-        y_label=first.axis_label,
-        series=[
-            series(years, heights, colour=0),
-            series(years, heights, style="points", lower=lower, upper=upper, colour=0),
-        ],
-        marks=[Mark(at=0, axis="y")],
-    )
     outcome = Outcome(
         name=f"discounted sum of {first}",
+        label=None if description.get("name") else say("discounted sum of {outcome}", outcome=first.title),
         units="years a person" if first.share else first.units,
+        good_side="lower" if all(evidence.outcome.better == "lower" for evidence in evidences) else None,
         zero_or_hundred=first.zero_or_hundred,
         capped=next((evidence.outcome.capped for evidence in evidences if evidence.outcome.capped), None),
     )
-    predicted = any(evidence.caveat for evidence in evidences)
-    return replace(
+    outcome = as_described(outcome, description)
+    assumption = None
+    if any(evidence.assumption for evidence in evidences):
+        claim = say("all that each wave's estimate assumes, such as no direct effect")
+        assumption = Untestable(claim, total.estimate, outcome)
+    uncapped = None
+    if any(evidence.uncapped for evidence in evidences):
+        raw_waves = {year: evidence.uncapped or evidence for year, evidence in waves.items()}
+        uncapped = persistence(raw_waves, discount=discount, **description)
+    method = say(
+        "Sum over years {first:g} to {last:g}, discounted at {rate:g}%, from {waves} correlated waves",
+        first=years[0],
+        last=years[-1],
+        rate=100 * rate,
+        waves=len(years),
+    )
+    return DiscountedSum.of(
         total,
         outcome=outcome,
-        method=f"Sum over years {years[0]:g} to {years[-1]:g}, discounted at {100 * rate:g}%, from {len(years)} "
-        "correlated waves",
-        exhibits=(figure,),
+        design="persistence",
+        method=method,
+        results=(WavePath(outcome=first, years=years, effects=[evidence.summary() for evidence in evidences]),),
         checks=tuple(check for evidence in evidences for check in evidence.checks if not check.passed),
-        details={"weights": dict(zip(years, weights, strict=True))},
-        caveat=assumption("all that each wave's estimate assumes, such as no direct effect", total.estimate, outcome)
-        if predicted
-        else None,
-        uncapped=_uncapped(waves, discount),
+        assumption=assumption,
+        uncapped=uncapped,
         withheld=next((evidence.withheld for evidence in evidences if evidence.withheld), None),
+        weights=dict(zip(years, weights, strict=True)),
     )
-
-
-def _uncapped(waves: Mapping[float, Evidence], discount: float) -> Evidence | None:
-    if not any(evidence.uncapped for evidence in waves.values()):
-        return None
-    return persistence({year: evidence.uncapped or evidence for year, evidence in waves.items()}, discount=discount)

@@ -1,19 +1,23 @@
 """What a research design says about one effect."""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields, replace
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bayesie.effect.arrays import Floats
+from bayesie.effect.checks import Assumption, Caveat, Check
 from bayesie.effect.distribution import Printed, tails
-from bayesie.effect.exhibits import Check, Exhibit, Interval
 from bayesie.effect.likelihood import Likelihood, Student, critical, two_sided_p
-from bayesie.effect.units import Estimand, Outcome, read_units
+from bayesie.effect.messages import say, term
+from bayesie.effect.stored import AnyResult, Result, Stored
+from bayesie.effect.summary import Summary
+from bayesie.effect.target import Arm, Part, Target
+from bayesie.effect.units import Estimand, Outcome, read_better, read_units
 from bayesie.effect.wording import number, p_value, span
 from bayesie.errors import InputError, one_of, suggestion
 
@@ -28,16 +32,24 @@ class Influence(NamedTuple):
     controls: tuple[str, Any] | None = None  # the control arm's name and rows, to tell that labels mean the same rows
 
 
-class Caveat(NamedTuple):
-    """What must be said wherever a result is stated, such as the bias that would reverse it."""
+OUTCOME_MODELS = ("gaussian", "logistic", "count", "two_part")
+_MODEL_WORDS = {
+    "gaussian": term("gaussian"),
+    "logistic": term("logistic"),
+    "count": term("count"),
+    "two_part": term("two-part"),
+    "subgroups": term("subgroups"),
+    "two-stage surrogate": term("two-stage surrogate"),
+}
 
-    text: str
-    exhibits: tuple[Exhibit, ...] = ()
+
+def model_in_words(model: str) -> str:
+    return say(_MODEL_WORDS[model]) if model in _MODEL_WORDS else model
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Evidence(Printed):
-    """An estimate, its likelihood, and whatever a reader should doubt about it.
+    """An estimate of one `target`, its likelihood, and whatever a reader should doubt about it.
 
     `caveat` takes the effect at which the decision turns. `withheld` is the reason, if there is one,
     why the result must not be reported as a finding. `details` holds a design's further numbers.
@@ -51,18 +63,27 @@ class Evidence(Printed):
     se: float
     df: float = math.inf
     n: int | None = None
-    estimand: Estimand | None = None
+    method: str = field(default_factory=lambda: say("Published estimate"))
+
     outcome: Outcome = field(default_factory=Outcome)
-    method: str = "Published estimate"
-    checks: tuple[Check, ...] = ()
-    exhibits: tuple[Exhibit, ...] = ()
-    details: Mapping[str, Any] = field(default_factory=dict)
-    model: Likelihood | None = None  # if absent, a t likelihood around the estimate
-    confidence: Callable[[float], tuple[float, float]] | None = None  # if absent, the t interval
+    arm: Arm | None = None
+    part: Part | None = None
+    estimand: Estimand | None = None
+    design: str = "estimate"
+    repeat: int = 1
+
+    model: str = "gaussian"  # of the outcome, in every update
+    given_likelihood: Likelihood | None = None  # if absent, a t around the estimate
     influence: tuple[Influence, ...] = ()
-    trial: Any = None  # a trial's rows and regression, for the models and checks that need the rows
-    caveat: Callable[[float], Caveat] | None = None
+
+    checks: tuple[Check, ...] = ()
+    results: tuple[Result, ...] = ()
+    assumption: Assumption | None = None
     withheld: str | None = None
+
+    in_trial: bool = False  # a trial's benefits are summed across designs; another design's stand alone
+    valued: bool = True  # whether the programme's cost, threshold and priors are about this effect
+    years_included: ClassVar[bool] = False  # whether the effect is already a discounted sum over time
     for_money: "Evidence | None" = None
     uncapped: "Evidence | None" = None
     scale_free: "Evidence | None" = None
@@ -74,33 +95,63 @@ class Evidence(Printed):
                 f"error {self.se:g}). Check that the outcome varies within each arm."
             )
 
+    @classmethod
+    def of(cls, evidence: "Evidence", **further: Any) -> Self:
+        """The same evidence as this kind, with its further fields and any changes."""
+        shared = {entry.name: getattr(evidence, entry.name) for entry in fields(Evidence)}
+        return cls(**(shared | further))
+
+    @property
+    def target(self) -> Target:
+        return Target(
+            outcome=self.outcome.name,
+            arm=self.arm.name if self.arm else None,
+            part=self.part,
+            estimand=self.estimand,
+            design=self.design,
+            repeat=self.repeat,
+        )
+
     @property
     def units(self) -> str:
         return "proportion" if self.outcome.share else self.outcome.units
 
     @property
     def likelihood(self) -> Likelihood:
-        return self.model or Student(self.estimate, self.se, self.df)
+        return self.given_likelihood or Student(self.estimate, self.se, self.df)
 
     @property
     def as_t(self) -> Student:
         """The estimate with the standard error that posteriors use, which may be wider than the one asked for."""
-        own = self.likelihood
-        return own if isinstance(own, Student) else Student(self.estimate, self.se, self.df)
+        likelihood = self.likelihood
+        return likelihood if isinstance(likelihood, Student) else Student(self.estimate, self.se, self.df)
 
     @property
     def p_value(self) -> float:
         return two_sided_p(self.estimate / self.se, self.df)
 
+    @property
+    def has_t_interval(self) -> bool:
+        """If it has not, `p_value` may disagree with the interval, and is not shown."""
+        return True
+
+    @property
+    def caveat(self) -> Callable[[float], Caveat] | None:
+        return self.assumption.caveat if self.assumption else None
+
+    @property
+    def details(self) -> dict[str, Any]:
+        shared = {entry.name for entry in fields(Evidence)}
+        further = [entry.name for entry in fields(self) if entry.name not in shared and entry.repr]
+        return {name: getattr(self, name) for name in further if getattr(self, name) is not None}
+
     def log_likelihood(self, effect: ArrayLike) -> Floats:
-        """The log likelihood of an effect, up to a constant."""
+        """The log likelihood of an `effect`, or of an array of them, up to a constant."""
         return self.likelihood(np.asarray(effect, dtype=float))
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
-        """The frequentist confidence interval."""
+        """The frequentist confidence interval, at the given `level`."""
         tails(level)
-        if self.confidence:
-            return self.confidence(level)
         half = critical(self.df, level) * self.se
         return self.estimate - half, self.estimate + half
 
@@ -109,28 +160,52 @@ class Evidence(Printed):
         for check in self.checks:
             if check.name.casefold() == name.casefold():
                 return check
-        raise InputError(f"There is no check '{name}'. {suggestion(name, [c.name for c in self.checks])}")
+        raise InputError(f"There is no check '{name}'. {suggestion(name, [check.name for check in self.checks])}")
 
-    def row(self, label: str, colour: int = 0, hollow: bool = False) -> Interval:
-        """This estimate as a row of a forest plot, in the reader's units."""
-        estimate, lower, upper = np.array([self.estimate, *self.interval()]) * self.outcome.reader_scale
-        return Interval(label=label, estimate=estimate, lower=lower, upper=upper, colour=colour, hollow=hollow)
+    def with_checks(self, *checks: Check) -> Self:
+        """This evidence with further `checks`, which the report will show."""
+        return replace(self, checks=(*self.checks, *checks))
+
+    def summary(self) -> Summary:
+        lower, upper = self.interval()
+        return Summary(estimate=self.estimate, sd=self.se, lower=lower, upper=upper)
 
     def in_words(self) -> str:
         """The estimate and its 95% interval, in the reader's units."""
-        row, spread = self.row(""), self.se * self.outcome.reader_scale
-        return f"{number(row.estimate, spread)} ({span((row.lower, row.upper), spread)})"
+        return self.summary().in_words(self.outcome)
+
+    def reported(self) -> "Sequence[Evidence | Supplement]":
+        return [self]
 
     def __repr__(self) -> str:
-        lines = [
+        headline = (
             f"{self.estimand or 'Effect'} on {self.outcome}: {number(self.estimate, self.se / 10)} "
             f"(SE {number(self.se)}), 95% interval {span(self.interval(), self.se / 10)}"
-            + ("" if self.confidence else f", {p_value(self.p_value)}"),
-            self.method + (f"; n = {self.n:,}" if self.n else ""),
-        ]
-        lines += [text for text in (self.withheld, self.caveat and self.caveat(0.0).text) if text]
-        lines += [f"  [{check.status}] {check.name}: {check.message}" for check in self.checks]
+        )
+        if self.has_t_interval:
+            headline += f", {p_value(self.p_value)}"
+        lines = [headline, f"{self.method}; n = {self.n:,}" if self.n else self.method]
+        if self.withheld:
+            lines.append(self.withheld)
+        if self.assumption:
+            lines.append(self.assumption.caveat(0.0).text)
+        lines += [f"  {check!r}" for check in self.checks]
         return "\n".join(lines)
+
+
+class Supplement(Stored):
+    """A result that stands apart from any one estimate, with the outcome and the arm that it is about."""
+
+    outcome: Outcome | None = None
+    arm: Arm | None = None
+    result: AnyResult
+
+
+@runtime_checkable
+class Reportable(Protocol):
+    """Whatever `evaluate` and `draw` take: evidence, a forest, a backtest and the like."""
+
+    def reported(self) -> Sequence[Evidence | Supplement]: ...
 
 
 def from_estimate(
@@ -145,6 +220,8 @@ def from_estimate(
     binary: bool = False,
     control_mean: float | None = None,
     control_sd: float | None = None,
+    label: str | None = None,
+    better: str | None = None,
 ) -> Evidence:
     """Evidence from a published estimate: a t likelihood, or a normal one without `df`.
 
@@ -168,6 +245,13 @@ def from_estimate(
         n=n,
         estimand=one_of("estimand", estimand, Estimand) if estimand else None,
         outcome=Outcome(
-            name=outcome, units=units, binary=share, share=share, control_mean=control_mean, control_sd=control_sd
+            name=outcome,
+            label=label,
+            good_side=read_better(better) if better else None,
+            units=units,
+            binary=share,
+            share=share,
+            control_mean=control_mean,
+            control_sd=control_sd,
         ),
     )

@@ -1,7 +1,7 @@
 """The limits within which rates, sums and years must be given."""
 
 import math
-from numbers import Real
+from numbers import Integral, Real
 
 from bayesie.errors import InputError
 
@@ -20,3 +20,8 @@ def positive(name: str, value: float) -> float:
     if not isinstance(value, Real) or not 0 < float(value) < math.inf:
         raise InputError(f"{name} must be a number above zero, but is {value!r}.")
     return float(value)
+
+
+def require_seed(seed: int) -> None:
+    if not isinstance(seed, Integral) or not 0 <= seed < 2**31:
+        raise InputError(f"seed must be a whole number from 0 to {2**31 - 1}, but is {seed!r}.")

@@ -1,12 +1,13 @@
 """Priors. Every proper one is a mixture of skew-normals, so one formula and one Stan program serve all."""
 
+import copy
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
-from typing import NoReturn
+from typing import NoReturn, Self
 
 import numpy as np
 from scipy import special
@@ -14,9 +15,13 @@ from scipy import special
 from bayesie.effect.arrays import Floats, log_sum_exp
 from bayesie.effect.components import Parts, joined, percent_as_logs, times_a_noisy_unit
 from bayesie.effect.distribution import Distribution
+from bayesie.effect.messages import term
+from bayesie.effect.stored import Numbers, Stored
 from bayesie.effect.units import Estimand, Outcome, read_amount, read_units, require_references
 from bayesie.errors import InputError, one_of
 
+FLAT = "flat"  # the name of the flat prior
+UNNAMED = term("prior")  # and of a lone prior that has no group
 LONG_TAIL = 7  # chosen so that intervals cover on resamples of real profits, whose SD a few firms make
 
 
@@ -32,6 +37,7 @@ class Prior(Distribution):
     outcome: str | None = None
     estimand: Estimand | None = None
     group: str | None = None
+    arms: tuple[str, ...] = ()  # those that it is about, if not all
     reference_mean: float | None = None
     reference_sd: float | None = None
 
@@ -40,6 +46,21 @@ class Prior(Distribution):
         object.__setattr__(self, "units", read_units(self.units))
         if self.estimand is not None:
             object.__setattr__(self, "estimand", one_of("estimand", self.estimand, Estimand))
+
+    def about(self, outcome: str | None = None, *, arms: str | Sequence[object] | None = None) -> Self:
+        """The same beliefs, about this `outcome` or only these `arms`. A subgroup is written as "score[sex=girl]"."""
+        changes: dict[str, object] = {}
+        if outcome is not None:
+            changes["outcome"] = outcome
+        if arms is not None:
+            changes["arms"] = tuple(map(str, arms)) if isinstance(arms, list | tuple) else (str(arms),)
+        return self.changed(**changes)
+
+    def changed(self, **values: object) -> Self:
+        """A copy with other values in some fields. `replace` cannot make one, as `Normal` takes other arguments."""
+        prior = copy.copy(self)
+        vars(prior).update(values)
+        return prior
 
     @abstractmethod
     def _parts(self) -> Parts: ...
@@ -56,8 +77,8 @@ class Prior(Distribution):
     def _amount(self, text: str) -> float:
         value, units = read_amount(text)
         if units.casefold() not in ("", self.units.casefold()):
-            own = f"'{self.units}'" if self.units else "the outcome's own units"
-            raise InputError(f"This prior is in {own}, and cannot convert '{text}' without data. Use its units.")
+            expected = f"'{self.units}'" if self.units else "the outcome's own units"
+            raise InputError(f"This prior is in {expected}, and cannot convert '{text}' without data. Use its units.")
         return value
 
     def logpdf(self, x: Floats) -> Floats:
@@ -138,16 +159,16 @@ class Prior(Distribution):
                 f"{who} gives a {impossible:.0%} chance that {outcome} falls by more than 100 percent, which is "
                 "impossible. Check its units, or narrow it."
             )
-        own = Curve(self.parts_in(outcome), outcome=self.outcome, estimand=self.estimand, group=self.group)
+        converted = Curve(self.parts_in(outcome), outcome=self.outcome, estimand=self.estimand, group=self.group)
         if outcome.share:
-            impossible = own.cdf(-1.0) + own.prob_above(1.0)
+            impossible = converted.cdf(-1.0) + converted.prob_above(1.0)
             if impossible > allowed:
                 raise InputError(
                     f"{who} gives a {impossible:.0%} chance to effects beyond ±1, which are impossible "
                     f"for {outcome}: it lies between 0 and 1. If the numbers are percentage points, set "
                     "their units to 'pp'."
                 )
-        return own
+        return converted
 
     def _suffix(self) -> str:
         return f" in {self.units}" if self.units else ""
@@ -228,7 +249,7 @@ class Mixture(Prior):
             raise InputError(f"Mixture: weights must be zero or more, and not all zero: {self.weights}.")
         if any(not isinstance(part, Prior) or isinstance(part, Flat) for part in self.components):
             raise InputError("Mixture: each component must be a proper prior, such as Normal(0, 1).")
-        for field in ("units", "outcome", "estimand", "reference_mean", "reference_sd"):
+        for field in ("units", "outcome", "estimand", "arms", "reference_mean", "reference_sd"):
             stated = {getattr(part, field) for part in self.components}
             mine = getattr(self, field)
             if len(stated) > 1 and (field == "units" or len(stated - {None}) > 1):
@@ -287,3 +308,19 @@ class Flat(Prior):
 
     def __repr__(self) -> str:
         return "Flat()"
+
+
+class Components(Stored):
+    """A proper prior's curve, for a record."""
+
+    weight: Numbers
+    loc: Numbers
+    scale: Numbers
+    shape: Numbers
+
+    @classmethod
+    def of(cls, prior: Prior) -> "Components":
+        return cls(**prior.parts._asdict())
+
+    def prior(self) -> Prior:
+        return Curve(Parts(*np.array([self.weight, self.loc, self.scale, self.shape])))

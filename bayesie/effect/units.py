@@ -6,7 +6,9 @@ import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 from numbers import Real
+from typing import Literal, get_args
 
+from bayesie.effect.messages import Words, say, term, together
 from bayesie.errors import InputError, one_of
 
 
@@ -23,12 +25,12 @@ class Estimand(StrEnum):
     @property
     def words(self) -> str:
         return {
-            "ITT": "the average effect of being offered the programme",
-            "ATE": "the average effect of treating everyone",
-            "ATT": "the average effect on those treated",
-            "LATE": "the average effect on those whose treatment the instrument or cutoff decided",
-            "CATE": "the average effect in one group",
-            "QTE": "the shift in one quantile of the outcome",
+            "ITT": say("the average effect of being offered the programme"),
+            "ATE": say("the average effect of treating everyone"),
+            "ATT": say("the average effect on those treated"),
+            "LATE": say("the average effect on those whose treatment the instrument or cutoff decided"),
+            "CATE": say("the average effect in one group"),
+            "QTE": say("the shift in one quantile of the outcome"),
         }[self.value]
 
 
@@ -48,15 +50,29 @@ _SPELLINGS = {
 _UNITS = {spelling: units for units, spellings in _SPELLINGS.items() for spelling in spellings}
 RELATIVE_UNITS = ("pp", "sd", "percent")
 MAX_LOG_EFFECT = 4  # a 55-fold change
-UNIT_WORDS = {"pp": "percentage points", "sd": "standard deviations", "log": "log points (0.01 ≈ 1%)"}
+_UNIT_WORDS = {
+    "pp": term("percentage points"),
+    "sd": term("standard deviations"),
+    "percent": term("percent"),
+    "log": term("log points (0.01 ≈ 1%)"),
+    "asinh": term("asinh units"),
+    "years a person": term("years a person"),
+}
+Better = Literal["higher", "lower"]
+
+
+def read_better(better: str) -> Better:
+    sides: tuple[Better, ...] = get_args(Better)
+    return one_of("better", better, sides)
 
 
 def sign_of(better: str) -> int:
-    return 1 if one_of("better", better, ("higher", "lower")) == "higher" else -1
+    return 1 if read_better(better) == "higher" else -1
 
 
-def axis_label(units: str) -> str:
-    return f"Effect, in {UNIT_WORDS.get(units, units)}" if units else "Effect"
+def units_in_words(units: str) -> str:
+    """The name of any units that bayesie knows, or else the user's own name for them."""
+    return say(_UNIT_WORDS[units]) if units in _UNIT_WORDS else units
 
 
 def read_units(text: str | None) -> str:
@@ -89,17 +105,19 @@ def looks_logged(name: str) -> bool:
 def read_amount(amount: float | str) -> tuple[float, str]:
     """Split an amount such as "5 pp" into its number and its units."""
     if not isinstance(amount, str):
+        if not isinstance(amount, Real):
+            raise InputError(f"{amount!r} is not an amount. Give a number, or text such as '5 pp'.")
         if not math.isfinite(amount):
             raise InputError(f"{amount} is not a usable amount. Give a finite number.")
         return float(amount), ""
     written = amount.replace("−", "-")
-    found = re.fullmatch(r"\s*([-+]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*([^\d.,\s].*)?", written)
-    if not found or re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", found[1]):
+    pieces = re.fullmatch(r"\s*([-+]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*([^\d.,\s].*)?", written)
+    if not pieces or re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", pieces[1]):
         raise InputError(
             f"Cannot read the amount '{amount}'. Write a number with no thousands separator, then its "
             "units if any, such as '5 pp', '0.2 sd' or '10 percent'."
         )
-    return float(found[1].replace(",", ".")), read_units(found[2])
+    return float(pieces[1].replace(",", ".")), read_units(pieces[2])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,8 +125,10 @@ class Outcome:
     """An outcome's name, and what is needed to put a stated effect into its units."""
 
     name: str | None = None
-    label: str | None = None
+    label: Words | None = None
+    good_side: Better | None = None  # if it was said: see `better`
     units: str = ""  # "pp" if the column runs from 0 to 100, "log", "asinh", or a name such as "USD"
+    transform: str | None = None  # "log", "asinh" or "ratio", if bayesie applied it
     binary: bool = False
     share: bool = False  # every value lies between 0 and 1
     zero_or_hundred: bool = False  # a yes or no in percent, of which "one unit" could be a point or a person
@@ -128,7 +148,11 @@ class Outcome:
 
     @property
     def title(self) -> str:
-        return self.label or self.name or "Effect"
+        return self.label or self.name or say("Effect")
+
+    @property
+    def better(self) -> Better:
+        return self.good_side or "higher"
 
     @property
     def reader_scale(self) -> float:
@@ -137,13 +161,11 @@ class Outcome:
 
     @property
     def reader_units(self) -> str:
-        if self.share:
-            return UNIT_WORDS["pp"]
-        return "asinh units" if self.units == "asinh" else UNIT_WORDS.get(self.units, self.units)
+        return units_in_words("pp" if self.share else self.units)
 
-    @property
-    def axis_label(self) -> str:
-        return axis_label(self.reader_units)
+    def with_units(self, amount: str) -> str:
+        """An amount that is already on the reader's scale, and then its units."""
+        return together([amount, self.reader_units])
 
     def factor(self, units: str) -> float:
         """What an effect stated in `units` is multiplied by to be in the outcome's own units.
@@ -214,15 +236,15 @@ class Outcome:
     def amount(self, amount: float | str, what: str = "threshold") -> float:
         """An effect such as "5 pp" or 0.05, in the outcome's own units."""
         value, units = read_amount(amount)
-        own = self.own(value, units)
-        if self.share and abs(own) >= 1:
+        effect = self.own(value, units)
+        if self.share and abs(effect) >= 1:
             raise InputError(
                 f"The {what} {amount} is impossible for {self}, which lies between 0 and 1. "
                 f'For percentage points write "{value:g} pp".'
             )
-        if self.units == "log" and units != "percent" and abs(own) > MAX_LOG_EFFECT:
+        if self.units == "log" and units != "percent" and abs(effect) > MAX_LOG_EFFECT:
             raise InputError(
                 f"The {what} {amount} is in log points, as {self} is logged, and is far too large for those. "
                 f'For a percentage write "{value:g} percent".'
             )
-        return own
+        return effect

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable
 
+from bayesie.effect.messages import laid_out, say, together
+
 
 def decimals(spread: float) -> int:
     """Decimal places that show two significant digits of an uncertainty."""
@@ -17,31 +19,71 @@ def number(value: float, spread: float | None = None) -> str:
         return "–"
     if math.isinf(value):
         return "∞" if value > 0 else "−∞"
-    places = max(decimals(abs(value)) + 1, 0) if spread is None else decimals(spread)
-    text = f"{round(float(value), places) + 0.0:,.{max(places, 0)}f}"
-    if spread is None and "." in text:
-        text = text.rstrip("0").rstrip(".")
-    return text.replace("-", "−")
+    if spread is None:
+        most_places = max(decimals(abs(value)) + 1, 0)
+        places = len(f"{value:.{most_places}f}".partition(".")[2].rstrip("0"))
+    else:
+        places = decimals(spread)
+    return laid_out(f"{{value:,.{max(places, 0)}f}}", value=round(float(value), places))
+
+
+def whole(count: float) -> str:
+    return laid_out("{count:,.0f}", count=count)
+
+
+def percent(share: float, places: int = 0) -> str:
+    return laid_out(f"{{share:.{places}%}}", share=share)
+
+
+def between(lower: str, upper: str) -> str:
+    return say("{lower} to {upper}", lower=lower, upper=upper)
+
+
+def one_or_between(lower: str, upper: str) -> str:
+    return lower if lower == upper else between(lower, upper)
 
 
 def span(ends: Iterable[float], spread: float | None = None) -> str:
-    return " to ".join(number(end, spread) for end in ends)
+    lower, upper = ends
+    return between(number(lower, spread), number(upper, spread))
+
+
+def with_aside(text: str, aside: str | None) -> str:
+    """The text and then, if there is one, the aside in brackets."""
+    return laid_out("{text} ({aside})", text=text, aside=aside) if aside else text
+
+
+def with_interval(estimate: float, ends: Iterable[float], spread: float) -> str:
+    return with_aside(number(estimate, spread), span(ends, spread))
 
 
 def chance(probability: float) -> str:
     """A probability in whole percent, never 0% or 100%."""
     if probability < 0.005:
         return "<1%"
-    return ">99%" if probability >= 0.995 else f"{probability:.0%}"
+    if probability >= 0.995:
+        return ">99%"
+    return percent(probability)
 
 
 def bare_p(p: float) -> str:
-    return "–" if math.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+    if math.isnan(p):
+        return "–"
+    if p < 0.001:
+        return laid_out("<{p:.3f}", p=0.001)
+    return laid_out("{p:.3f}" if p < 0.1 else "{p:.2f}", p=p)
 
 
 def p_value(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {bare_p(p)}"
+    if p < 0.001:
+        return laid_out("p < {p:.3f}", p=0.001)
+    return laid_out("p = {p}", p=bare_p(p))
 
 
-def count(n: int, noun: str, plural: str | None = None) -> str:
-    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+def quoted(names: Iterable[str], most: int = 8) -> str:
+    """The first few names, for a message that is translated."""
+    in_quotes = [laid_out("'{name}'", name=name) for name in names]
+    shown = together(in_quotes[:most], ", ")
+    if len(in_quotes) <= most:
+        return shown
+    return say("{names} and {others:,} more", names=shown, others=len(in_quotes) - most)

@@ -1,7 +1,7 @@
 """Reading beans from files and folders."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -11,12 +11,13 @@ import pandas as pd
 from bayesie.data.cells import key
 from bayesie.data.files import LABELLED
 from bayesie.data.text import SPREADSHEETS, require_file
-from bayesie.data.writing import sha256
 from bayesie.effect.distribution import Printed
-from bayesie.effect.wording import count
+from bayesie.effect.messages import say
+from bayesie.effect.wording import quoted
 from bayesie.elicitation.grids import Grid
-from bayesie.elicitation.layouts import Entry, Hints, Sheet
+from bayesie.elicitation.layouts import Entry, Hints, Sheet, headings
 from bayesie.elicitation.responses import Note, Reader, Response
+from bayesie.elicitation.sources import cells_of_file, cells_of_frame
 from bayesie.errors import InputError, listed, one_of
 
 MAX_MEGABYTES = 50
@@ -37,15 +38,18 @@ class Beans(Printed):
     def to_frame(self) -> pd.DataFrame:
         """The plain form, with each bin's edges."""
         rows = [
-            (r.respondent, r.group, r.outcome, r.units, str(one), beans, *one)
-            for r in self.responses
-            for one, beans in zip(r.answer.bins, r.answer.beans, strict=True)
+            (response.respondent, response.group, response.outcome, response.units, str(interval), beans, *interval)
+            for response in self.responses
+            for interval, beans in zip(response.answer.bins, response.answer.beans, strict=True)
         ]
         return pd.DataFrame(rows, columns=["respondent", "group", "outcome", "units", "bin", "beans", "lower", "upper"])
 
     def __repr__(self) -> str:
         sizes = Counter((r.outcome, r.group) for r in self.responses)
-        lines = [f"{outcome}, {group}: {count(n, 'respondent')}" for (outcome, group), n in sizes.items()]
+        lines = [
+            f"{outcome}, {group}: {n:,} {'respondent' if n == 1 else 'respondents'}"
+            for (outcome, group), n in sizes.items()
+        ]
         return "\n".join([*lines, *map(str, self.notes)])
 
 
@@ -69,7 +73,7 @@ def bean_files(source: Paths) -> list[Path]:
 
 
 def read_beans(
-    source: Paths,
+    source: Paths | pd.DataFrame,
     *,
     group: str | None = None,
     respondent: str | None = None,
@@ -82,27 +86,35 @@ def read_beans(
     decimal: str | None = None,
     sheet: str | None = None,
 ) -> Beans:
-    """Read beans from a file, several files or a folder: long or wide, or a survey platform's export.
+    """Read beans from a file, several files, a folder or a data frame: long or wide, or a survey platform's export.
 
     `group` and `respondent` name those columns if their headings are unusual. `outcome`, `units` and
     `estimand` fill in what a file does not say. `grids` give the bins of exports that have no labels.
     `total` is the number of beans that each respondent had. Print the result to see what was inferred.
     """
-    files = bean_files(source)
     declared = {key(grid.outcome): grid for grid in ([grids] if isinstance(grids, Grid) else grids)}
     named = {role: name for role, name in (("group", group), ("respondent", respondent)) if name}
     hints = Hints(named, outcome, declared, decimal and one_of("decimal", decimal, ".,"), sheet)
     reader = Reader(hints, units, estimand, total, missing)
     entries: list[Entry] = []
-    for file in files:
-        opened = Sheet(file, hints)
+    sheets = []
+    for opened in _sheets(source, hints):
+        sheets.append((opened.name, opened.digest))
         entries += opened.entries()
         if opened.ignored:
-            reader.note(f"Columns not read as bins: {listed(opened.ignored)}.")
+            reader.note(say("Columns not read as bins: {columns}.", columns=quoted(opened.ignored)))
         if len(entries) > MAX_ANSWERS:
-            raise InputError(f"{file.name} takes the answers past the limit of {MAX_ANSWERS:,}. Check the file.")
+            raise InputError(f"{opened.name} takes the answers past the limit of {MAX_ANSWERS:,}. Check it.")
     responses = reader.responses(entries)
     if not responses:
         why = " ".join(str(note) for note in reader.notes())
-        raise InputError(f"There are no beans in {listed(file.name for file in files)}. Check the file. {why}")
-    return Beans(tuple(responses), reader.notes(), tuple(sorted({sha256(file) for file in files})))
+        raise InputError(f"There are no beans in {listed(name for name, _ in sheets)}. Check what it holds. {why}")
+    return Beans(tuple(responses), reader.notes(), tuple(sorted({digest for _, digest in sheets})))
+
+
+def _sheets(source: Paths | pd.DataFrame, hints: Hints) -> Iterator[Sheet]:
+    if isinstance(source, pd.DataFrame):
+        yield Sheet(cells_of_frame(source), hints)
+        return
+    for file in bean_files(source):
+        yield Sheet(cells_of_file(file, headings(hints), hints.sheet), hints)

@@ -48,7 +48,8 @@ class _Target:
             above={edge: mass / rest for edge, mass in histogram.above.items()},
             points={},
         )
-        self.centre, self.scale = smooth.mean(), smooth.sd()
+        self.centre = smooth.mean()
+        self.scale = smooth.sd()
         self.edges = (smooth.edges - self.centre) / self.scale
         self.grain = smooth.grain / self.scale
         full = smooth.mass > 0
@@ -58,7 +59,8 @@ class _Target:
         self.side, edge, self.tail_mass = np.array(tails).reshape(-1, 3).T
         self.tail_edge = (edge - self.centre) / self.scale
         centres, widths, self.cell_mass = smooth.cells
-        self.cell_centre, self.cell_width = (centres - self.centre) / self.scale, widths / self.scale
+        self.cell_centre = (centres - self.centre) / self.scale
+        self.cell_width = widths / self.scale
         # Beans in an open bin do not say how far out they lie, so no component may wander off with them.
         self.lowest = self.cell_centre[0] - self.cell_width[0]
         self.highest = self.cell_centre[-1] + self.cell_width[-1]
@@ -85,11 +87,15 @@ def _normals(weight: Floats, loc: Floats, scale: Floats) -> Parts:
 def _expectation_maximisation(target: _Target, start: Parts) -> Parts:
     """Fit a Gaussian mixture. Open bins are censored observations (McLachlan and Jones 1988)."""
     weight, loc, scale, _ = start
-    x, side, edge = target.x[:, None], target.side[:, None], target.tail_edge[:, None]
+    x = target.x[:, None]
+    side = target.side[:, None]
+    edge = target.tail_edge[:, None]
     for _ in range(300):
         logs = np.log(weight / scale) - ((x - loc) / scale) ** 2 / 2
         held = np.exp(logs - log_sum_exp(logs)[:, None]) * target.weight[:, None]
-        total, first, second = held.sum(axis=0), (held * x).sum(axis=0), (held * x**2).sum(axis=0)
+        total = held.sum(axis=0)
+        first = (held * x).sum(axis=0)
+        second = (held * x**2).sum(axis=0)
         if len(side):
             z = side * (loc - edge) / scale
             logs = np.log(weight) + special.log_ndtr(z)
@@ -103,7 +109,8 @@ def _expectation_maximisation(target: _Target, start: Parts) -> Parts:
         spread = np.sqrt(np.maximum(second / weight - 2 * moved * first / weight + moved**2, 0))
         spread = np.maximum(np.minimum(spread, target.highest - target.lowest), target.floor(moved))
         change = np.abs(moved - loc).max() + np.abs(spread - scale).max()
-        loc, scale = moved, spread
+        loc = moved
+        scale = spread
         if change < (1e-4 if len(loc) > 1 else 1e-8):
             break
     order = [k for k in np.argsort(loc) if weight[k] > 1e-6]
@@ -122,19 +129,20 @@ def _skew_normal(target: _Target) -> Iterator[Parts]:
 
     side = 1 if target.cell_mass @ target.cell_centre**3 >= 0 else -1
     bounds = [(target.lowest - 2, target.highest + 2), (-3, 2), (-20, 20)]
-    found = optimize.minimize(
+    best = optimize.minimize(
         lambda values: -target.score(parts(values)),
         np.array([-0.9 * side, 0.3, 2.0 * side]),
         method="Nelder-Mead",
         bounds=bounds,
         options={"xatol": 1e-4, "fatol": 1e-8, "maxfev": 600},
     )
-    yield parts(found.x)
+    yield parts(best.x)
 
 
 def _mixtures(target: _Target) -> Iterator[Parts]:
     """Two to five components, and last one for each bin, which follows any histogram."""
-    mass, centre = target.cell_mass, target.cell_centre
+    mass = target.cell_mass
+    centre = target.cell_centre
     spread = np.maximum(target.cell_width * UNIFORM_SD, target.floor(centre))
     each_bin = _normals(mass, centre, spread)
     for k in range(2, min(5, len(mass)) + 1):
@@ -147,7 +155,9 @@ def _mixtures(target: _Target) -> Iterator[Parts]:
 
 def _merged(parts: Parts, k: int) -> Parts:
     """Merge the neighbours that lose least by it until `k` components are left (Runnalls 2007)."""
-    weight, loc, variance = parts.weight, parts.loc, parts.scale**2
+    weight = parts.weight
+    loc = parts.loc
+    variance = parts.scale**2
     while len(weight) > k:
         both = weight[:-1] + weight[1:]
         centre = ((weight * loc)[:-1] + (weight * loc)[1:]) / both
@@ -178,7 +188,8 @@ def _judge(family: str, standardised: Parts, target: _Target, histogram: Histogr
     rest = 1 - sum(histogram.points.values())
     gap = rest * float(np.maximum(least - cdf, cdf - most).max())
     drift = abs(smooth.mean() - target.centre) / target.histogram.width_at(target.centre)
-    ratio, slack = smooth.sd() / target.scale, target.histogram.open_mass
+    ratio = smooth.sd() / target.scale
+    slack = target.histogram.open_mass
     close = gap <= CLOSE and drift <= 0.1 + 2 * slack and 0.92 <= ratio <= 1.1 + 2 * slack
     parts = np.column_stack([smooth.parts._replace(weight=weight * rest), *np.array(_points(histogram)).T])
     return Fitted(family, Parts(*parts), gap, close)
@@ -218,4 +229,4 @@ def _closest(target: _Target, histogram: Histogram, families: Sequence[str]) -> 
             if fitted.close:
                 return name, parts
             tried.append((fitted.gap, name, parts))
-    return min(tried, key=lambda one: one[0])[1:]
+    return min(tried, key=lambda attempt: attempt[0])[1:]

@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from bayesie.effect.arrays import Floats
-from bayesie.effect.exhibits import Stored
+from bayesie.effect.stored import Stored
 from bayesie.elicitation.labels import Bin
 from bayesie.errors import InputError
 
@@ -50,11 +50,13 @@ class Histogram:
         least = np.interp(x, self.edges, np.append(0, np.cumsum(self.mass)))
         most = least.copy()
         for edge, mass in self.below.items():
-            least, most = least + mass * (x >= edge), most + mass
+            least = least + mass * (x >= edge)
+            most = most + mass
         for edge, mass in self.above.items():
             most = most + mass * (x > edge)
         for point, mass in self.points.items():
-            least, most = least + mass * (x > point), most + mass * (x >= point)
+            least = least + mass * (x > point)
+            most = most + mass * (x >= point)
         return least, most
 
     @cached_property
@@ -96,12 +98,15 @@ def pool(answers: Iterable[Answer]) -> Histogram:
     closed = np.isfinite(lowers) & np.isfinite(uppers) & (lowers < uppers)
     if not closed.any():
         raise InputError("no bin has two edges, so the beans give no scale. Use a grid with closed bins.")
-    low, high, held = lowers[closed], uppers[closed], masses[closed]
+    low = lowers[closed]
+    high = uppers[closed]
+    held = masses[closed]
     edges = np.unique(np.append(low, high))
     if len(edges) > MAX_CELLS + 1:  # many respondents with edges of their own
         by_rank = edges[np.linspace(0, len(edges) - 1, MAX_CELLS * 2 // 3).astype(int)]
         edges = np.unique(np.append(by_rank, np.linspace(edges[0], edges[-1], MAX_CELLS // 3)))
-    mass, grain = [], []
+    mass = []
+    grain = []
     for start, stop in pairwise(edges):
         inside = np.maximum(np.minimum(high, stop) - np.maximum(low, start), 0) / (high - low)
         mass.append(inside @ held)
@@ -109,10 +114,11 @@ def pool(answers: Iterable[Answer]) -> Histogram:
         grain.append(weights.sum() / (weights @ (1 / (high - low))) if weights.any() else stop - start)
 
     def by_edge(chosen: np.ndarray, at: Floats) -> dict[float, float]:
-        found, shares = at[chosen & (masses > 0)], masses[chosen & (masses > 0)]
-        if len(found) > MAX_CELLS:
-            found = edges[np.abs(found[:, None] - edges).argmin(axis=1)]
-        return {float(edge): float(shares[found == edge].sum()) for edge in np.unique(found)}
+        places = at[chosen & (masses > 0)]
+        shares = masses[chosen & (masses > 0)]
+        if len(places) > MAX_CELLS:
+            places = edges[np.abs(places[:, None] - edges).argmin(axis=1)]
+        return {float(edge): float(shares[places == edge].sum()) for edge in np.unique(places)}
 
     return Histogram(
         edges=edges,

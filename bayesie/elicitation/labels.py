@@ -87,23 +87,24 @@ def read_label(text: str, decimal: str | None = None) -> Label | None:
 
     if brackets := re.fullmatch(r"[\[(\]] ?(.*?) ?[\[)\]]", words):
         inside = brackets[1]
-        found = re.fullmatch(rf"{_END} ?(?:;|, ) ?{_END}", inside) or _RANGE.fullmatch(inside)
-        if not found and inside.count(",") == 1:
-            found = re.fullmatch(rf"{_END} ?, ?{_END}", inside.replace(",", ", "))
-        return label(found[1], found[2], exact=True) if found else None
-    if found := _RANGE.fullmatch(words):
-        return label(found[1], found[2])
-    if found := re.fullmatch(rf"(?:{_BELOW}) ?({_NUMBER})|({_NUMBER}) ?(?:{_OR_BELOW})", words):
-        return label("-inf", found[1] or found[2])
-    if found := re.fullmatch(rf"(?:{_ABOVE}) ?({_NUMBER})|({_NUMBER}) ?(?:{_OR_ABOVE})", words):
-        return label(found[1] or found[2], "inf")
-    if found := re.fullmatch(rf"(?:exactly |exactamente |= ?)?({_NUMBER})(?: \(.*\))?", words):
-        return label(found[1], found[1])
+        match = re.fullmatch(rf"{_END} ?(?:;|, ) ?{_END}", inside) or _RANGE.fullmatch(inside)
+        if not match and inside.count(",") == 1:
+            match = re.fullmatch(rf"{_END} ?, ?{_END}", inside.replace(",", ", "))
+        return label(match[1], match[2], exact=True) if match else None
+    if match := _RANGE.fullmatch(words):
+        return label(match[1], match[2])
+    if match := re.fullmatch(rf"(?:{_BELOW}) ?({_NUMBER})|({_NUMBER}) ?(?:{_OR_BELOW})", words):
+        return label("-inf", match[1] or match[2])
+    if match := re.fullmatch(rf"(?:{_ABOVE}) ?({_NUMBER})|({_NUMBER}) ?(?:{_OR_ABOVE})", words):
+        return label(match[1] or match[2], "inf")
+    if match := re.fullmatch(rf"(?:exactly |exactamente |= ?)?({_NUMBER})(?: \(.*\))?", words):
+        return label(match[1], match[1])
     return label("0", "0") if _ZERO.fullmatch(words) else None
 
 
 def _decimal(end: str, label: str, decimal: str | None) -> Decimal:
-    point, comma = plain(end, "."), plain(end, ",")
+    point = plain(end, ".")
+    comma = plain(end, ",")
     if point is not None and comma is not None and point != comma:
         if decimal is None:
             raise InputError(

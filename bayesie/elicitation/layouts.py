@@ -9,41 +9,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from pathlib import Path
-from typing import Any
 
-import pandas as pd
-
-from bayesie.data.cells import Cells, key
-from bayesie.data.files import LABELLED, read_table
-from bayesie.data.labelled import labels_of
+from bayesie.data.cells import key
 from bayesie.data.numbers import marks_shown, typed_number
-from bayesie.data.remarks import remarks_on
-from bayesie.data.request import Request
-from bayesie.data.text_tables import read_cells
+from bayesie.effect.messages import say
 from bayesie.elicitation.grids import Grid
+from bayesie.elicitation.headings import HEADINGS, plain_heading
 from bayesie.elicitation.labels import looks_like_a_date, numbers_in, read_label
+from bayesie.elicitation.sources import BeanCells
 from bayesie.errors import InputError, listed, suggestion
 
-HEADINGS = {
-    "respondent": ("respondent", "respondent id", "encuestado", "participante", "experto", "expert", "id", "name",
-                   "nombre", "responseid", "response id", "key", "uuid"),
-    "person": ("recipientemail", "externalreference", "externaldatareference"),
-    "group": ("group", "respondent group", "grupo", "role", "rol"),
-    "outcome": ("outcome", "resultado", "variable"),
-    "units": ("units", "unit", "unidades", "unidad"),
-    "estimand": ("estimand",),
-    "bin": ("bin", "bin label", "range", "interval", "intervalo", "rango"),
-    "lower": ("lower", "bin lower", "bin low", "low", "from", "min", "desde"),
-    "upper": ("upper", "bin upper", "bin high", "high", "to", "max", "hasta"),
-    "beans": ("beans", "bean", "count", "chips", "frijoles", "fichas"),
-    "total": ("total", "sum", "suma", "total beans"),
-    "threshold": ("threshold", "umbral"),
-    "time": ("submitted", "endtime", "end", "enddate", "submissiondate", "submission time", "recordeddate",
-             "startdate", "timestamp", "date", "fecha"),
-    "status": ("reviewstate", "review status", "validation status", "status"),
-    "finished": ("finished",),
-}  # fmt: skip
 _EXPECTED = [name for names in HEADINGS.values() for name in names]
 _QUALTRICS_CODES = {"1": "preview", "2": "test", "8": "spam", "9": "spam", "12": "spam", "17": "preview"}
 SUMMARY = ("total", "totals", "sum", "suma", "mean", "average", "promedio", "media")
@@ -73,54 +48,55 @@ class Hints:
     sheet: str | None
 
 
+def headings(hints: Hints) -> list[str]:
+    """The names by which a header is known."""
+    return [*_EXPECTED, *hints.columns.values()]
+
+
 def field_name(outcome: str) -> str:
     """An outcome's name as survey platforms allow it in a field."""
     return re.sub(r"^(?=\d)|[^A-Za-z0-9_]", "_", outcome)
 
 
-def _plain_heading(text: str) -> str:
-    """A heading without an ODK or Kobo group prefix, and with spaces for underscores."""
-    return key(re.sub(r"^(?:[A-Za-z_]\w*[-/])+(?=[A-Za-z_])", "", text).replace("_", " "))
-
-
 class Sheet:
     """One file of beans."""
 
-    def __init__(self, path: Path, hints: Hints) -> None:
-        self.hints, self.name = hints, path.name
-        questions: list[str] = []
-        if path.suffix.lower() in (*LABELLED, ".parquet"):
-            self.cells, questions = _from_binary(path)
-        else:
-            self.cells = read_cells(path, [*_EXPECTED, *hints.columns.values()], hints.sheet)
-        top = self.cells.header_row([*_EXPECTED, *hints.columns.values()])
-        self.header, self.top = self.cells.rows[top], top
+    def __init__(self, source: BeanCells, hints: Hints) -> None:
+        self.cells, questions, self.digest = source
+        self.hints = hints
+        self.name = self.cells.path.name
+        top = self.cells.header_row(headings(hints))
+        self.header = self.cells.rows[top]
+        self.top = top
         self.at = self._find_columns()
-        self.first, following = top + 1, self.cells.rows[top + 1 : top + 3]
+        self.first = top + 1
+        following = self.cells.rows[top + 1 : top + 3]
         self.qualtrics = bool({"responseid", "v1"} & set(map(key, self.header))) and bool(following)
         if self.qualtrics and {"response id", "responseid", "id de respuesta"} & set(map(key, following[0])):
             questions = following[0]
             self.first += 1 + any("importid" in key(cell) for row in following[1:] for cell in row)
         elif top and {"v1", "responseid"} & set(map(key, self.cells.rows[top - 1])):
-            questions, self.header, self.qualtrics = self.header, self.cells.rows[top - 1], True
+            questions = self.header
+            self.header = self.cells.rows[top - 1]
+            self.qualtrics = True
             self.at |= self._find_columns()
             self.first += any("importid" in key(cell) for row in following[:1] for cell in row)
         self.questions = questions + [""] * (len(self.header) - len(questions))
         self.ignored: list[str] = []
 
     def _find_columns(self) -> dict[str, int]:
-        headings = [_plain_heading(text) for text in self.header]
+        plain_headings = [plain_heading(text) for text in self.header]
         at = {}
         for role, names in HEADINGS.items():
-            wanted = [_plain_heading(self.hints.columns[role])] if role in self.hints.columns else names
-            if found := next((name for name in wanted if name in headings), None):
-                if headings.count(found) > 1 and role not in ("total", "threshold"):
-                    raise InputError(f"{self.cells.place(self.top)}: two columns are called '{found}'. Rename one.")
-                at[role] = headings.index(found)
+            wanted = [plain_heading(self.hints.columns[role])] if role in self.hints.columns else names
+            if present := next((name for name in wanted if name in plain_headings), None):
+                if plain_headings.count(present) > 1 and role not in ("total", "threshold"):
+                    raise InputError(f"{self.cells.place(self.top)}: two columns are called '{present}'. Rename one.")
+                at[role] = plain_headings.index(present)
             elif role in self.hints.columns:
                 name = self.hints.columns[role]
                 raise InputError(f"{self.name} has no column '{name}'. {suggestion(name, self.header)}")
-        spare = [heading for j, heading in enumerate(headings) if j not in at.values()]
+        spare = [heading for j, heading in enumerate(plain_headings) if j not in at.values()]
         for role in {"group", "units", "estimand"} - set(at):
             if near := difflib.get_close_matches(role, spare, n=1, cutoff=0.75):
                 raise InputError(f"{self.name} has a column '{near[0]}'. If that is '{role}', rename it so.")
@@ -152,10 +128,10 @@ class Sheet:
         status = _QUALTRICS_CODES.get(status, status) if self.qualtrics else status
         for word in ("preview", "vista previa", "test", "spam", "rejected", "not approved", "not_approved"):
             if word in status:
-                return f"the submission is marked '{word}'"
+                return say("the submission is marked '{status}'", status=word)
         if key(about.get("finished", "")) in ("false", "0", "falso"):
-            return "the survey was not finished"
-        return "it is a summary row" if key(about.get("respondent", "")) in SUMMARY else None
+            return say("the survey was not finished")
+        return say("it is a summary row") if key(about.get("respondent", "")) in SUMMARY else None
 
     def entries(self) -> list[Entry]:
         if "beans" in self.at and ("bin" in self.at or {"lower", "upper"} <= set(self.at)):
@@ -167,7 +143,7 @@ class Sheet:
         for outcome, (columns, labels, extras) in grids.items():
             decimal = self._decimal(labels)
             parsed = sorted(
-                (found.lower, found.upper) for text in labels if (found := read_label(text, decimal or "."))
+                (label.lower, label.upper) for text in labels if (label := read_label(text, decimal or "."))
             )
             several_grids = any(a[1] > b[0] for a, b in pairwise(parsed))
             for place, row, about in self._rows():
@@ -176,17 +152,17 @@ class Sheet:
                 about["question"] = self.questions[columns[0]]
                 about.setdefault("respondent", place)
                 cells = [(text, row[j]) for text, j in zip(labels, columns, strict=True) if row[j] or not several_grids]
-                texts, counts = [text for text, _ in cells], [count for _, count in cells]
+                texts = [text for text, _ in cells]
+                counts = [count for _, count in cells]
                 entries.append(Entry(place, about, decimal, texts, counts, self._left_out(about)))
         return entries
 
     def _long(self) -> list[Entry]:
         rows = list(self._rows())
-        for _, _, about in rows if "bin" not in self.at else ():
-            lower, upper = (
-                about[end].replace(".", "") if about[end] == "." else about[end] for end in ("lower", "upper")
-            )
-            about["bin"] = f"{lower or '-inf'} to {upper or 'inf'}"
+        if "bin" not in self.at:
+            for _, _, about in rows:
+                lower, upper = ("" if about[end] == "." else about[end] for end in ("lower", "upper"))
+                about["bin"] = f"{lower or '-inf'} to {upper or 'inf'}"
         decimal = self._decimal([about["bin"] for _, _, about in rows])
         entries: dict[tuple[object, ...], Entry] = {}
         seen: dict[tuple[object, ...], int] = defaultdict(int)
@@ -195,11 +171,14 @@ class Sheet:
             seen[*whose, key(about["bin"])] += 1  # a bin that comes again starts another submission
             which = (*whose, seen[*whose, key(about["bin"])])
             if which not in entries:
-                summary = "it is a summary row" if not about["respondent"] and key(about["bin"]) in SUMMARY else None
+                summary = (
+                    say("it is a summary row") if not about["respondent"] and key(about["bin"]) in SUMMARY else None
+                )
                 entries[which] = Entry(place, dict(about), decimal, left_out=self._left_out(about) or summary)
             entry = entries[which]
             for role in ("units", "estimand", "threshold", "total"):
-                value, earlier = about.get(role), entry.about.get(role)
+                value = about.get(role)
+                earlier = entry.about.get(role)
                 if value and earlier and key(value) != key(earlier):
                     raise InputError(
                         f"{place}: {about['respondent']} has the {role} '{value}' here and '{earlier}' above, on one "
@@ -228,31 +207,36 @@ class Sheet:
 
     def _numbered_columns(self) -> Grids:
         """Columns such as exports_1, exports_2: labelled by a second header record, or by a declared grid."""
-        declared = {_plain_heading(field_name(grid.outcome)): grid for grid in self.hints.grids.values()}
+        declared = {plain_heading(field_name(grid.outcome)): grid for grid in self.hints.grids.values()}
         stems: dict[str, list[tuple[int, int]]] = defaultdict(list)
         for j, heading in enumerate(self.header):
-            found = re.fullmatch(r"(?:[A-Za-z_]\w*[-/])*([A-Za-z_][\w. ]*?)[_ ]?(\d+)", heading)
-            if found and j not in self.at.values() and not read_label(heading, "."):
-                stems[found[1].replace(" ", "_")].append((int(found[2]), j))
-        headings = [_plain_heading(text) for text in self.header]
-        grids, undefined = {}, []
+            match = re.fullmatch(r"(?:[A-Za-z_]\w*[-/])*([A-Za-z_][\w. ]*?)[_ ]?(\d+)", heading)
+            if match and j not in self.at.values() and not read_label(heading, "."):
+                stems[match[1].replace(" ", "_")].append((int(match[2]), j))
+        plain_headings = [plain_heading(text) for text in self.header]
+        grids = {}
+        undefined = []
         for stem, numbered in stems.items():
-            grid = declared.get(_plain_heading(stem))
+            grid = declared.get(plain_heading(stem))
             columns = [j for _, j in numbered]
             labels = [_label_in(self.questions[j]) for j in columns]
             if sum(bool(read_label(text, ".")) for text in labels) < max(2, len(labels) / 2):
                 if grid is None:
-                    undefined += [stem] * (len(numbered) > 1)
+                    if len(numbered) > 1:
+                        undefined.append(stem)
                     continue
                 if sorted(k for k, _ in numbered) != list(range(1, len(grid.bins) + 1)):
                     raise InputError(
                         f"{self.name} has {len(numbered)} columns for '{grid.outcome}', but its grid has "
                         f"{len(grid.bins)} bins, numbered from 1. Use the grid that the form was made from."
                     )
-                columns, labels = [j for _, j in sorted(numbered)], [str(b) for b in grid.bins]
-            extras = {role: _plain_heading(f"{stem}_{role}") for role in ("threshold", "total")}
-            own = {role: headings.index(name) for role, name in extras.items() if name in headings}
-            grids[grid.outcome if grid else stem] = columns, labels, own
+                columns = [j for _, j in sorted(numbered)]
+                labels = [str(b) for b in grid.bins]
+            extras = {role: plain_heading(f"{stem}_{role}") for role in ("threshold", "total")}
+            extra_columns = {
+                role: plain_headings.index(name) for role, name in extras.items() if name in plain_headings
+            }
+            grids[grid.outcome if grid else stem] = columns, labels, extra_columns
         if len(grids) == 1 and ("outcome" in self.at or self.hints.outcome):
             return {"": next(iter(grids.values()))}
         if undefined and not grids and not any(read_label(text, ".") for text in self.header):
@@ -282,7 +266,8 @@ class Sheet:
                 if re.search(r"\d", self.header[j]) or (len(with_it) == 1 < len(set(totals) - {0})):
                     columns.append(j)
                     continue
-            self.ignored += [self.header[j]] * bool(self.header[j])
+            if self.header[j]:
+                self.ignored.append(self.header[j])
         return {"": (columns, [self.header[j] for j in columns], {})}
 
 
@@ -291,30 +276,3 @@ def _label_in(question: str) -> str:
     pieces = re.split(r"( [-–—] |(?<=[^\d\s-])-|: )", " ".join(question.split()))
     endings = ["".join(pieces[i:]) for i in range(0, len(pieces), 2)]
     return next((text for text in endings if read_label(text, ".")), endings[-1])
-
-
-def _from_binary(path: Path) -> tuple[Cells, list[str]]:
-    """A Stata file as text. Value labels name groups and bins; variable labels may name a wide file's bins."""
-    frame = read_table(path, Request())
-    remarks = remarks_on(frame)
-    named = {name for role in ("group", "outcome", "units", "bin") for name in HEADINGS[role]}
-    labels: dict[str, Mapping[Any, str]] = {
-        name: labels_of(column) or remarks.text_labels.get(name, {})
-        for name, column in frame.items()
-        if _plain_heading(str(name)) in named
-    }
-
-    def text(name: str, value: object) -> str:
-        if pd.isna(value):
-            return ""
-        value = labels.get(name, {}).get(value, value)
-        if not isinstance(value, float):
-            return str(value).strip()
-        return str(int(value)) if value.is_integer() else f"{value:.12g}"
-
-    header = [str(name) for name in frame.columns]
-    rows = [
-        [text(name, value) for name, value in zip(header, row, strict=True)] for row in frame.itertuples(index=False)
-    ]
-    questions = [remarks.variable_labels.get(name, "") for name in header]
-    return Cells(path, [header, *rows], list(range(len(rows) + 1))), questions

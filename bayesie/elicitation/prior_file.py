@@ -3,10 +3,10 @@
 import datetime
 import hashlib
 import json
+from collections.abc import Sequence
 from importlib.metadata import version
-from os import PathLike
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field, FiniteFloat
@@ -15,10 +15,11 @@ from bayesie.data.staging import write_text
 from bayesie.data.stored import read_stored
 from bayesie.data.text import read_text
 from bayesie.effect.components import Parts
-from bayesie.effect.exhibits import Stored
+from bayesie.effect.messages import Words
+from bayesie.effect.stored import Stored
 from bayesie.effect.units import Estimand
+from bayesie.elicitation.elicited import ElicitedPrior
 from bayesie.elicitation.histogram import Answer
-from bayesie.elicitation.priors import ElicitedPrior, Priors
 from bayesie.errors import InputError
 
 
@@ -38,6 +39,7 @@ class StoredPrior(Stored):
     gap: float
     components: list[Component] = Field(min_length=1)
     answers: list[Answer] = Field(min_length=1)
+    arms: tuple[str, ...] = ()
     wide_tail: bool = False  # whether one of the components is the automatic fit's
     reference_mean: FiniteFloat | None = Field(default=None, gt=0)
     reference_sd: FiniteFloat | None = Field(default=None, gt=0)
@@ -51,7 +53,15 @@ class PriorFile(Stored):
     fingerprint: str | None = None
     beans_sha256: list[str]
     notes: list[str]
+    note_messages: list[Words] = []  # the notes again, as they can be translated
     priors: list[StoredPrior]
+
+
+class PriorContents(NamedTuple):
+    priors: Sequence[ElicitedPrior]
+    notes: Sequence[str]
+    sources: Sequence[str]
+    locked: tuple[str, str] | None = None
 
 
 def _fingerprint(content: dict[str, object]) -> str:
@@ -71,20 +81,21 @@ def require_replaceable(path: Path) -> None:
         raise InputError(f"{path} is not a prior file that bayesie wrote, and was left alone. Choose another name.")
 
 
-def write_priors(priors: Priors, path: str | PathLike[str], lock: bool) -> None:
-    path = Path(path)
+def write_prior_file(path: Path, contents: PriorContents, lock: bool) -> None:
     require_replaceable(path)
     content = json.loads(
         PriorFile(
             kind="locked priors" if lock else "priors",
             bayesie=version("bayesie"),
             locked_on=datetime.datetime.now(datetime.UTC).strftime("%Y-%m-%d %H:%M UTC") if lock else None,
-            beans_sha256=list(priors.sources),
-            notes=list(priors.notes),
+            beans_sha256=list(contents.sources),
+            notes=list(contents.notes),
+            note_messages=list(contents.notes),
             priors=[
                 StoredPrior(
-                    outcome=outcome,
-                    group=group,
+                    outcome=str(prior.outcome),
+                    group=str(prior.group),
+                    arms=prior.arms,
                     units=prior.units,
                     estimand=prior.estimand,
                     family=prior.family,
@@ -95,7 +106,7 @@ def write_priors(priors: Priors, path: str | PathLike[str], lock: bool) -> None:
                     reference_mean=prior.reference_mean,
                     reference_sd=prior.reference_sd,
                 )
-                for (outcome, group), prior in priors.items()
+                for prior in contents.priors
             ],
         ).model_dump_json()
     )
@@ -103,9 +114,7 @@ def write_priors(priors: Priors, path: str | PathLike[str], lock: bool) -> None:
     write_text(path, json.dumps(content, indent=1, ensure_ascii=False) + "\n")
 
 
-def read_priors(path: str | PathLike[str]) -> Priors:
-    """Open a prior file. The stored parameters are used as they are: nothing is refitted."""
-    path = Path(path)
+def read_prior_file(path: Path) -> PriorContents:
     stored = read_stored(path, PriorFile, "prior file")
     locked = None
     if stored.kind == "locked priors" or stored.locked_on or stored.fingerprint:
@@ -125,4 +134,5 @@ def read_priors(path: str | PathLike[str]) -> Priors:
             )
         about = prior.model_dump(exclude={"components", "answers"})
         priors.append(ElicitedPrior(parts, answers=tuple(prior.answers), **about))
-    return Priors(priors, stored.notes, stored.beans_sha256, locked)
+    notes = stored.note_messages if stored.note_messages == stored.notes else stored.notes
+    return PriorContents(priors, notes, stored.beans_sha256, locked)

@@ -2,72 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
-from functools import cached_property
 from os import PathLike
-from typing import Any
+from pathlib import Path
 
 from bayesie.data.cells import entry_for, key
 from bayesie.effect.distribution import Printed
-from bayesie.effect.priors import Curve, Prior
 from bayesie.effect.wording import number, span
 from bayesie.elicitation.beans import Beans
-from bayesie.elicitation.fitting import FAMILIES, fit
-from bayesie.elicitation.histogram import Answer, Histogram, pool
+from bayesie.elicitation.elicited import ElicitedPrior, fitted_prior, read_family
+from bayesie.elicitation.prior_file import PriorContents, read_prior_file, write_prior_file
 from bayesie.elicitation.responses import Response
-from bayesie.errors import InputError, one_of, suggestion
+from bayesie.errors import InputError, suggestion
 
 Reference = float | Mapping[str, float | None] | None
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class ElicitedPrior(Curve):
-    """A curve fitted to pooled beans, in the units of the grid. It keeps the answers, without names."""
-
-    family: str
-    gap: float
-    answers: tuple[Answer, ...]
-    wide_tail: bool = False  # as the automatic fit has
-
-    @property
-    def elicited(self) -> bool:
-        return True
-
-    @cached_property
-    def histogram(self) -> Histogram:
-        return pool(self.answers)
-
-    @property
-    def description(self) -> str:
-        points = len(self.histogram.points)
-        components = len(self.parts.weight) - points - int(self.wide_tail)
-        name = f"mixture of {components}" if self.family == "mixture" else self.family.replace("_", "-")
-        additions = {"a spike": points, "a wide tail": self.wide_tail}
-        added = " and ".join(words for words, present in additions.items() if present)
-        return f"{name} with {added}" if added else name
-
-    def refit(self, family: str = "auto", answers: Sequence[Answer] | None = None) -> "ElicitedPrior":
-        """The prior under another family, or from other answers."""
-        return _fitted(self.answers if answers is None else answers, family, family == "auto", self._about())
-
-    def with_answers(self, answers: Sequence[Answer]) -> "ElicitedPrior":
-        """The same kind of curve, fitted to other answers."""
-        return _fitted(answers, self.family, self.wide_tail, self._about())
-
-    def _about(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(Prior)}
-
-
-def _fitted(answers: Sequence[Answer], family: str, wide_tail: bool, about: Mapping[str, Any]) -> ElicitedPrior:
-    try:
-        histogram = pool(answers)
-        fitted = fit(histogram, family, wide_tail)
-    except InputError as error:
-        raise InputError(f"For '{about['outcome']}' in the group '{about['group']}', {error}") from None
-    has_tail = wide_tail and len(fitted.parts.weight) > len(histogram.points)
-    return ElicitedPrior(
-        fitted.parts, family=fitted.family, gap=fitted.gap, answers=tuple(answers), wide_tail=has_tail, **about
-    )
 
 
 class Priors(Printed, Mapping[tuple[str, str], ElicitedPrior]):
@@ -85,7 +32,9 @@ class Priors(Printed, Mapping[tuple[str, str], ElicitedPrior]):
         locked: tuple[str, str] | None = None,
     ) -> None:
         self._priors = {(str(prior.outcome), str(prior.group)): prior for prior in priors}
-        self.notes, self.sources, self.locked = tuple(notes), tuple(sources), locked
+        self.notes = tuple(notes)
+        self.sources = tuple(sources)
+        self.locked = locked
 
     def __getitem__(self, which: tuple[str, str]) -> ElicitedPrior:
         if not isinstance(which, tuple) or len(which) != 2:
@@ -114,9 +63,11 @@ class Priors(Printed, Mapping[tuple[str, str], ElicitedPrior]):
 
     def save(self, path: str | PathLike[str], *, lock: bool = False) -> None:
         """Write a prior file, which `read_priors` opens. A locked one is dated, and refused if edited."""
-        from bayesie.elicitation.prior_file import write_priors
+        write_prior_file(Path(path), PriorContents(list(self.values()), self.notes, self.sources), lock)
 
-        write_priors(self, path, lock)
+    def about(self, *, arms: str | Sequence[object]) -> "Priors":
+        """The same priors, about only these `arms` of a trial."""
+        return Priors([prior.about(arms=arms) for prior in self.values()], self.notes, self.sources, self.locked)
 
     def __repr__(self) -> str:
         return "\n".join(
@@ -130,6 +81,11 @@ class _NoSuchPrior(InputError, KeyError):
     __str__ = InputError.__str__
 
 
+def read_priors(path: str | PathLike[str]) -> Priors:
+    """Open a prior file. The stored parameters are used as they are: nothing is refitted."""
+    return Priors(*read_prior_file(Path(path)))
+
+
 def fit_priors(
     beans: Beans, family: str = "auto", *, reference_mean: Reference = None, reference_sd: Reference = None
 ) -> Priors:
@@ -140,7 +96,7 @@ def fit_priors(
     """
     if not isinstance(beans, Beans):
         raise InputError("fit_priors takes what read_beans returns: bi.fit_priors(bi.read_beans(path)).")
-    family = one_of("family", str(family).replace("-", "_"), ("auto", *FAMILIES))
+    family = read_family(family)
     groups: dict[tuple[str, str], list[Response]] = defaultdict(list)
     for response in beans.responses:
         groups[response.outcome, response.group].append(response)
@@ -164,5 +120,5 @@ def fit_priors(
             "reference_mean": entry_for(reference_mean, outcome),
             "reference_sd": entry_for(reference_sd, outcome),
         }
-        priors.append(_fitted([r.answer for r in responses], family, family == "auto", about))
+        priors.append(fitted_prior([r.answer for r in responses], family, family == "auto", about))
     return Priors(priors, [note.public for note in beans.notes], beans.sources)

@@ -12,8 +12,8 @@ import pandas as pd
 from bayesie.data.cells import key
 from bayesie.data.numbers import BLANKS, typed_number
 from bayesie.data.sentinels import NEGATIVE_CODES
+from bayesie.effect.messages import say, say_counted, term
 from bayesie.effect.units import Estimand, read_amount, read_units
-from bayesie.effect.wording import count
 from bayesie.elicitation.grids import MAX_BINS, Grid
 from bayesie.elicitation.histogram import Answer
 from bayesie.elicitation.labels import Bin, Label, edges, looks_like_a_date, read_label
@@ -21,7 +21,7 @@ from bayesie.elicitation.layouts import Entry, Hints
 from bayesie.errors import InputError, listed, one_of
 
 SLIP = 0.1  # of a declared total
-ONE_GROUP = "experts"
+ONE_GROUP = term("experts")
 
 
 class Response(NamedTuple):
@@ -41,7 +41,10 @@ class Note(NamedTuple):
     who: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        return self.public + (f" Who: {', '.join(self.who[:50])}{' …' * (len(self.who) > 50)}." if self.who else "")
+        if not self.who:
+            return self.public
+        more = " …" if len(self.who) > 50 else ""
+        return f"{self.public} Who: {', '.join(self.who[:50])}{more}."
 
 
 class _Counted(NamedTuple):
@@ -66,19 +69,34 @@ class Reader:
     def __init__(
         self, hints: Hints, units: str | None, estimand: str | None, total: float | None, missing: Sequence[float | str]
     ) -> None:
-        self.hints, self.units, self.estimand, self.total = hints, units, estimand, total
+        self.hints = hints
+        self.units = units
+        self.estimand = estimand
+        self.total = total
         self.blanks = BLANKS | {"-", "–"} | {key(f"{code:g}" if isinstance(code, float) else code) for code in missing}
         self._notes: dict[str, list[str]] = defaultdict(list)
         self._spelling = {("outcome", name): grid.outcome for name, grid in hints.grids.items()}
-        self._label, self._edges, self._units = cache(read_label), cache(edges), cache(read_units)
+        self._label = cache(read_label)
+        self._edges = cache(edges)
+        self._units = cache(read_units)
 
     def note(self, text: str, who: str | None = None) -> None:
+        """With `who`, the text is about one answer, and is said once for all the answers that it fits."""
         self._notes[text] += [who] if who else []
 
     def notes(self) -> tuple[Note, ...]:
-        return tuple(
-            Note(text.replace("{n}", count(len(who), "answer"), 1), tuple(who)) for text, who in self._notes.items()
-        )
+        notes = []
+        for text, who in self._notes.items():
+            if who:
+                text = say_counted("{n:,} answer {fate}", "{n:,} answers {fate}", len(who), fate=text)
+            notes.append(Note(text, tuple(who)))
+        return tuple(notes)
+
+    def _leave_out(self, outcome: str | None, reason: str, who: str) -> None:
+        if outcome:
+            self.note(say("on '{outcome}' left out: {reason}.", outcome=outcome, reason=reason), who)
+        else:
+            self.note(say("left out: {reason}.", reason=reason), who)
 
     def responses(self, entries: Iterable[Entry]) -> list[Response]:
         by_outcome: dict[str, dict[tuple[str, str], list[_Counted]]] = defaultdict(lambda: defaultdict(list))
@@ -106,19 +124,16 @@ class Reader:
         name = about.get("outcome") or self.hints.outcome
         if not name and len(self.hints.grids) == 1 and not entry.left_out:
             name = next(iter(self.hints.grids.values())).outcome
-        where = f" on '{name}'" if name else ""
         if entry.left_out:
-            self.note(f"{{n}}{where} left out: {entry.left_out}.", about["respondent"] or entry.place)
+            self._leave_out(name, entry.left_out, about["respondent"] or entry.place)
             return None
         counts = [self._beans(text, label, about) for text, label in zip(entry.counts, entry.labels, strict=True)]
         if all(beans == 0 or beans in NEGATIVE_CODES for beans in counts):
             if about["respondent"]:
-                self.note(
-                    f"{{n}}{where} left out: the grid is blank, so the respondent did not answer.", about["respondent"]
-                )
+                self._leave_out(name, say("the grid is blank, so the respondent did not answer"), about["respondent"])
             return None
         if "group" not in about:
-            self.note(f"There is no group column, so everyone is in one group, '{ONE_GROUP}'.")
+            self.note(say("There is no group column, so everyone is in one group, '{group}'.", group=say(ONE_GROUP)))
         for role, value in (
             ("respondent", about["respondent"]),
             ("outcome", name),
@@ -168,19 +183,23 @@ class Reader:
         first, *later = submissions
         if not later:
             return first
-        differing = [one for one in later if not one.placed <= first.placed]
+        differing = [submission for submission in later if not submission.placed <= first.placed]
         if not differing:
-            self.note(f"{{n}} on '{outcome}' came more than once, and counted once.", first.who)
+            self.note(say("on '{outcome}' came more than once, and counted once.", outcome=outcome), first.who)
             return first
-        times = [_time(one.entry.about.get("time", "")) for one in submissions]
+        times = [_time(submission.entry.about.get("time", "")) for submission in submissions]
         known = [time for time in times if time is not None]
-        latest = [one for one, time in zip(submissions, times, strict=True) if known and time == max(known)]
-        if len(known) < len(times) or any(one.placed != latest[0].placed for one in latest):
+        latest = [
+            submission for submission, time in zip(submissions, times, strict=True) if known and time == max(known)
+        ]
+        if len(known) < len(times) or any(submission.placed != latest[0].placed for submission in latest):
             raise InputError(
                 f"{differing[0].entry.place}: {first.who} answered '{outcome}' twice, differently (also at "
                 f"{first.entry.place}). Delete the answer that should not count or, for two people, use two names."
             )
-        self.note(f"{{n}} on '{outcome}' replaced an earlier submission by the same respondent.", first.who)
+        self.note(
+            say("on '{outcome}' replaced an earlier submission by the same respondent.", outcome=outcome), first.who
+        )
         return latest[0]
 
     def _bins(self, answers: list[_Counted], outcome: str) -> list[dict[Bin, float]]:
@@ -196,7 +215,8 @@ class Reader:
             common = as_written
         commonest, times = Counter(counted.total for counted in answers).most_common(1)[0]
         usual = self.total or (grid and grid.beans) or (commonest if times > 1 else None)
-        result, inferred = [], {}
+        result = []
+        inferred = {}
         for counted in answers:
             labels = tuple(counted.beans)
             try:
@@ -207,15 +227,26 @@ class Reader:
                     raise InputError(
                         f"{counted.entry.place}: in {counted.who}'s grid for '{outcome}', {error}"
                     ) from None
-                self.note(f"{{n}} on '{outcome}' skipped bins of the grid, which were taken as empty.", counted.who)
+                self.note(
+                    say("on '{outcome}' skipped bins of the grid, which were taken as empty.", outcome=outcome),
+                    counted.who,
+                )
             if common:
                 bins = [common[label.lower, label.upper] for label in labels]
-            if any(one != as_written[label.lower, label.upper] for one, label in zip(bins, labels, strict=True)):
-                inferred[tuple(sorted({edge for one in bins for edge in one if math.isfinite(edge)}))] = True
+            if any(
+                interval != as_written[label.lower, label.upper] for interval, label in zip(bins, labels, strict=True)
+            ):
+                inferred[tuple(sorted({edge for interval in bins for edge in interval if math.isfinite(edge)}))] = True
             result.append(dict(zip(bins, counted.beans.values(), strict=True)))
-        for found in list(inferred)[:5]:
-            shown = ", ".join(f"{edge:.12g}" for edge in found)
-            self.note(f"The labels for '{outcome}' are rounded, so these edges were inferred: {shown}.")
+        for inferred_edges in list(inferred)[:5]:
+            shown = ", ".join(f"{edge:.12g}" for edge in inferred_edges)
+            self.note(
+                say(
+                    "The labels for '{outcome}' are rounded, so these edges were inferred: {edges}.",
+                    outcome=outcome,
+                    edges=shown,
+                )
+            )
         return result
 
     def _response(self, counted: _Counted, bins: dict[Bin, float]) -> Response:
@@ -233,9 +264,9 @@ class Reader:
             threshold = None if threshold in NEGATIVE_CODES else threshold
         ordered = sorted(bins)
         answer = Answer(
-            lower=tuple(one.lower for one in ordered),
-            upper=tuple(one.upper for one in ordered),
-            beans=tuple(bins[one] for one in ordered),
+            lower=tuple(interval.lower for interval in ordered),
+            upper=tuple(interval.upper for interval in ordered),
+            beans=tuple(bins[interval] for interval in ordered),
             threshold=threshold,
         )
         named = about.get("estimand") or self.estimand
@@ -244,9 +275,9 @@ class Reader:
 
     def _check_total(self, counted: _Counted, grid: Grid | None) -> None:
         outcome = counted.entry.about["outcome"]
-        own = typed_number(counted.entry.about.get("total", "").rstrip("% "))
-        in_percent = not self.total and (own == 100 or (own == 1 and max(counted.beans.values()) < 1))
-        for declared in {own, None if in_percent else self.total or (grid.beans if grid else None)}:
+        stated_total = typed_number(counted.entry.about.get("total", "").rstrip("% "))
+        in_percent = not self.total and (stated_total == 100 or (stated_total == 1 and max(counted.beans.values()) < 1))
+        for declared in {stated_total, None if in_percent else self.total or (grid.beans if grid else None)}:
             if not declared or math.isclose(counted.total, declared):
                 continue
             if abs(counted.total - declared) > SLIP * declared * (1 + 1e-9):
@@ -255,7 +286,11 @@ class Reader:
                     f"{declared:g}. Correct the counts, or delete the answer to leave it out."
                 )
             self.note(
-                f"{{n}} on '{outcome}' missed the total of {declared:g} slightly, and counted as shares.",
+                say(
+                    "on '{outcome}' missed the total of {total:g} slightly, and counted as shares.",
+                    outcome=outcome,
+                    total=declared,
+                ),
                 f"{counted.who} ({counted.total:g})",
             )
 
@@ -272,11 +307,11 @@ class Reader:
         if not stated and self.units is None:
             if "%" in written:
                 read_units("%")
-            if found := re.search(
+            if mention := re.search(
                 r"percent\w*( points)?|standard deviation|porcentual|por ciento", key(about.get("question", ""))
             ):
                 raise InputError(
-                    f"the question speaks of '{found[0]}', but no units are given. Set units: pp, percent or sd."
+                    f"the question speaks of '{mention[0]}', but no units are given. Set units: pp, percent or sd."
                 )
         return next(iter(stated.values()), "")
 

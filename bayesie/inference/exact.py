@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.polynomial import legendre
@@ -30,12 +31,15 @@ class Density(Distribution):
     """
 
     def __init__(self, log_density: Callable[[Floats], Floats], breaks: Floats, tail_df: float = math.inf) -> None:
-        self._log_density, self._tail_df = log_density, tail_df
-        left, width = breaks[:-1], np.diff(breaks)
+        self._log_density = log_density
+        self._tail_df = tail_df
+        left = breaks[:-1]
+        width = np.diff(breaks)
         logs = log_density(left[:, None] + width[:, None] * (NODES + 1) / 2)
         for _ in range(60):
             top = logs.max(axis=1)
-            rise, mass = top - logs.min(axis=1), top + np.log(width)
+            rise = top - logs.min(axis=1)
+            mass = top + np.log(width)
             split = (rise > STEEP) & (mass + np.minimum(rise, 1e300) / 4 > mass.max() - NEGLIGIBLE)
             split &= width > 1e-13 * np.abs(left)
             if not split.any():
@@ -43,12 +47,15 @@ class Density(Distribution):
             new_left = (left[split, None] + width[split, None] * np.arange(4) / 4).ravel()
             new_width = np.repeat(width[split] / 4, 4)
             new_logs = log_density(new_left[:, None] + new_width[:, None] * (NODES + 1) / 2)
-            left, width = np.append(left[~split], new_left), np.append(width[~split], new_width)
+            left = np.append(left[~split], new_left)
+            width = np.append(width[~split], new_width)
             logs = np.vstack([logs[~split], new_logs])
         mass = logs.max(axis=1) + np.log(width)
         order = np.argsort(left)
         order = order[mass[order] > mass.max() - 2 * NEGLIGIBLE]
-        self._left, self._width, logs = left[order], width[order], logs[order]
+        self._left = left[order]
+        self._width = width[order]
+        logs = logs[order]
         heights = np.exp(logs - logs.max()) * self._width[:, None] / 2
         total = float((heights @ WEIGHTS).sum())
         self.log_total = float(logs.max()) + math.log(total)
@@ -59,8 +66,8 @@ class Density(Distribution):
 
     def nodes(self, breaks: ArrayLike = ()) -> tuple[Floats, Floats]:
         """Points and masses, with panels also split at `breaks`."""
-        own = np.append(self._left, self._left[-1] + self._width[-1])
-        finer = Density(self._log_density, np.union1d(own, np.clip(breaks, own[0], own[-1])))
+        edges = np.append(self._left, self._left[-1] + self._width[-1])
+        finer = Density(self._log_density, np.union1d(edges, np.clip(breaks, edges[0], edges[-1])))
         return finer.points, finer.masses
 
     def mean(self) -> float:
@@ -85,7 +92,8 @@ class Density(Distribution):
 
     def _quantile(self, p: Floats) -> Floats:
         panel = np.clip(np.searchsorted(self._cumulative, p) - 1, 0, len(self._left) - 1)
-        polynomials, wanted = self._polynomials[panel], p - self._cumulative[panel]
+        polynomials = self._polynomials[panel]
+        wanted = p - self._cumulative[panel]
         t = np.zeros(len(p))
         for _ in range(12):  # Newton's method, safe because the density is gentle across a panel
             slope = np.maximum((polynomials * t[:, None] ** _POWERS).sum(axis=1), 1e-300)
@@ -108,7 +116,11 @@ def multiply(likelihood: Likelihood, prior: Prior) -> Density:
             )
         return Density(likelihood, np.unique(np.clip(breaks, *likelihood.support)), likelihood.tail_df)
     marks = np.union1d(breaks, _marks(prior))
-    return Density(lambda effect: likelihood(effect) + prior.logpdf(effect), marks)
+    return Density(partial(_log_product, likelihood, prior), marks)
+
+
+def _log_product(likelihood: Likelihood, prior: Prior, effect: Floats) -> Floats:
+    return np.asarray(likelihood(effect) + prior.logpdf(effect))
 
 
 def tabulate(prior: Prior) -> Density:

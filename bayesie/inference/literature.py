@@ -9,18 +9,26 @@ from numpy.typing import ArrayLike
 
 from bayesie.effect.arrays import Floats
 from bayesie.effect.components import Parts
-from bayesie.effect.exhibits import Interval, Intervals, Mark
-from bayesie.effect.likelihood import critical
+from bayesie.effect.messages import Words, say, term
 from bayesie.effect.priors import Curve, Prior
-from bayesie.effect.units import Estimand, axis_label
+from bayesie.effect.stored import Result
+from bayesie.effect.summary import Summary
+from bayesie.effect.units import Estimand
 from bayesie.errors import InputError, one_of
 from bayesie.inference.posterior import Diagnostics
 from bayesie.inference.stan.sampler import sample
 from bayesie.inference.update import ENGINES
 
-GROUP = "literature"
+GROUP = term("literature")
 MAX_STUDIES = 5000
 COMPONENTS = 64
+
+
+class EarlierStudies(Result):
+    units: str
+    studies: list[tuple[Words, float, float]]  # name, estimate and standard error
+    pooled: Summary
+    prior: Summary
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -33,21 +41,10 @@ class LiteraturePrior(Curve):
     studies: tuple[tuple[str, float, float], ...]
     diagnostics: Diagnostics | None = None
 
-    def forest(self) -> Intervals:
-        half = critical(math.inf)
-        rows = [
-            Interval(label=name, estimate=estimate, lower=estimate - half * se, upper=estimate + half * se, colour=-1)
-            for name, estimate, se in self.studies
-        ]
-        for label, curve in (("Average of the studies", self.pooled), ("A new study (the prior)", self)):
-            lower, upper = curve.interval()
-            rows.append(Interval(label=label, estimate=curve.mean(), lower=lower, upper=upper, hollow=curve is self))
-        return Intervals(
-            title="Earlier studies",
-            caption="95% intervals. The prior is for a new study, so it counts how much true effects differ.",
-            x_label=axis_label(self.units),
-            rows=rows[-62:],
-            marks=[Mark(at=0)],
+    def forest(self) -> EarlierStudies:
+        """The studies, their average and this prior, for `bi.draw`."""
+        return EarlierStudies(
+            units=self.units, studies=list(self.studies), pooled=Summary.of(self.pooled), prior=Summary.of(self)
         )
 
 
@@ -79,17 +76,20 @@ def literature_prior(
         run = sample("literature", data, watch=["new_study", "between_sd"], seed=seed)
         draws = scale * np.sort(run.draws["between_sd"], axis=None)
         sds = np.array([math.sqrt(np.mean(part**2)) for part in np.array_split(draws, 200)])
-        weights, diagnostics = np.full(len(sds), 1 / len(sds)), run.rescaled(scale)
+        weights = np.full(len(sds), 1 / len(sds))
+        diagnostics = run.rescaled(scale)
     else:
         sds, weights = _grid(y, se, scale)
     centres, variances, _ = _given(sds, y, se)
     flat = np.zeros(len(sds))
+    given = [""] * len(y) if names is None else [str(name) for name in names]
+    labels = [name or say("Study {number}", number=number) for number, name in enumerate(given, 1)]
     return LiteraturePrior(
         Parts(weights, centres, np.sqrt(variances + sds**2), flat),
         pooled=Curve(Parts(weights, centres, np.sqrt(variances), flat), units=units),
         between_sd=float(weights @ sds),
         between_sd_scale=scale,
-        studies=tuple(zip(names or [f"Study {j + 1}" for j in range(len(y))], y.tolist(), se.tolist(), strict=True)),
+        studies=tuple(zip(labels, y.tolist(), se.tolist(), strict=True)),
         diagnostics=diagnostics,
         units=units,
         outcome=outcome,
@@ -100,7 +100,8 @@ def literature_prior(
 
 def _validated(estimates: ArrayLike, ses: ArrayLike, names: Sequence[str] | None) -> tuple[Floats, Floats]:
     try:
-        y, se = np.asarray(estimates, dtype=float).ravel(), np.asarray(ses, dtype=float).ravel()
+        y = np.asarray(estimates, dtype=float).ravel()
+        se = np.asarray(ses, dtype=float).ravel()
     except (TypeError, ValueError):
         raise InputError("The estimates and standard errors must be plain numbers, in one unit.") from None
     if len(y) != len(se) or (names is not None and len(names) != len(y)):
@@ -109,9 +110,11 @@ def _validated(estimates: ArrayLike, ses: ArrayLike, names: Sequence[str] | None
         )
     if not 2 <= len(y) <= MAX_STUDIES:
         raise InputError(f"A meta-analysis needs from 2 to {MAX_STUDIES:,} studies, to learn how much they differ.")
-    for j in map(int, np.flatnonzero(~(np.isfinite(y) & np.isfinite(se) & (se > 0)))):
+    unusable = ~(np.isfinite(y) & np.isfinite(se) & (se > 0))
+    if unusable.any():
+        j = int(unusable.argmax())
         raise InputError(
-            f"{names[j] if names else f'Study {j + 1}'} has the estimate {y[j]:g} and the standard error {se[j]:g}. "
+            f"{(names and names[j]) or f'Study {j + 1}'} has the estimate {y[j]:g} and the standard error {se[j]:g}. "
             "Both must be numbers, and the standard error above zero."
         )
     return y, se
@@ -138,13 +141,15 @@ def _given(sds: Floats, y: Floats, se: Floats) -> tuple[Floats, Floats, Floats]:
 def _grid(y: Floats, se: Floats, scale: float) -> tuple[Floats, Floats]:
     """The midpoint rule in asinh(SD), over the range that a first, wider pass finds to hold the posterior."""
     unit = min(se.min(), scale) / 2
-    low, high = 0.0, math.asinh(max(10 * scale, np.ptp(y)) / unit)
+    low = 0.0
+    high = math.asinh(max(10 * scale, np.ptp(y)) / unit)
     for points in (1000, COMPONENTS):
         step = (high - low) / points
         u = low + step * (np.arange(points) + 0.5)
         sds = unit * np.sinh(u)
         logs = _given(sds, y, se)[2] - (sds / scale) ** 2 / 2 + np.log(np.cosh(u))
         held = u[logs > logs.max() - 20]
-        low, high = held[0] - step / 2, held[-1] + step / 2
+        low = held[0] - step / 2
+        high = held[-1] + step / 2
     weights = np.exp(np.maximum(logs - logs.max(), -100))
     return sds, weights / weights.sum()

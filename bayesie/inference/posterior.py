@@ -1,20 +1,24 @@
 """Beliefs about an effect after the data."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bayesie.effect.arrays import Floats
+from bayesie.effect.checks import Check
 from bayesie.effect.distribution import Distribution
 from bayesie.effect.evidence import Evidence
-from bayesie.effect.exhibits import Check, Stored
-from bayesie.effect.priors import Prior
+from bayesie.effect.messages import say
+from bayesie.effect.priors import Flat, Prior
+from bayesie.effect.stored import Stored
 from bayesie.effect.wording import number, span
+from bayesie.inference.datasets import dataset, in_groups, observed_data
 from bayesie.inference.exact import Density
+
+EXACT_DRAWS = (4, 1000)  # chains, and draws in each
 
 
 class Diagnostics(Stored):
@@ -32,9 +36,10 @@ class Diagnostics(Stored):
         return self.rhat < 1.01 and min(self.ess_bulk, self.ess_tail) >= 400 and self.divergences == 0
 
     def __str__(self) -> str:
-        return (
-            f"R-hat {self.rhat:.3f}, effective draws {self.ess_bulk:,.0f} (bulk) and {self.ess_tail:,.0f} "
-            f"(tail), {self.divergences} divergences"
+        return say(
+            "R-hat {rhat:.3f}, effective draws {ess_bulk:,.0f} (bulk) and {ess_tail:,.0f} (tail), "
+            "{divergences} divergences",
+            **self.model_dump(include={"rhat", "ess_bulk", "ess_tail", "divergences"}),
         )
 
 
@@ -84,7 +89,6 @@ class Posterior(Distribution):
     samples: Any = None
     sample_stats: Any = None
     checks: tuple[Check, ...] = ()
-    details: Mapping[str, Any] = field(default_factory=dict)
 
     def mean(self) -> float:
         return self.distribution.mean()
@@ -113,14 +117,24 @@ class Posterior(Distribution):
         """Points and masses for expectations of functions that may bend or jump at `breaks`."""
         return self.distribution.nodes(breaks)
 
-    def to_arviz(self, seed: int = 1) -> Any:
-        """Draws as an `xarray.Dataset`, which every ArviZ opens. The exact engine gives independent draws."""
-        import xarray
+    def to_arviz(self, seed: int = 1, *, groups: bool = False) -> Any:
+        """Draws as an `xarray.Dataset`, which every ArviZ opens. The exact engine gives independent draws, by `seed`.
 
-        if self.samples is not None:
-            return self.samples.copy(deep=True)
-        draws = self.quantile(np.random.default_rng(seed).random((4, 1000)))
-        return xarray.Dataset({"effect": (("chain", "draw"), draws)}, {"chain": range(4), "draw": range(1000)})
+        With `groups`, it is ArviZ's own container, with the prior and the observed data too. A flat prior has no draws.
+        """
+        rng = np.random.default_rng(seed)
+        if self.samples is None:
+            posterior = dataset({"effect": self.quantile(rng.random(EXACT_DRAWS))})
+        else:
+            posterior = self.samples.copy(deep=True)
+        if not groups:
+            return posterior
+        contents = {"posterior": posterior, "observed_data": observed_data(self.evidence)}
+        if not isinstance(self.prior, Flat):
+            contents["prior"] = dataset({"effect": self.prior.draw(math.prod(EXACT_DRAWS), rng).reshape(EXACT_DRAWS)})
+        if self.sample_stats is not None:
+            contents["sample_stats"] = self.sample_stats
+        return in_groups(contents)
 
     def __repr__(self) -> str:
         lower, upper = self.interval()
@@ -130,6 +144,6 @@ class Posterior(Distribution):
             f"(SD {number(self.sd())}), 95% interval {span((lower, upper), spread)}",
             f"{self.prior!r}; {self.model} model, {self.engine} engine",
             *([str(self.diagnostics)] if self.diagnostics else []),
-            *(f"  [{check.status}] {check.name}: {check.message}" for check in self.checks),
+            *(f"  {check!r}" for check in self.checks),
         ]
         return "\n".join(lines)

@@ -1,31 +1,51 @@
 """Predictive checks: would the model have produced data like these?"""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from bayesie.data.arms import TREATED
 from bayesie.designs.shared.arms import ArmFit
+from bayesie.designs.shared.trial import TrialEvidence
 from bayesie.effect.arrays import Bools, Floats
-from bayesie.effect.exhibits import Check, Table
+from bayesie.effect.checks import Check, Status
+from bayesie.effect.evidence import model_in_words
+from bayesie.effect.messages import say, term, together
 from bayesie.effect.priors import Flat
-from bayesie.effect.wording import number, span
+from bayesie.effect.stored import Result, Stored
 from bayesie.errors import InputError
 from bayesie.inference.posterior import Posterior
-from bayesie.inference.stan.model_fit import run_model
-from bayesie.inference.stan.outcome_models import OutcomeModel
+from bayesie.inference.stan.model_fit import ModelPosterior, run_model
 from bayesie.inference.stan.sampler import Run
+from bayesie.inference.subgroups import PooledPosterior
 
 REPLICATES = 200
 MAX_ROWS = 5000
+ZEROS = term("share of zeros")
 STATISTICS: dict[str, Callable[[Floats, Bools], float]] = {
-    "Share of zeros": lambda y, treated: float(np.mean(y == 0)),
-    "Upper tail (99th percentile)": lambda y, treated: float(np.quantile(y, 0.99)),
-    "SD among controls": lambda y, treated: float(y[~treated].std()),
-    "SD among the treated": lambda y, treated: float(y[treated].std()),
-    "Treated less control": lambda y, treated: float(y[treated].mean() - y[~treated].mean()),
+    ZEROS: lambda y, treated: float(np.mean(y == 0)),
+    term("upper tail (99th percentile)"): lambda y, treated: float(np.quantile(y, 0.99)),
+    term("SD among controls"): lambda y, treated: float(y[~treated].std()),
+    term("SD among the treated"): lambda y, treated: float(y[treated].std()),
+    term("treated less control"): lambda y, treated: float(y[treated].mean() - y[~treated].mean()),
 }
+
+
+class Feature(Stored):
+    """A statistic of the trial, and its central 95% in simulated ones. A miss below `matters` is only "close"."""
+
+    name: str
+    observed: float
+    from_prior: tuple[float, float] | None = None
+    from_posterior: tuple[float, float]
+    matters: float
+    fit: Literal["fits", "close", "misfits"]
+
+
+class PredictiveFit(Result):
+    features: list[Feature]
+    prior: str | None = None
 
 
 class _Replicates(NamedTuple):
@@ -42,77 +62,81 @@ def predictive_check(posterior: Posterior, seed: int = 1) -> Check:
     points for the share of zeros, and otherwise a tenth of the outcome's SD. Gaussian prior simulations draw the
     effect from its prior and hold the rest at its estimates, whose own priors are flat.
     """
-    if posterior.evidence.trial is None:
+    if not isinstance(posterior.evidence, TrialEvidence):
         raise InputError("Predictive checks need the rows of a trial. Use evidence from bi.itt.")
     rng = np.random.default_rng(seed)
-    found = _from_stan(posterior, rng, seed) if "model" in posterior.details else _gaussian(posterior, rng)
-    rows, misfits = [], []
-    for name, statistic in STATISTICS.items():
-        seen = statistic(found.y, found.treated)
-        before, after = (
-            np.array([statistic(y, found.treated) for y in group]) for group in (found.before, found.after)
-        )
-        low, high = np.quantile(after, [0.005, 0.995])
-        matters = 0.03 if name == "Share of zeros" else 0.1 * float(found.y.std())
-        fits = low <= seen <= high or abs(seen - np.median(after)) < matters
-        misfits += [] if fits else [name.lower().replace("sd", "SD")]
-        ranges = [
-            span(np.quantile(values, [0.025, 0.975]), 3 * matters) if len(values) else "–" for values in (before, after)
-        ]
-        rows.append(
-            [
-                name,
-                number(seen, 3 * matters),
-                *ranges,
-                "fits" if low <= seen <= high else "close" if fits else "misfits",
-            ]
-        )
-    message, gaussian = (
-        "The model reproduces the share of zeros, the upper tail and each arm's spread.",
-        "model" not in posterior.details,
-    )
+    if isinstance(posterior, ModelPosterior):
+        replicates = _from_stan(posterior, rng, seed)
+    else:
+        replicates = _gaussian(posterior, posterior.evidence.trial, rng)
+    features = [_feature(name, replicates) for name in STATISTICS]
+    misfits = [say(feature.name) for feature in features if feature.fit == "misfits"]
+    status: Status = "ok"
+    message = say("The model reproduces the share of zeros, the upper tail and each arm's spread.")
     if misfits:
-        advice = (
-            "The average effect does not depend on these, so long as errors are robust."
-            if gaussian
-            else "Compare the Gaussian model's result."
+        if isinstance(posterior, ModelPosterior):
+            status = "warning"
+            advice = say("Compare the Gaussian model's result.")
+        else:
+            status = "note"
+            advice = say("The average effect does not depend on these, so long as errors are robust.")
+        failure = say(
+            "The {model} model does not reproduce: {features}.",
+            model=model_in_words(posterior.model),
+            features=together(misfits, "; "),
         )
-        message = f"The {posterior.model.replace('_', '-')} model does not reproduce: {'; '.join(misfits)}. {advice}"
-    whose = f" The prior is that of '{posterior.prior.group}'." if posterior.prior.group else ""
-    columns = ["", "Observed", "From the prior", "From the posterior", ""]
+        message = together([failure, advice])
     return Check(
-        name="model fit",
-        status="ok" if not misfits else "note" if gaussian else "warning",
+        name=term("model fit"),
+        status=status,
         message=message,
         values={"misfits": len(misfits)},
-        table=Table(
-            title="Predictive checks",
-            columns=columns,
-            rows=rows,
-            caption="The central 95% of simulated trials. “Close” is outside their 99%, but by too little to "
-            f"matter.{whose}",
-        ),
+        result=PredictiveFit(features=features, prior=posterior.prior.group),
     )
 
 
-def _gaussian(posterior: Posterior, rng: np.random.Generator) -> _Replicates:
-    trial: ArmFit = posterior.evidence.trial
-    sample, fit = trial.sample, trial.fit
+def _feature(name: str, replicates: _Replicates) -> Feature:
+    statistic = STATISTICS[name]
+    observed = statistic(replicates.y, replicates.treated)
+    before = [statistic(y, replicates.treated) for y in replicates.before]
+    after = [statistic(y, replicates.treated) for y in replicates.after]
+    low, high = np.quantile(after, [0.005, 0.995])
+    matters = 0.03 if name == ZEROS else 0.1 * float(replicates.y.std())
+    fit: Literal["fits", "close", "misfits"] = "misfits"
+    if low <= observed <= high:
+        fit = "fits"
+    elif abs(observed - np.median(after)) < matters:
+        fit = "close"
+    return Feature(
+        name=name,
+        observed=observed,
+        from_prior=tuple(np.quantile(before, [0.025, 0.975])) if before else None,
+        from_posterior=tuple(np.quantile(after, [0.025, 0.975])),
+        matters=matters,
+        fit=fit,
+    )
+
+
+def _gaussian(posterior: Posterior, trial: ArmFit, rng: np.random.Generator) -> _Replicates:
+    sample = trial.sample
+    fit = trial.fit
     by_arm = [np.flatnonzero(sample.arm == arm) for arm in range(TREATED + 1)]
-    rows = np.concatenate([rng.permutation(found)[: MAX_ROWS // 2] for found in by_arm])
-    treated, effects = sample.treated[rows], posterior.quantile(rng.random(REPLICATES))
+    rows = np.concatenate([rng.permutation(in_arm)[: MAX_ROWS // 2] for in_arm in by_arm])
+    treated = sample.treated[rows]
+    effects = posterior.quantile(rng.random(REPLICATES))
     variances = (fit.raw_residuals**2).sum() / fit.df
     offsets = np.full((REPLICATES, 1), -trial.estimate)  # each row's effect, less the overall and its own estimate
-    if subgroups := posterior.details.get("subgroups"):
-        fit, group, draws = (
-            subgroups.fit,
-            subgroups.group[rows],
-            posterior.samples.isel(chain=0, draw=slice(REPLICATES)),
-        )
-        effects, variances = draws.effect.values, (subgroups.squares / subgroups.df)[treated * 1, group]
+    if isinstance(posterior, PooledPosterior):
+        subgroups = posterior.estimates
+        fit = subgroups.fit
+        group = subgroups.group[rows]
+        draws = posterior.samples.isel(chain=0, draw=slice(REPLICATES))
+        effects = draws.effect.values
+        variances = (subgroups.squares / subgroups.df)[treated * 1, group]
         offsets = (draws.subgroup_effect.values - effects[:, None] - subgroups.estimates)[:, group]
     # The fitted values already hold each row's leverage's worth of noise.
-    fitted, sds = (sample.y - fit.raw_residuals)[rows], np.sqrt(variances * np.maximum(1 - fit.leverage[rows], 0))
+    fitted = (sample.y - fit.raw_residuals)[rows]
+    sds = np.sqrt(variances * np.maximum(1 - fit.leverage[rows], 0))
 
     def simulate(overall: Floats) -> list[Floats]:
         shifts = (overall[:, None] + offsets) * (treated - treated.mean())
@@ -122,12 +146,12 @@ def _gaussian(posterior: Posterior, rng: np.random.Generator) -> _Replicates:
     return _Replicates(sample.y[rows], treated, before, simulate(effects))
 
 
-def _from_stan(posterior: Posterior, rng: np.random.Generator, seed: int) -> _Replicates:
-    model: OutcomeModel = posterior.details["model"]
+def _from_stan(posterior: ModelPosterior, rng: np.random.Generator, seed: int) -> _Replicates:
+    model = posterior.outcome_model
 
     def simulate(run: Run) -> list[Floats]:
         return [model.generate(draw, rng) for draw in run.thinned(REPLICATES)]
 
     flat = isinstance(posterior.prior, Flat)
     before = [] if flat else simulate(run_model(model, posterior.evidence, posterior.prior, seed, prior_only=True))
-    return _Replicates(model.y, model.treated, before, simulate(posterior.details["run"]))
+    return _Replicates(model.y, model.treated, before, simulate(posterior.run))

@@ -1,6 +1,6 @@
 """Any evidence updates any prior."""
 
-from bayesie.effect.evidence import Evidence
+from bayesie.effect.evidence import OUTCOME_MODELS, Evidence
 from bayesie.effect.priors import Flat, Prior
 from bayesie.effect.units import Estimand
 from bayesie.errors import InputError, one_of
@@ -8,7 +8,6 @@ from bayesie.inference.exact import multiply
 from bayesie.inference.posterior import Posterior
 from bayesie.inference.stan.gaussian import sample_gaussian
 from bayesie.inference.stan.model_fit import sample_natural
-from bayesie.inference.stan.outcome_models import MODELS
 from bayesie.inference.stan.surrogate import sample_two_stages
 from bayesie.regression.two_stage import TwoStage
 
@@ -29,9 +28,9 @@ def prior_for(evidence: Evidence, prior: Prior) -> Prior:
             f"Expected evidence and then one prior, but got {type(evidence).__name__} and "
             f"{type(prior).__name__}. Pick one prior with priors[outcome, group]."
         )
-    own = prior.converted(evidence.outcome)
-    if isinstance(own, Flat):
-        return own
+    converted = prior.converted(evidence.outcome)
+    if isinstance(converted, Flat):
+        return converted
     if evidence.estimand and not about_same_effect(evidence, prior):
         about = f"the {prior.estimand}" if prior.estimand else "the programme's average effect"
         raise InputError(
@@ -42,14 +41,14 @@ def prior_for(evidence: Evidence, prior: Prior) -> Prior:
         prior.elicited
         and prior.units == "pp"
         and abs(prior.mean()) + 3 * prior.sd() < 1
-        and own.sd() < evidence.se / 15
+        and converted.sd() < evidence.se / 15
     ):
         raise InputError(
             f"The prior for '{evidence.outcome}' lies within one percentage point of zero and is "
-            f"{evidence.se / own.sd():.0f} times as sure as the data. Its bins look like proportions (0.05 for 5 "
+            f"{evidence.se / converted.sd():.0f} times as sure as the data. Its bins look like proportions (0.05 for 5 "
             "points): leave their units blank, or multiply them by 100."
         )
-    return own
+    return converted
 
 
 def update(
@@ -57,7 +56,7 @@ def update(
     prior: Prior,
     *,
     engine: str | None = None,
-    model: str = "gaussian",
+    model: str | None = None,
     prior_only: bool = False,
     seed: int = 1,
 ) -> Posterior:
@@ -66,7 +65,8 @@ def update(
     `engine` is "exact" or "stan"; by default, exact wherever the model allows. For a trial, `model` may also be
     "logistic", "count" or "two_part". `prior_only` samples with the likelihood switched off.
     """
-    own, model = prior_for(evidence, prior), one_of("model", model, ("gaussian", *MODELS))
+    converted = prior_for(evidence, prior)
+    model = one_of("model", model or evidence.model, OUTCOME_MODELS)
     needs_stan = model != "gaussian" or prior_only
     engine = one_of("engine", engine or ("stan" if needs_stan else "exact"), ENGINES)
     if engine == "exact":
@@ -75,17 +75,17 @@ def update(
             raise InputError(
                 f"{what} needs Stan: the exact engine cannot do it. Leave the engine unset, or choose stan."
             )
-        return Posterior(evidence=evidence, prior=own, distribution=multiply(evidence.likelihood, own))
-    if prior_only and isinstance(own, Flat):
+        return Posterior(evidence=evidence, prior=converted, distribution=multiply(evidence.likelihood, converted))
+    if prior_only and isinstance(converted, Flat):
         raise InputError("A flat prior cannot be sampled without the likelihood. Give a proper prior.")
     if model != "gaussian":
-        return sample_natural(evidence, own, model, seed, prior_only)
+        return sample_natural(evidence, converted, model, seed, prior_only)
     likelihood = evidence.likelihood
-    if isinstance(likelihood, TwoStage) and likelihood.stages and not prior_only:
-        return sample_two_stages(evidence, likelihood.stages(), likelihood.direct, own, seed)
-    return sample_gaussian(evidence, own, seed, prior_only)
+    if isinstance(likelihood, TwoStage) and likelihood.source and not prior_only:
+        return sample_two_stages(evidence, likelihood.source.stages(), likelihood.direct, converted, seed)
+    return sample_gaussian(evidence, converted, seed, prior_only)
 
 
 def has_stan_program(evidence: Evidence) -> bool:
     likelihood = evidence.likelihood
-    return likelihood.regular or (isinstance(likelihood, TwoStage) and likelihood.stages is not None)
+    return likelihood.regular or (isinstance(likelihood, TwoStage) and likelihood.source is not None)

@@ -43,7 +43,8 @@ class Scores(NamedTuple):
 
 def straight_lines(x: Floats, capped: bool) -> Block:
     """An intercept and each covariate as it is. If `capped`, a far outlier counts as the 0.5% or 99.5% point."""
-    low, high = np.full(x.shape[1], -np.inf), np.full(x.shape[1], np.inf)
+    low = np.full(x.shape[1], -np.inf)
+    high = np.full(x.shape[1], np.inf)
     two_valued = ((x == x.min(axis=0)) | (x == x.max(axis=0))).all(axis=0)
     if capped:
         ends = np.quantile(x, [0.005, 0.995], axis=0)

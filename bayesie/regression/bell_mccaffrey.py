@@ -25,7 +25,8 @@ class _Design:
     """F as its dense columns and its one non-zero strata entry a row, with the three blocks of O."""
 
     def __init__(self, fit: Fit) -> None:
-        self.strata, self.w = fit.strata, fit.weights
+        self.strata = fit.strata
+        self.w = fit.weights
         self.dense = fit.basis / np.sqrt(self.w)[:, None]
         self.entry = 1 / np.sqrt(fit.totals)[fit.strata]
         squared = self.w**2
@@ -51,7 +52,8 @@ def _adjust(design: _Design, clusters: Ints, vector: Floats, weighted: bool) -> 
     needed = (np.bincount(pair_stratum) > 1)[pair_stratum] | weighted
     sizes = np.bincount(clusters)
     touched = np.bincount(pair_cluster[needed], minlength=len(sizes))
-    first_pair, first_row = np.cumsum(touched) - touched, np.cumsum(sizes) - sizes
+    first_pair = np.cumsum(touched) - touched
+    first_row = np.cumsum(sizes) - sizes
     column = np.where(needed, np.cumsum(needed) - 1 - first_pair[pair_cluster], -1)[pair]
     needed_strata = pair_stratum[needed]
     order = np.argsort(clusters, kind="stable")
@@ -63,13 +65,16 @@ def _adjust(design: _Design, clusters: Ints, vector: Floats, weighted: bool) -> 
                 f"One cluster has {size:,} rows in {r:,} strata, which is too large for CR2. Use se = 'CR1'."
             )
         batches = min(len(members), 1 + len(members) * size * (r + p) // BATCH)
-        for batch in np.array_split(members, batches) if size else ():
+        if not size:
+            continue
+        for batch in np.array_split(members, batches):
             rows = order[first_row[batch, None] + np.arange(size)]
             indicators = (column[rows][..., None] == np.arange(r)) * design.entry[rows][..., None]
             f = np.concatenate([indicators, design.dense[rows]], axis=2)
             if weighted:
                 q, upper = np.linalg.qr(np.concatenate([f, f * design.w[rows][..., None]], axis=2))
-                plain, heavy = upper[..., : r + p], upper[..., r + p :]
+                plain = upper[..., : r + p]
+                heavy = upper[..., r + p :]
                 o = _o_block(design, needed_strata[first_pair[batch, None] + np.arange(r)])
                 change = plain @ o @ plain.mT - plain @ heavy.mT - heavy @ plain.mT
             else:
@@ -104,7 +109,7 @@ def _degrees_of_freedom(design: _Design, clusters: Ints, a: Floats) -> float:
     left_dense = np.hstack([s_dense, t_dense - u])
     right_dense = np.hstack([s_dense @ design.o_dense + u - t_dense, -s_dense])
 
-    own = group_sums(a**2, clusters)
+    cluster_squares = group_sums(a**2, clusters)
     diagonal = left.multiply(right).sum(axis=1) + (left_dense * right_dense).sum(axis=1)
     # Multiply the sparse factors in whichever order keeps the product small.
     if (np.diff(s.indptr).astype(float) ** 2).sum() < (np.bincount(s.indices).astype(float) ** 2).sum():
@@ -113,5 +118,5 @@ def _degrees_of_freedom(design: _Design, clusters: Ints, a: Floats) -> float:
         squares = ((left @ right.T).data ** 2).sum()
     squares += 2 * ((left.T @ left_dense) * (right.T @ right_dense)).sum()
     squares += ((left_dense.T @ left_dense) * (right_dense.T @ right_dense)).sum()
-    total = own @ own + 2 * own @ diagonal + squares
-    return float((own.sum() + diagonal.sum()) ** 2 / total) if total > 0 else 0.0
+    total = cluster_squares @ cluster_squares + 2 * cluster_squares @ diagonal + squares
+    return float((cluster_squares.sum() + diagonal.sum()) ** 2 / total) if total > 0 else 0.0

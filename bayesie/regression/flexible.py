@@ -55,7 +55,9 @@ class Flexible:
 
     def _pull_of(self, rows: Ints) -> Floats:
         """How far a group moves its own predictions, by the smaller of two equal forms."""
-        z, curvature, residuals = self.whitened[rows], self.curvature[rows, None], self.residuals[rows]
+        z = self.whitened[rows]
+        curvature = self.curvature[rows, None]
+        residuals = self.residuals[rows]
         if len(rows) < z.shape[1]:
             reach = z @ z.T
             return np.asarray(reach @ np.linalg.solve(np.eye(len(rows)) - curvature * reach, residuals))
@@ -82,7 +84,8 @@ def fit_flexible(
     w = np.zeros(len(y))
     w[rows] = weights[rows] / weights[rows].mean()
     level = 0.0 if binary else float(np.average(y, weights=w))
-    lines, candidates = straight_lines(x, capped=binary), _within(bends(x), MAX_WIDTH)
+    lines = straight_lines(x, capped=binary)
+    candidates = _within(bends(x), MAX_WIDTH)
     most = TUNING_CELLS // sum(block.width for block in (lines, *candidates))
     if len(rows) > most:
         rows = rows[content_order(x[rows], y[rows])][np.random.default_rng(0).permutation(len(rows))[:most]]
@@ -204,21 +207,27 @@ def _fellner_schall(
     for step in range(40):
         diagonal = _diagonal(lines, penalties, squares is None)
         inverse = np.linalg.inv(gram + np.diag(diagonal))
-        coefficients, used = inverse @ pull, 1 - diagonal * np.diag(inverse)
+        coefficients = inverse @ pull
+        used = 1 - diagonal * np.diag(inverse)
         noise = 1.0
         if squares:
             left = squares[0] - coefficients @ pull - diagonal @ coefficients**2
             noise = max(left, 1e-12 * squares[0]) / max(squares[1] - used.sum(), 1)
-        kept, updated, start = list(range(lines.width)), {}, lines.width
+        kept = list(range(lines.width))
+        updated = {}
+        start = lines.width
         for block in penalties:
-            own = slice(start, start := start + block.width)
-            effective, size = float(used[own].sum()), float(coefficients[own] @ coefficients[own])
+            block_columns = slice(start, start := start + block.width)
+            effective = float(used[block_columns].sum())
+            size = float(coefficients[block_columns] @ coefficients[block_columns])
             penalty = max(noise * repeated[block] * effective / max(size, 1e-300), 1e-4)
             if size and (effective > NEGLIGIBLE or penalty < penalties[block]):
-                kept += range(own.start, own.stop)
+                kept += range(block_columns.start, block_columns.stop)
                 updated[block] = penalty
         settled = step and all(abs(updated.get(block, np.inf) / old - 1) < 0.02 for block, old in penalties.items())
-        gram, pull, penalties = gram[np.ix_(kept, kept)], pull[kept], updated
+        gram = gram[np.ix_(kept, kept)]
+        pull = pull[kept]
+        penalties = updated
         if settled or not penalties:
             break
     return penalties

@@ -47,7 +47,8 @@ def guarded(
     rows = [Units(loading[chosen], unbiased[chosen]) for chosen in (counted & (arms == 0), counted & (arms == 1))]
     if min(len(arm.loading) for arm in rows) < 2:
         return noise
-    added, df = _shortfall(rows), noise.df
+    added = _shortfall(rows)
+    df = noise.df
     if clusters is None:
         df = min(df, _welch(rows))
         if fit.weighted:  # HC2 takes heavy rows to be precise ones, and is too small where strata are small

@@ -58,7 +58,9 @@ class Between:
             halves = [self.terms(half) for half in np.array_split(log_ratios, 2)]
             return np.concatenate([h[0] for h in halves]), np.concatenate([h[1] for h in halves])
         gram = (self.rows.T / variances[:, None, self.row_size]) @ self.rows
-        xx, xy, yy = gram[:, :-1, :-1], gram[:, :-1, -1:], gram[:, -1, -1]
+        xx = gram[:, :-1, :-1]
+        xy = gram[:, :-1, -1:]
+        yy = gram[:, -1, -1]
         squares = np.maximum(yy - (xy * np.linalg.solve(xx, xy)).sum(axis=(1, 2)), 0)
         return -(np.log(variances) @ self.counts + np.linalg.slogdet(xx)[1]) / 2, squares
 

@@ -31,12 +31,13 @@ def independent_columns(matrix: Floats, floor: Floats | float = 0.0) -> list[int
     """The columns, taken in order, that earlier ones do not explain and that are longer than `floor`."""
     small = _triangle(matrix) if len(matrix) > matrix.shape[1] else matrix
     needed = np.maximum(COLLINEAR * np.linalg.norm(small, axis=0), floor)
-    basis, kept = np.empty((len(small), 0)), []
+    basis = np.empty((len(small), 0))
+    kept = []
     for j, column in enumerate(small.T):
-        own = column - basis @ (basis.T @ column)
-        own -= basis @ (basis.T @ own)  # a second pass removes rounding error
-        if (length := np.linalg.norm(own)) > needed[j]:
-            basis = np.column_stack([basis, own / length])
+        remainder = column - basis @ (basis.T @ column)
+        remainder -= basis @ (basis.T @ remainder)  # a second pass removes rounding error
+        if (length := np.linalg.norm(remainder)) > needed[j]:
+            basis = np.column_stack([basis, remainder / length])
             kept.append(j)
     return kept
 
@@ -84,7 +85,8 @@ class Fit:
         """Each raw residual's variance if all rows' errors have variance one. Without weights it is 1 − leverage."""
         if not self.weighted:
             return 1 - self.leverage
-        squares, totals = self.weights**2, self.totals[self.strata]
+        squares = self.weights**2
+        totals = self.totals[self.strata]
         raw = self.basis / np.sqrt(self.weights)[:, None]
         from_stratum = group_sums(squares, self.strata)[self.strata] / totals**2
         from_slopes = np.einsum("ij,ij->i", raw @ (raw.T @ (squares[:, None] * raw)), raw)
@@ -114,7 +116,8 @@ def least_squares(y: Floats, x: Floats, strata: Ints | None = None, weights: Flo
     w = np.ones(n) if weights is None else weights
     demeaned = np.empty((n, p + 1), order="F")
     if strata is None:
-        strata, totals = np.zeros(n, dtype=np.intp), np.array([w.sum()])
+        strata = np.zeros(n, dtype=np.intp)
+        totals = np.array([w.sum()])
         means = np.append(w @ x, w @ y)[None] / totals
         np.subtract(x, means[0, :p], out=demeaned[:, :p])
         demeaned[:, p] = y - means[0, p]
@@ -131,7 +134,8 @@ def least_squares(y: Floats, x: Floats, strata: Ints | None = None, weights: Flo
     kept = independent_columns(triangle[:, :p], rounding)
     rotation, upper = np.linalg.qr(triangle[:, kept])
     inverse = np.linalg.inv(upper)
-    coefficients, to_basis = np.zeros(p), np.zeros((p, len(kept)))
+    coefficients = np.zeros(p)
+    to_basis = np.zeros((p, len(kept)))
     coefficients[kept] = inverse @ (rotation.T @ triangle[:, p])
     to_basis[kept] = inverse
     return Fit(

@@ -46,7 +46,8 @@ def logit(y: Floats, x: Floats, weights: Floats | None = None) -> Logit:
     A step is halved until it improves the fit: where events are rare, a full one overshoots.
     """
     linear = least_squares(y, x, None, weights)
-    rows, w = _design(linear, x), linear.weights
+    rows = _design(linear, x)
+    w = linear.weights
     share = float(np.clip(linear.y_means[0], 1e-9, 1 - 1e-9))
     coefficients = np.zeros(rows.shape[1])
     coefficients[0] = np.log(share / (1 - share))
@@ -65,7 +66,8 @@ def logit(y: Floats, x: Floats, weights: Floats | None = None) -> Logit:
             break
         while (reached := fit_of(coefficients + step)) < best - 1e-12 * (1 + abs(best)):
             step /= 2
-        coefficients, best = coefficients + step, reached
+        coefficients = coefficients + step
+        best = reached
     else:
         raise InputError("A logistic model did not converge. Use fewer covariates, or group their rare categories.")
     return Logit(linear, coefficients, information, rows, p, w * (y - p))

@@ -25,7 +25,8 @@ class Gains(NamedTuple):
 
     def areas(self) -> tuple[float, float]:
         """AUTOC and Qini: the mean of the TOC, and of the TOC times the share."""
-        steps, shares = np.diff(self.shares), self.shares[1:]
+        steps = np.diff(self.shares)
+        shares = self.shares[1:]
         toc = self.gains[1:] / shares - self.gains[-1]
         return float(steps @ toc), float(steps @ (shares * toc))
 

@@ -2,6 +2,7 @@
 does not depend on the number of workers."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,7 +13,8 @@ from bayesie.errors import InputError, one_of
 from bayesie.regression.least_squares import group_sums, least_squares
 from bayesie.regression.logistic import logit
 
-FLEXIBLE, LINEAR = "flexible", "linear"
+FLEXIBLE = "flexible"
+LINEAR = "linear"
 Result = TypeVar("Result")
 Predictor = Callable[[Floats], Floats]
 
@@ -84,9 +86,15 @@ def fit_model(
         raise InputError(f"{type(model).__name__} takes no sample weights. Use another learner, or no weights.")
     order = content_order(x, y)
     model.fit(x[order], y[order], **({} if weights is None else {"sample_weight": weights[order]}))
-    if is_classifier(model):
-        return lambda new: np.asarray(model.predict_proba(new) @ model.classes_, dtype=float)
-    return lambda new: np.asarray(model.predict(new), dtype=float)
+    return partial(_class_chances if is_classifier(model) else _predictions, model)
+
+
+def _class_chances(model: Any, x: Floats) -> Floats:
+    return np.asarray(model.predict_proba(x) @ model.classes_, dtype=float)
+
+
+def _predictions(model: Any, x: Floats) -> Floats:
+    return np.asarray(model.predict(x), dtype=float)
 
 
 def cross_fit(

@@ -1,8 +1,8 @@
 """The likelihood of a long-term effect that runs through surrogates, and perhaps past them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
@@ -20,15 +20,20 @@ class Stage:
     df: float
 
 
+class Stages(Protocol):
+    def stages(self) -> tuple[Stage, Stage]:
+        """The trial's effects on the surrogates, and the surrogates' slopes in the observational sample."""
+
+
 @dataclass(frozen=True)
 class TwoStage(Student):
     """effect = (effects on the surrogates) · (their slopes) + direct effect.
 
     The exact engine uses the estimate's t likelihood, blurred by any prior on the direct effect. Stan samples
-    both `stages`, which only the linear index has.
+    both stages from their `source`, which only the linear index has.
     """
 
-    stages: Callable[[], tuple[Stage, Stage]] | None = field(default=None, compare=False)
+    source: Stages | None = field(default=None, compare=False)
     direct: Prior | None = None
 
     @cached_property

@@ -34,12 +34,12 @@ def variance_kind(se: str | None, clustered: bool) -> str:
 
 
 def count_clusters(clusters: Ints) -> int:
-    if (found := int(np.count_nonzero(np.bincount(clusters)))) < MIN_CLUSTERS:
+    if (present := int(np.count_nonzero(np.bincount(clusters)))) < MIN_CLUSTERS:
         raise InputError(
-            f"There are only {found} clusters, too few to estimate a variance: at least {MIN_CLUSTERS} are "
+            f"There are only {present} clusters, too few to estimate a variance: at least {MIN_CLUSTERS} are "
             "needed. Check that `cluster` names the unit that was assigned."
         )
-    return found
+    return present
 
 
 def uncertainty(
@@ -58,14 +58,16 @@ def uncertainty(
         )
     direction = fit.direction(contrast)
     e = fit.residuals if residuals is None else residuals
-    errors, df = (fit.basis @ direction) * e, float(fit.df)
+    errors = (fit.basis @ direction) * e
+    df = float(fit.df)
     if clusters is not None:
         groups = count_clusters(clusters)
         if kind == "CR2":
             errors, df = bell_mccaffrey(fit, direction, clusters, e)
         else:
             factor = groups / (groups - 1) * (fit.n - 1) / fit.df if kind == "CR1" else 1
-            errors, df = group_sums(errors, clusters) * math.sqrt(factor), groups - 1.0
+            errors = group_sums(errors, clusters) * math.sqrt(factor)
+            df = groups - 1.0
     elif kind == "classical":
         errors *= math.sqrt((e @ e) / fit.df * (direction @ direction) / max(errors @ errors, 1e-300))
     elif kind == "HC1":
@@ -91,6 +93,16 @@ def effective_number(weights: Floats) -> float:
     return float(weights.sum() ** 2 / (weights @ weights))
 
 
+def require_two_units(units: Ints, clustered: bool, arm: str = "one arm") -> None:
+    """Refuse an arm whose rows, or clusters, are all the same one."""
+    if not len(units) or units.min() == units.max():
+        unit = "cluster" if clustered else "row"
+        raise InputError(
+            f"The comparison rests on a single {unit} in {arm}, too few {unit}s to estimate a variance. Each arm needs "
+            "at least two, in strata that hold both arms."
+        )
+
+
 def comparison_uncertainty(influence: Floats, clusters: Ints | None, treated: Bools, weights: Floats) -> Uncertainty:
     """As `mean_uncertainty`, for a comparison of two arms, either of which may have few clusters.
 
@@ -98,12 +110,11 @@ def comparison_uncertainty(influence: Floats, clusters: Ints | None, treated: Bo
     """
     if clusters is None:
         return mean_uncertainty(influence)
-    groups, size = count_clusters(clusters), int(clusters.max()) + 1
+    groups = count_clusters(clusters)
+    size = int(clusters.max()) + 1
     held = np.array([group_sums(weights * rows, clusters, size) for rows in (~treated, treated)])
-    if (held > 0).sum(axis=1).min() < 2:
-        raise InputError(
-            "One arm lies in a single cluster, too few to estimate a variance. Each arm needs at least two."
-        )
+    for shares in held:
+        require_two_units(np.flatnonzero(shares), clustered=True)
     errors = group_sums(influence, clusters) / len(influence)
     errors /= np.sqrt(1 - (held / held.sum(axis=1, keepdims=True)).max(axis=0))
     df = satterthwaite(*((1 / number, number - 1) for number in map(effective_number, held)))

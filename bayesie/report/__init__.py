@@ -1,1 +1,1 @@
-"""Reports, tables and figures, drawn from the record. Nothing here refits."""
+"""Words, tables and figures, drawn from the record. Nothing here refits."""

@@ -4,16 +4,18 @@ import io
 import math
 import textwrap
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
-from bayesie.effect.exhibits import Chart, Contours, Diagram, Figure, HeatMap, Intervals, Mark, Panels, Series
+from bayesie.effect.messages import say, spoken
 from bayesie.effect.wording import number
+from bayesie.report.exhibits import Chart, Contours, Diagram, Figure, HeatMap, Intervals, Mark, Panels, Series, Stack
 
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
-GREY, INK = "#6B6B6B", "#1A1A1A"
+SOFT_INK, INK = "#6B6B6B", "#1A1A1A"
 WIDTH = 8.4
 STYLE: Any = {
     "text.parse_math": False,  # users' dollar signs stay dollar signs
@@ -21,29 +23,49 @@ STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlesize": 10,
-    "axes.edgecolor": GREY,
+    "axes.edgecolor": SOFT_INK,
     "legend.frameon": False,
     "pdf.fonttype": 42,
     "figure.constrained_layout.use": True,
 }
 
 
-def render(exhibit: Figure, heading: str, note: str) -> dict[str, bytes]:
-    """The figure as PNG and PDF. It carries its heading and the study's note, as it may travel alone."""
+@contextmanager
+def _styled() -> Iterator[None]:
     import matplotlib
-    from matplotlib.figure import Figure as Canvas
 
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        canvas = Canvas(figsize=(WIDTH, 3.8))
-        _PAINTERS[exhibit.kind](canvas, exhibit)
-        title = f"{heading}: {exhibit.title[:1].lower()}{exhibit.title[1:]}" if heading else exhibit.title
-        canvas.suptitle(_wrapped(title, 85), x=0.01, ha="left", fontweight="bold", fontsize=10.5)
-        footer = _wrapped(note, 140)
-        foot = 0.16 * (footer.count("\n") + 1) / canvas.get_figheight() if note else 0
-        canvas.text(0.01, 0.008, footer, color=GREY, fontsize=7.5, va="bottom")
-        canvas.set_layout_engine("constrained", rect=(0, foot, 1, 1 - foot))
-        files = {}
+        yield
+
+
+def _painted(exhibit: Figure, heading: str, note: str) -> Any:
+    """It carries its heading and the study's note, as it may travel alone."""
+    from bayesie.report.canvas import Canvas
+
+    canvas = Canvas(figsize=(WIDTH, 3.8))
+    _PAINTERS[exhibit.kind](canvas, exhibit)
+    title = f"{heading}: {exhibit.title[:1].lower()}{exhibit.title[1:]}" if heading else exhibit.title
+    canvas.suptitle(_wrapped(title, 85), x=0.01, ha="left", fontweight="bold", fontsize=10.5)
+    footer = _wrapped(note, 140)
+    foot = 0.16 * (footer.count("\n") + 1) / canvas.get_figheight() if note else 0
+    canvas.text(0.01, 0.008, footer, color=SOFT_INK, fontsize=7.5, va="bottom")
+    canvas.set_layout_engine("constrained", rect=(0, foot, 1, 1 - foot))
+    return canvas
+
+
+def matplotlib_figure(exhibit: Figure, heading: str, note: str) -> Any:
+    with _styled():
+        canvas = _painted(exhibit, heading, note)
+        canvas.draw_without_rendering()  # its ticks are made now, in our style
+    return canvas
+
+
+def render(exhibit: Figure, heading: str, note: str) -> dict[str, bytes]:
+    """The figure as PNG and PDF."""
+    files = {}
+    with _styled():
+        canvas = _painted(exhibit, heading, note)
         for kind, options in (("png", {"dpi": 150}), ("pdf", {"metadata": {"CreationDate": None}})):
             buffer = io.BytesIO()
             canvas.savefig(buffer, format=kind, **options)
@@ -58,11 +80,12 @@ def _wrapped(text: str, width: int, lines: int = 3) -> str:
 
 def _colour(place: int | None, default: int = 0) -> str:
     place = default if place is None else place
-    return GREY if place < 0 else PALETTE[place % len(PALETTE)]
+    return SOFT_INK if place < 0 else PALETTE[place % len(PALETTE)]
 
 
 def _plain_ticks(axis: Any) -> None:
-    axis.set_major_formatter(lambda value, _: f"{round(value, 12) + 0.0:,.10g}".replace("-", "−"))
+    language = spoken()
+    axis.set_major_formatter(lambda value, _: language.digits(f"{round(value, 12):z,.10g}"))
 
 
 def _draw_marks(axes: Any, marks: Sequence[Mark]) -> list[tuple[str, Any]]:
@@ -130,10 +153,31 @@ def _panels(canvas: Any, panels: Panels) -> None:
     _legend(canvas, handles)
 
 
+def _row_labels(plot: Intervals) -> list[str]:
+    return [_wrapped(row.label, 38, 2) for row in plot.rows]
+
+
+def _rows_height(plot: Intervals) -> float:
+    labels = _row_labels(plot)
+    return len(labels) * (0.36 if any("\n" in label for label in labels) else 0.25)
+
+
 def _intervals(canvas: Any, plot: Intervals) -> None:
-    labels = [_wrapped(row.label, 38, 2) for row in plot.rows]
-    canvas.set_figheight(1.4 + len(labels) * (0.36 if any("\n" in label for label in labels) else 0.25))
-    axes = canvas.subplots()
+    canvas.set_figheight(1.4 + _rows_height(plot))
+    _draw_intervals(canvas.subplots(), plot)
+
+
+def _stack(canvas: Any, stack: Stack) -> None:
+    heights = [_rows_height(plot) for plot in stack.plots]
+    canvas.set_figheight(0.5 + sum(heights) + 1.1 * len(heights))
+    column = canvas.subplots(len(heights), 1, height_ratios=heights, squeeze=False)[:, 0]
+    for axes, plot in zip(column, stack.plots, strict=True):
+        _draw_intervals(axes, plot)
+        axes.set_title(_wrapped(plot.title, 70, 1), loc="left", pad=16)
+
+
+def _draw_intervals(axes: Any, plot: Intervals) -> None:
+    labels = _row_labels(plot)
     ends = [x for row in plot.rows for x in (row.lower, row.estimate, row.upper) if math.isfinite(x)]
     ends += [mark.at for mark in plot.marks]
     pad = 0.05 * (max(ends) - min(ends)) or 1
@@ -158,7 +202,8 @@ def _intervals(canvas: Any, plot: Intervals) -> None:
 
 def _heat_map(canvas: Any, heat: HeatMap) -> None:
     canvas.set_figheight(max(1.6 + 0.27 * len(heat.rows), 2.8))
-    axes, shades = canvas.subplots(), np.nan_to_num(np.array(heat.shades))
+    axes = canvas.subplots()
+    shades = np.nan_to_num(np.array(heat.shades))
     reach = max(np.abs(shades).max(), 0.5)
     image = axes.imshow(shades, cmap="PuOr_r", vmin=-reach, vmax=reach, aspect="auto")
     for (i, j), shade in np.ndenumerate(shades):
@@ -169,20 +214,23 @@ def _heat_map(canvas: Any, heat: HeatMap) -> None:
         xticks=range(len(heat.columns)), xticklabels=[_wrapped(c, 60 // len(heat.columns) + 2) for c in heat.columns]
     )
     axes.set(yticks=range(len(heat.rows)), yticklabels=[_wrapped(row, 36, 1) for row in heat.rows])
-    canvas.colorbar(image, label=_wrapped(heat.shade_label, 28))
+    _plain_ticks(canvas.colorbar(image, label=_wrapped(heat.shade_label, 28)).ax.yaxis)
 
 
 def _contours(canvas: Any, plot: Contours) -> None:
     canvas.set_figheight(4.8)
-    axes, z = canvas.subplots(), np.array(plot.z)
+    axes = canvas.subplots()
+    z = np.array(plot.z)
     lines = axes.contour(plot.x, plot.y, z, colors=PALETTE[0], linewidths=0.9, linestyles="solid")
     axes.clabel(lines, fmt=number, fontsize=8)
     if np.nanmin(z) < plot.bold < np.nanmax(z):
         turn = axes.contour(
             plot.x, plot.y, z, levels=[plot.bold], colors=PALETTE[1], linewidths=2.4, linestyles="dashed"
         )
-        _legend(canvas, [("The decision turns", turn.legend_elements()[0][0])])
+        _legend(canvas, [(say("The decision turns"), turn.legend_elements()[0][0])])
     axes.set(xlabel=_wrapped(plot.x_label, 80), ylabel=_wrapped(plot.y_label, 50))
+    _plain_ticks(axes.xaxis)
+    _plain_ticks(axes.yaxis)
 
 
 def _diagram(canvas: Any, diagram: Diagram) -> None:
@@ -214,13 +262,13 @@ def _diagram(canvas: Any, diagram: Diagram) -> None:
         skips = any(min(ys[start], ys[end]) < y < max(ys[start], ys[end]) for y in ys) and not label
         arrow = {
             "arrowstyle": "-|>",
-            "color": GREY,
+            "color": SOFT_INK,
             "patchA": boxes[start],
             "patchB": boxes[end],
             "shrinkA": 6,
             "shrinkB": 6,
         }
-        arrow["connectionstyle"] = f"arc3,rad={0.3 * skips}"
+        arrow["connectionstyle"] = f"arc3,rad={0.3 if skips else 0}"
         axes.annotate("", (xs[end], ys[end]), (xs[start], ys[start]), arrowprops=arrow, zorder=1)
         if label:
             middle = (xs[start] + xs[end]) / 2, (ys[start] + ys[end]) / 2
@@ -233,6 +281,7 @@ _PAINTERS: dict[str, Any] = {
     "chart": _chart,
     "panels": _panels,
     "intervals": _intervals,
+    "stack": _stack,
     "heat_map": _heat_map,
     "contours": _contours,
     "diagram": _diagram,

@@ -1,69 +1,103 @@
-"""Everything that is drawn from a record."""
+"""Everything that is drawn from a record, written together or not at all."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple
 
 from bayesie.data.output_folder import OutputFolder
-from bayesie.effect.exhibits import Section
-from bayesie.effect.wording import p_value
+from bayesie.effect.messages import Language, say, speaking
+from bayesie.errors import InputError
+from bayesie.evaluation.record import Record
+from bayesie.evaluation.record_file import FILE
 from bayesie.report import paper
-from bayesie.report.appraisal import appraisals, by_importance
-from bayesie.report.brief import Brief
+from bayesie.report.brief import brief_values
+from bayesie.report.labels import prior_label
+from bayesie.report.languages import language_called, retold
 from bayesie.report.pages import FIGURES, Page
-from bayesie.report.reading import Reading, parts_table, readings_of
-from bayesie.study.record import Record
-from bayesie.study.views import shown
+from bayesie.report.views.analysis import whole_sample_views
+from bayesie.report.views.choice import choice, who_benefits
+from bayesie.report.views.money import by_importance, money_views
+from bayesie.report.views.money_table import money_table
+from bayesie.report.views.parts import part_sections
+from bayesie.report.views.registry import check_in_words, exhibits_of, supplement_sections
 
-FILES = ("report.html", "brief.html", "table.tex", "table.xlsx", "effects.csv")
+EFFECTS = "effects.csv"
 
 
-def write_output(
-    record: Record, folder: OutputFolder, files: Mapping[str, str] | None, language: str | None = None
-) -> None:
-    """Write the report, brief, tables, figures and a run's other `files` together, or leave the folder as it was.
+class Edition(NamedTuple):
+    """The report in one language. A second one in the same folder has a `suffix`, such as "-es"."""
 
-    With no `files` this is a redraw, which leaves the run's other output alone.
+    language: Language
+    suffix: str = ""
+
+    @property
+    def figures(self) -> str:
+        return FIGURES + self.suffix
+
+    @property
+    def files(self) -> dict[str, str]:
+        """Each file's name, by its usual one."""
+        usual = ("report.html", "brief.html", "table.tex", "table.xlsx")
+        return {name: name.replace(".", f"{self.suffix}.") for name in usual}
+
+
+def report_folder(out: Path, editions: Sequence[Edition], further: Sequence[str] = ()) -> OutputFolder:
+    """The folder, once it is clear that writing there would replace nothing of the user's."""
+    folder = OutputFolder(out, "run")
+    names = [name for edition in editions for name in edition.files.values()]
+    folder.require_free([*names, EFFECTS, *further], [edition.figures for edition in editions])
+    return folder
+
+
+def write_report(record: Record, out: str | PathLike[str], language: str | None = None) -> Path:
+    """Write the report, brief, tables, figures, `effects.csv` and `results.json`, and return the report's path.
+
+    They replace what bayesie wrote there before. If anything fails, the folder is left as it was.
     """
-    readings = readings_of(record)
-    options, plainly = appraisals(record, readings), Brief("en")
-    figures = [name for name in folder.ours if name.startswith(f"{FIGURES}/")]
-    with folder.writing(keep_earlier=files is None, stale=figures) as scratch:
-        page = Page(scratch, record.note, folder)
-        values = {
-            "title": record.title,
-            "record": record,
-            "readings": by_importance(readings, options),
-            "options": options,
-            "choice": plainly.choice(options),
-            "variation": plainly.variation(record.variation),
-            "sections": [*record.sections, *_parts(record)],
-            "shown": shown,
-            "p_value": p_value,
-        }
-        page.write("report.html", values)
-        for tongue in {record.language, language or record.language}:
-            name = brief_name(record, tongue)
-            page.write(
-                "brief.html",
-                {
-                    "title": record.title,
-                    **Brief(tongue).values(by_importance(readings, options), options, record.variation),
-                },
-                name,
-            )
-        (scratch / "table.xlsx").write_bytes(paper.excel(record.title, record.note, readings))
-        texts = {"table.tex": paper.latex(record.title, record.note, readings), "effects.csv": record.effects_csv()}
-        for name, text in (texts | dict(files or {})).items():
+    if not isinstance(record, Record):
+        raise InputError(f"write_report takes a record, and not {type(record).__name__}. Make one with bi.evaluate.")
+    editions = [Edition(language_called(language or record.language))]
+    write_editions(record, report_folder(Path(out), editions, [FILE]), editions, {FILE: record.to_json()})
+    return Path(out) / "report.html"
+
+
+def write_editions(
+    record: Record, folder: OutputFolder, editions: Sequence[Edition], files: Mapping[str, str] | None
+) -> None:
+    """With no other `files` this is a redraw, which leaves the run's other output alone."""
+    redrawn = tuple(f"{edition.figures}/" for edition in editions)
+    stale = [name for name in folder.ours if name.startswith(redrawn)]
+    with folder.writing(keep_earlier=files is None, stale=stale) as scratch:
+        for edition in editions:
+            with speaking(edition.language):
+                _write_edition(retold(record), edition.files, Page(scratch, record.note, folder, edition.figures))
+        for name, text in {EFFECTS: record.effects_csv(), **(files or {})}.items():
             (scratch / name).write_text(text, encoding="utf-8", newline="\n")
 
 
-def brief_name(record: Record, language: str) -> str:
-    return "brief.html" if language == record.language else f"brief-{language}.html"
-
-
-def _parts(record: Record) -> list[Section]:
-    groups: dict[str, list[Reading]] = {}
-    for one in record.analyses:
-        if one.part is not None:
-            groups.setdefault(f"{one.label}: {one.analysis}", []).append(Reading(one))
-    tables = [parts_table(title, parts) for title, parts in groups.items()]
-    return [Section(title="Effects for parts of the sample", exhibits=[*tables])] if tables else []
+def _write_edition(record: Record, names: Mapping[str, str], page: Page) -> None:
+    analyses = whole_sample_views(record)
+    options = money_views(record, analyses)
+    ordered = by_importance(analyses, options)
+    looks = who_benefits(record.supplements)
+    sections = [section for supplement in record.supplements for section in supplement_sections(supplement)]
+    report = {
+        "title": record.title,
+        "record": record,
+        "analyses": ordered,
+        "options": options,
+        "choice": choice(options),
+        "variation": looks,
+        "sections": [*sections, *part_sections(record)],
+        "statuses": {"ok": say("ok"), "note": say("note"), "warning": say("warning"), "failed": say("failed")},
+        "prior_label": prior_label,
+        "money_table": money_table,
+        "check_in_words": check_in_words,
+        "exhibits_of": exhibits_of,
+    }
+    page.write("report.html", report, names["report.html"])
+    page.write("brief.html", {"title": record.title, **brief_values(ordered, options, looks)}, names["brief.html"])
+    (page.folder / names["table.xlsx"]).write_bytes(paper.excel(record.title, record.note, analyses))
+    latex = paper.latex(record.title, record.note, analyses)
+    (page.folder / names["table.tex"]).write_text(latex, encoding="utf-8", newline="\n")

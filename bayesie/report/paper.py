@@ -4,7 +4,9 @@ import io
 import math
 from collections.abc import Sequence
 
-from bayesie.report.reading import Reading
+from bayesie.effect.messages import say, together
+from bayesie.effect.wording import whole, with_aside
+from bayesie.report.views.analysis import AnalysisView, Row, number_headings
 
 _LATEX = str.maketrans({
     **{mark: "\\" + mark for mark in "&%$#_{}"},
@@ -15,17 +17,23 @@ _LATEX = str.maketrans({
 })  # fmt: skip
 
 
-def _heading(reading: Reading) -> str:
-    return reading.analysis.label + (f" ({reading.units})" if reading.units else "")
+def _heading(view: AnalysisView) -> str:
+    return with_aside(view.label, view.units)
 
 
-def _notes(reading: Reading) -> str:
-    one = reading.analysis
-    size = f"; n = {one.n:,}" if one.n else ""
-    return one.withheld or f"{one.method}{size}. {reading.question}. {one.caveat or ''}".strip()
+def _notes(view: AnalysisView) -> str:
+    analysis = view.analysis
+    if analysis.withheld:
+        return analysis.withheld
+    method = f"{analysis.method}; n = {whole(analysis.n)}" if analysis.n else analysis.method
+    return together([f"{method}.", f"{view.question}.", analysis.caveat or ""])
 
 
-def latex(title: str, note: str, readings: Sequence[Reading]) -> str:
+def _rows(view: AnalysisView) -> list[Row]:
+    return [] if view.analysis.withheld else view.rows()
+
+
+def latex(title: str, note: str, views: Sequence[AnalysisView]) -> str:
     def row(*cells: str) -> str:
         return " & ".join(cell.translate(_LATEX) for cell in cells) + r" \\"
 
@@ -37,39 +45,42 @@ def latex(title: str, note: str, readings: Sequence[Reading]) -> str:
         r"\begin{longtable}{lrrrr}",
         rf"\caption{{{title.translate(_LATEX)}}} \\",
         r"\toprule",
-        row("", "Effect", "SD or SE", "95% interval", "Chance"),
+        row(*number_headings()),
     ]
-    for reading in readings:
-        lines += [r"\midrule", across(_heading(reading), r"\bfseries")]
-        lines += [] if reading.analysis.withheld else [row(*cells[:5]) for cells in reading.table().rows]
-        lines.append(across(_notes(reading), r"\footnotesize"))
+    for view in views:
+        lines += [r"\midrule", across(_heading(view), r"\bfseries")]
+        lines += [row(*view.numbers(result)) for result in _rows(view)]
+        lines.append(across(_notes(view), r"\footnotesize"))
     lines += [r"\bottomrule", *([across(note, r"\footnotesize")] if note else []), r"\end{longtable}"]
     return "\n".join(lines) + "\n"
 
 
-def excel(title: str, note: str, readings: Sequence[Reading]) -> bytes:
+def excel(title: str, note: str, views: Sequence[AnalysisView]) -> bytes:
     import xlsxwriter
 
     buffer = io.BytesIO()
     options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
     with xlsxwriter.Workbook(buffer, options) as book:
-        sheet, bold = book.add_worksheet("Results"), book.add_format({"bold": True})
+        sheet = book.add_worksheet(say("Results"))
+        bold = book.add_format({"bold": True})
         sheet.set_column(0, 0, 44)
         sheet.set_column(1, 4, 13, book.add_format({"num_format": "#,##0.00#"}))
         sheet.set_column(5, 5, 13, book.add_format({"num_format": "0%"}))
         sheet.write_string(0, 0, title, bold)
         sheet.write_string(1, 0, note)
-        sheet.write_row(2, 0, ["", "Effect", "SD or SE", "95% lower", "95% upper", "Chance"], bold)
+        sheet.write_row(
+            2, 0, ["", say("Effect"), say("SD or SE"), say("95% lower"), say("95% upper"), say("Chance")], bold
+        )
         at = 3
-        for reading in readings:
-            sheet.write_string(at, 0, _heading(reading), bold)
-            for label, summary, _, _ in [] if reading.analysis.withheld else reading.rows():
+        for view in views:
+            sheet.write_string(at, 0, _heading(view), bold)
+            for label, summary, *_ in _rows(view):
                 at += 1
-                values = [reading.scale * x for x in (summary.estimate, summary.sd, summary.lower, summary.upper)]
+                values = [view.scale * x for x in (summary.estimate, summary.sd, summary.lower, summary.upper)]
                 sheet.write_string(at, 0, label)
                 sheet.write_row(
-                    at, 1, [*(x if math.isfinite(x) else "unbounded" for x in values), reading.clears(summary)]
+                    at, 1, [*(x if math.isfinite(x) else say("unbounded") for x in values), view.clears(summary)]
                 )
-            sheet.write_string(at + 1, 0, _notes(reading))
+            sheet.write_string(at + 1, 0, _notes(view))
             at += 3
     return buffer.getvalue()

@@ -16,24 +16,26 @@ from bayesie.data.missing import without_no_answers
 from bayesie.data.request import Request
 from bayesie.data.writing import sha256
 from bayesie.effect.arrays import Bools
+from bayesie.effect.messages import say
 from bayesie.effect.priors import Prior
 from bayesie.effect.units import read_units
+from bayesie.effect.wording import quoted
 from bayesie.elicitation.beans import Beans, read_beans
 from bayesie.elicitation.grids import Grid
-from bayesie.elicitation.prior_file import read_priors
-from bayesie.elicitation.priors import Priors, fit_priors
-from bayesie.errors import InputError, listed, suggestion
+from bayesie.elicitation.priors import Priors, fit_priors, read_priors
+from bayesie.errors import InputError, listed
+from bayesie.evaluation.prior_matching import named_priors, outcome_and_part
 from bayesie.inference.literature import GROUP, literature_prior
 from bayesie.study.outcome import EarlierStudy, OutcomeSettings
-from bayesie.study.record import FLAT
-from bayesie.study.schema import read_study
+from bayesie.study.study_file import read_study
 
 
 class Inputs:
     """Reads each file once, and remembers its hash."""
 
     def __init__(self, path: Path) -> None:
-        self.study, self.folder = read_study(path), path.parent
+        self.study = read_study(path)
+        self.folder = path.parent
         self.hashes = {path.name: sha256(path)}
         self.notes: list[str] = []
         self.opened: set[Path] = set()
@@ -82,11 +84,17 @@ class Inputs:
             for name, values in rule.items():
                 column = frame[[columns.find(frame, name)]]
                 column = without_no_answers(column, self.study.missing, [*self.study.not_missing, *values])
-                found = columns.categories(column, name)
-                matches = np.isin(found.codes, [columns.code_of(column, name, found, value) for value in values])
+                categories = columns.categories(column, name)
+                matches = np.isin(
+                    categories.codes, [columns.code_of(column, name, categories, value) for value in values]
+                )
                 lost = kept & (matches != wanted)
                 kept &= ~lost
-                self.notes.append(f"{lost.sum():,} rows left out, as '{name}' is {'not ' * wanted}{listed(values)}.")
+                facts = {"rows": lost.sum(), "column": name, "values": quoted(map(str, values))}
+                if wanted:
+                    self.notes.append(say("{rows:,} rows left out, as '{column}' is not {values}.", **facts))
+                else:
+                    self.notes.append(say("{rows:,} rows left out, as '{column}' is {values}.", **facts))
         return kept
 
     def label(self, outcome: OutcomeSettings) -> str | None:
@@ -119,10 +127,7 @@ class Inputs:
     def beans(self) -> Beans | None:
         if not self.study.beans:
             return None
-        beans = read_beans([self.path(name) for name in self.study.beans], **self.bean_options())
-        # A saved answer's file name may be its respondent's.
-        self.hashes |= {f"beans {i}": digest for i, digest in enumerate(beans.sources, 1)}
-        return beans
+        return read_beans([self.path(name) for name in self.study.beans], **self.bean_options())
 
     @cached_property
     def elicited(self) -> Priors:
@@ -139,27 +144,20 @@ class Inputs:
         return by_field
 
     @cached_property
-    def priors(self) -> dict[str, dict[str, Prior]]:
-        """Every prior, by the key of its outcome and then by group."""
-        priors: dict[str, dict[str, Prior]] = defaultdict(dict)
+    def priors(self) -> list[Priors | Prior]:
+        """Every prior, as `evaluate` takes them. One about an unknown outcome is refused before any work is done."""
         names = [outcome.name for outcome in self.study.outcome]
-        literature = self._literature(names)
-        for prior in [*self.elicited.values(), *literature]:
-            name, group = str(prior.outcome), str(prior.group)
-            if key(name) not in map(key, names) and key(name.partition("[")[0]) not in map(key, names):
+        keys = [key(name) for name in names]
+        priors: list[Priors | Prior] = [self.elicited] if self.study.priors or self.study.beans else []
+        priors += self._literature(names)
+        for prior in named_priors(priors):
+            if outcome_and_part(str(prior.outcome), keys)[0] not in keys:
                 raise InputError(
-                    f"There are priors for '{name}', but the study has no such outcome. {suggestion(name, names)} "
-                    "Correct the name, or add an [[outcome]] for it."
+                    f"There are priors for '{prior.outcome}', but the study has no such outcome. Its targets are "
+                    f"{listed(names, 30)}. Correct the name, or add an [[outcome]] for it."
                 )
-            if key(group) == FLAT or key(group) in map(key, priors[key(name)]):
-                raise InputError(f"The group name '{group}' is taken by the {key(group)} prior. Rename the group.")
-            priors[key(name)][group] = prior
-        return dict(priors)
-
-    def priors_about(self, name: str, arm: str | None) -> dict[str, Prior]:
-        """An outcome's priors by group, unless they are about other arms."""
-        arms = [key(str(one)) for one in self.study.elicitation.arms]
-        return self.priors.get(key(name), {}) if arm is None or not arms or key(arm) in arms else {}
+        arms = self.study.elicitation.arms
+        return [prior.about(arms=arms) for prior in priors] if arms else priors
 
     def _literature(self, names: list[str]) -> list[Prior]:
         given = self.study.literature
@@ -170,21 +168,23 @@ class Inputs:
             by_outcome[key(row.outcome or names[0])].append(row)
         priors: list[Prior] = []
         for rows in by_outcome.values():
-            outcome, units = rows[0].outcome or names[0], {read_units(row.units) for row in rows}
+            outcome = rows[0].outcome or names[0]
+            units = {read_units(row.units) for row in rows}
             if len(units) > 1:
                 raise InputError(
                     f"The earlier studies of '{outcome}' mix units: {listed(sorted(units))}. Convert them to one."
                 )
-            labels = [row.study or f"Study {j}" for j, row in enumerate(rows, 1)]
-            estimates, ses = [row.estimate for row in rows], [row.se for row in rows]
+            labels = [row.study or "" for row in rows]
+            estimates = [row.estimate for row in rows]
+            ses = [row.se for row in rows]
             priors.append(literature_prior(estimates, ses, names=labels, units=units.pop(), outcome=outcome))
         return priors
 
     def _earlier_studies(self, name: str) -> list[EarlierStudy]:
         frame = read_data(self._hashed(name), decimal=self.study.decimal, expected=list(EarlierStudy.model_fields))
         table: dict[str, Any] = {field: columns.numbers(frame, field) for field in ("estimate", "se")}
-        for position in np.flatnonzero(np.isnan(table["estimate"] + table["se"])):
-            raise InputError(f"{columns.place(frame, int(position))}: the estimate or se is blank. Fill it in.")
+        if (blank := np.isnan(table["estimate"] + table["se"])).any():
+            raise InputError(f"{columns.place(frame, int(blank.argmax()))}: the estimate or se is blank. Fill it in.")
         for field in {"study", "outcome", "units"} & set(map(key, frame.columns)):
             table[field] = frame[columns.find(frame, field)].astype(object).fillna("").map(str).tolist()
         return [EarlierStudy(**row) for row in pd.DataFrame(table).to_dict("records")]

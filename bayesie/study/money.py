@@ -1,144 +1,129 @@
-"""Whether the programme pays, for the record."""
+"""The study file's tables about costs, and about the trial to come."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from typing import Annotated, Any, Self
 
-import numpy as np
+from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
-from bayesie.decision.benefits import Gain
-from bayesie.decision.decide import Decision, decide
-from bayesie.decision.joint import shared_correlation
-from bayesie.effect.limits import positive
-from bayesie.effect.units import sign_of
-from bayesie.effect.wording import number
-from bayesie.inference.posterior import Posterior
-from bayesie.study.outcome import DecisionSettings, OutcomeSettings, Uncertain, mean_of, money
-from bayesie.study.record import FLAT, Money, Payoff
-from bayesie.study.sections.base import Finding
-from bayesie.study.take_up import Costing
-
-Valued = tuple[Finding, Mapping[str, Posterior]]
+from bayesie.decision.benefits import years_factor
+from bayesie.decision.programme import CostBasis, Programme, cost_of
+from bayesie.decision.trial_plan import TrialPlan
+from bayesie.study.outcome import OutcomeSettings, Uncertain, mean_of
+from bayesie.study.settings import Settings, Value
 
 
-def lifetime_value(outcome: OutcomeSettings, settings: DecisionSettings, years_included: bool = False) -> Any:
-    """What one unit of the effect is worth over all the years of benefit."""
-    factor, value = 1 if years_included else settings.years_factor, outcome.value_per_unit or 0.0
-    if isinstance(value, Uncertain):
-        return money(Uncertain(mean=factor * value.mean, sd=factor * value.sd))
-    return factor * value
+def _kind_of_cost(given: Any) -> str:
+    if not isinstance(given, dict):
+        return "A number" if not isinstance(given, Uncertain) else "A distribution"
+    return "A distribution" if {"mean", "sd"} & {name.lower() for name in given} else "By arm"
 
 
-def break_even(found: Finding, settings: DecisionSettings, costing: Costing) -> float | None:
-    """The effect at which this outcome alone repays the mean cost.
-
-    There is none if the cost is in doubt, or for a mean of logs whose money comes from the mean itself.
-    """
-    counted = found.evidence.for_money
-    if costing.in_doubt or (counted and counted.outcome.units != "log" and found.outcome.transform == "log"):
-        return None
-    value = positive("value_per_unit", mean_of(found.outcome.value_per_unit or 0))
-    cost = mean_of(settings.cost_of(found.arm)) * costing.share
-    needed = cost / (value * (1 if found.years_included else settings.years_factor))
-    return float(Gain.of(found.evidence.outcome, found.outcome.better).effect_for(np.array(needed)))
+Cost = Annotated[
+    Annotated[float, Tag("A number")]
+    | Annotated[Uncertain, Tag("A distribution")]
+    | Annotated[dict[str, float | Uncertain], Tag("By arm")],
+    Discriminator(_kind_of_cost),
+]
 
 
-def programmes(fitted: Sequence[Valued]) -> list[list[Valued]]:
-    """The findings whose benefits are summed: those of each arm of the trial, or of each other analysis.
+def as_price(given: float | Uncertain) -> Any:
+    if not isinstance(given, Uncertain):
+        return given
+    from scipy import stats
 
-    An outcome counts once, by its first estimate, unless a later one has over twice the rows. So a measured outcome
-    goes before its prediction, unless few rows have it.
-    """
-    groups: dict[tuple[str | None, str | None], dict[str, Valued]] = {}
-    for found, posteriors in fitted:
-        if found.valued and found.outcome.value_per_unit is not None:
-            group = groups.setdefault((None if found.in_trial else found.analysis, found.arm), {})
-            first, _ = group.setdefault(found.outcome.name, (found, posteriors))
-            if (found.evidence.n or 0) > 2 * (first.evidence.n or 0):
-                group[found.outcome.name] = found, posteriors
-    return [list(group.values()) for group in groups.values()]
+    return stats.gamma((given.mean / given.sd) ** 2, scale=given.sd**2 / given.mean)
 
 
-def by_prior(group: Sequence[Valued]) -> dict[str, list[Posterior]]:
-    """Each prior's posteriors for all the findings. Where it has no view of one, the flat prior stands in."""
-    names = dict.fromkeys(name for _, posteriors in group for name in posteriors)
-    chosen = {name: [posteriors.get(name) or posteriors.get(FLAT) for _, posteriors in group] for name in names}
-    return {name: [one for one in found if one] for name, found in chosen.items() if all(found)}
+class DecisionSettings(Settings):
+    """The programme's cost, and how long its benefits last."""
 
-
-def _payoff(prior: str, decision: Decision) -> Payoff:
-    return Payoff(
-        prior=prior,
-        prob_cost_effective=decision.prob_cost_effective,
-        expected_net_benefit=decision.expected_net_benefit,
-        net_benefit_interval=decision.net_benefit_interval,
-        benefit_cost_ratio=decision.benefit_cost_ratio,
-        benefit_cost_interval=decision.benefit_cost_interval,
-        break_even=decision.break_even,
-        loss_if_scaled_up=decision.expected_loss["scale_up"],
-        loss_if_stopped=decision.expected_loss["stop"],
-        evpi=decision.evpi,
-        uncapped=_payoff(prior, decision.uncapped) if decision.uncapped else None,
+    cost: Cost = Field(
+        description="For each participant: a number, or `{ mean = 100, sd = 10 }`. Arms may each have their own: "
+        "`{ visits = 60, texts = 4 }`."
     )
-
-
-def appraisal(
-    group: Sequence[Valued], valued: Mapping[str, str], settings: DecisionSettings, costing: Costing, seed: int
-) -> Money:
-    """`valued` has the label of every outcome with a money value, by its name."""
-    findings = [found for found, _ in group]
-    cost, signs = settings.cost_of(findings[0].arm), [sign_of(found.outcome.better) for found in findings]
-    correlation = None if settings.correlation is None else shared_correlation(settings.correlation, signs)
-
-    def decisions(costed: float) -> dict[str, Decision]:
-        return {
-            name: decide(
-                posteriors,
-                value_per_unit=[lifetime_value(found.outcome, settings, found.years_included) for found in findings],
-                better=[found.outcome.better for found in findings],
-                cost=money(cost),
-                cost_per="taking_part",
-                take_up=costed,
-                participants=settings.participants or 1,
-                correlation=correlation,
-                seed=seed,
-            )
-            for name, posteriors in by_prior(group).items()
-        }
-
-    stated = decisions(costing.share)
-    otherwise = decisions(costing._replace(cost_per="taking_part").share) if costing.in_doubt else {}
-
-    def amount(given: float | Uncertain | None) -> str:
-        text = f"{number(given.mean)} (SD {number(given.sd)})" if isinstance(given, Uncertain) else number(given or 0)
-        return f"{settings.currency} {text}".strip()
-
-    values = "; ".join(
-        f"one unit of '{f.evidence.outcome.title}' is worth {amount(f.outcome.value_per_unit)}" for f in findings
+    cost_per: CostBasis | None = Field(
+        default=None,
+        description="Whether `cost` is for each person offered the programme, or each who takes part. With `take_up` "
+        "and without this, both verdicts are given.",
     )
-    timing = (
-        f"Years of benefit: {settings.years:g}, fading by {settings.decay * 100:g}% and discounted at "
-        f"{settings.discount * 100:g}% a year. "
-    ) * (not all(found.years_included for found in findings))
-    timing += "A discounted sum covers its own years, and is discounted to year 0, when costs fall. " * any(
-        found.years_included for found in findings
+    years: float = Field(default=1, description="Years of benefit. The first is not discounted.")
+    decay: float = Field(default=0, description="The share of the benefit that fades each year.")
+    discount: float = Field(default=0, description="The yearly discount rate: 0.05 for 5%.")
+    participants: float | None = Field(
+        default=None, description="The number of participants at scale. In a trial, all who are offered it."
     )
-    joint = (
-        " Benefits are summed with the correlation of their errors; a group with no prior for an outcome "
-        "gets a flat one."
+    budget: float | None = Field(
+        default=None, gt=0, description="The most that can be spent at scale. It limits targeting."
     )
-    return Money(
-        arm=findings[0].arm_label,
-        design=None if findings[0].in_trial else findings[0].qualifier,
-        outcomes=[found.label for found in findings],
-        uncounted=[label for name, label in valued.items() if name not in [f.outcome.name for f in findings]],
-        currency=settings.currency,
-        cost=mean_of(cost),
-        participants=settings.participants,
-        assumptions=f"The cost is {amount(cost)} a person; {values} a year. {timing.strip()}"
-        + joint * (len(group) > 1),
-        caveats=next((list(decision.caveats) for decision in stated.values()), []),
-        payoffs=[_payoff(name, decision) for name, decision in stated.items()],
-        cost_per="offered" if costing.in_doubt else costing.cost_per,
-        take_up=costing.take_up,
-        if_taking_part=[_payoff(name, decision) for name, decision in otherwise.items()],
+    correlation: float | None = Field(
+        default=None,
+        ge=0,
+        lt=1,
+        description="Between any two valued outcomes' errors, each in its good direction. Give it only where a design "
+        "cannot estimate it.",
     )
+    currency: str = Field(default="", description="Shown beside sums of money.")
+
+    @field_validator("cost_per", mode="before")
+    @classmethod
+    def _one_word(cls, given: Any) -> Any:
+        return given.replace(" ", "_").replace("-", "_") if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _usable(self) -> Self:
+        years_factor(self.years, self.decay, self.discount)
+        for cost in self.cost.values() if isinstance(self.cost, dict) else [self.cost]:
+            cost_of(mean_of(cost))
+        return self
+
+    def programme(self, valued: Sequence[OutcomeSettings]) -> Programme:
+        cost = self.cost
+        return Programme(
+            cost={arm: as_price(price) for arm, price in cost.items()} if isinstance(cost, dict) else as_price(cost),
+            value_per_unit={outcome.name: as_price(outcome.value_per_unit or 0) for outcome in valued},
+            **self.model_dump(exclude={"cost", "budget"}),
+        )
+
+
+class PlanSettings(Settings):
+    """A trial yet to be run. In a finished study, `sizes` and the costs value one more."""
+
+    outcome: str | None = Field(
+        default=None, description="The outcome to plan for. By default, the first with a prior."
+    )
+    arm: Value | None = Field(
+        default=None, description="With several treated arms, which. By default, the first that has priors."
+    )
+    sizes: list[int] | None = Field(default=None, description="Total sample sizes. By default, 50 doubling to 12,800.")
+    control_mean: float | dict[str, float] | None = Field(
+        default=None,
+        description="The mean without the programme. If several outcomes have a money value, give this and the next "
+        "two by outcome: `{ employed = 0.4, income = 900 }`.",
+    )
+    control_sd: float | dict[str, float] | None = Field(
+        default=None, description="The SD, after any transform. Leave it out for a 0/1 outcome."
+    )
+    baseline: float | dict[str, float] | None = Field(
+        default=None, description="For a logged outcome with a money value, its mean before logging."
+    )
+    correlation: float | None = Field(
+        default=None, description="Between any two valued outcomes, each in its good direction. By default, 0.5."
+    )
+    effect: float | str | None = Field(
+        default=None, description="The effect at which to compute power. By default, the threshold."
+    )
+    treated_share: float = Field(default=0.5, description="The share assigned to treatment.")
+    cluster_size: float = Field(default=1, description="People in each cluster.")
+    icc: float = Field(default=0, description="The correlation within clusters.")
+    take_up: float = Field(
+        default=1, description="The share who take part. Set it only if the prior is about those who do."
+    )
+    attrition: float = Field(default=0, description="The share lost before follow-up.")
+    r_squared: float = Field(default=0, description="The share of variance that baseline covariates explain.")
+    trial_cost_per_person: float = Field(default=0, description="The trial's cost for each person in it.")
+    trial_fixed_cost: float = Field(default=0, description="The trial's cost whatever its size.")
+
+    def trial(self) -> TrialPlan:
+        given = self.model_dump(include={entry.name for entry in fields(TrialPlan)})
+        return replace(TrialPlan(**given), arm=None if self.arm is None else str(self.arm))

@@ -40,7 +40,9 @@ class Paths(NamedTuple):
 
 def before_adoption(paths: Paths) -> Noisier:
     """From how far each treated cluster wanders before it is treated."""
-    ratios, shares, dfs = [], [], []
+    ratios = []
+    shares = []
+    dfs = []
     for cluster in np.flatnonzero(~paths.never):
         earlier = paths.gaps[:, : int(paths.start[cluster])]
         earlier = earlier[:, ~np.isnan(earlier[cluster])]
@@ -56,14 +58,15 @@ def before_adoption(paths: Paths) -> Noisier:
 
 def among_the_treated(paths: Paths, timing: Floats) -> Noisier:
     """From how far the estimates of clusters treated together differ. `timing` has each one's weight on each period."""
-    squares, df = 0.0, 0
+    squares = 0.0
+    df = 0
     treated = timing.any(axis=1)
     for start in np.unique(paths.start[treated]):
         together = treated & (paths.start == start)
         contrast = timing[together].sum(axis=0)
         changes = paths.gaps[:, contrast != 0] @ contrast[contrast != 0]
-        own, others = (changes[rows & ~np.isnan(changes)] for rows in (together, paths.never))
-        if len(own) > 1 and len(others) > 1 and others.var():
-            squares += len(own) * own.var() / others.var(ddof=1)
-            df += len(own) - 1
+        treated_changes, others = (changes[rows & ~np.isnan(changes)] for rows in (together, paths.never))
+        if len(treated_changes) > 1 and len(others) > 1 and others.var():
+            squares += len(treated_changes) * treated_changes.var() / others.var(ddof=1)
+            df += len(treated_changes) - 1
     return Noisier(squares / df, df) if df else Noisier()

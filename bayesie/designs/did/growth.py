@@ -13,7 +13,8 @@ def without_growth(logs: Panel) -> tuple[Panel, float]:
     their proportional noise that is carried over.
     """
     levels = np.exp(logs.y)
-    periods, seen = levels.shape[1], ~np.isnan(levels)
+    periods = levels.shape[1]
+    seen = ~np.isnan(levels)
     treated = seen & (np.arange(periods) >= logs.start[:, None])
 
     def mean(values: Floats, cells: Bools) -> float:

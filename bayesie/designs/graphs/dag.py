@@ -1,7 +1,6 @@
 """Causal graphs: what to adjust for, and what not to."""
 
 import re
-from collections import deque
 from collections.abc import Iterable, Sequence
 from itertools import combinations, pairwise
 from typing import Any
@@ -9,14 +8,34 @@ from typing import Any
 from bayesie.data.cells import key
 from bayesie.data.columns import Names, names
 from bayesie.designs.graphs.dagitty import Drawn, read_dagitty
+from bayesie.designs.graphs.paths import next_steps, open_path, with_ancestors
+from bayesie.effect.checks import Check, Status
 from bayesie.effect.distribution import Printed
-from bayesie.effect.exhibits import Diagram, Node
+from bayesie.effect.evidence import Supplement
+from bayesie.effect.messages import Words, say, term, together
+from bayesie.effect.stored import Result, Stored
+from bayesie.effect.wording import quoted
 from bayesie.errors import InputError, listed, suggestion
 
 MAX_NODES = 200
 MAX_SETS = 2000
 MAX_PATHS = 50
 _ARROW = re.compile(r"\s*(<->|->|<-|→|←)\s*")
+
+
+class GraphNode(Stored):
+    """`depth` puts causes above their effects, and `place` orders those of one depth."""
+
+    name: Words
+    place: float
+    depth: int
+    marked: bool
+    unobserved: bool
+
+
+class GraphLayout(Result):
+    nodes: list[GraphNode]
+    edges: list[tuple[int, int]]
 
 
 class Dag(Printed):
@@ -56,7 +75,7 @@ class Dag(Printed):
         for first, arrow, second in drawn.edges:
             a, b = known[key(first)], known[key(second)]
             if arrow == "<->":
-                hidden.append(f"cause of {a} and {b}")
+                hidden.append(say("cause of {first} and {second}", first=a, second=b))
                 self._graph.add_edges_from([(hidden[-1], a), (hidden[-1], b)])
             else:
                 self._graph.add_edge(*((a, b) if arrow in ("->", "→") else (b, a)))
@@ -81,10 +100,11 @@ class Dag(Printed):
 
     def d_separated(self, a: str, b: str, given: Names = None) -> bool:
         """Whether the graph makes `a` and `b` independent, given those variables."""
-        ends, held = {self._node(a), self._node(b)}, self._nodes(given)
+        ends = {self._node(a), self._node(b)}
+        held = self._nodes(given)
         if len(ends) < 2 or ends & held:
             raise InputError("Give two different variables, neither of which is among those `given`.")
-        return _open_path(self._graph, self._node(a), self._node(b), held | (self.selected - ends)) is None
+        return open_path(self._graph, self._node(a), self._node(b), held | (self.selected - ends)) is None
 
     def _causal(self, treatment: str, outcome: str) -> tuple[Any, set[str], set[str]]:
         """The graph less the first arrow of each causal path; the variables on those paths; their descendants."""
@@ -101,12 +121,13 @@ class Dag(Printed):
         """
         import networkx
 
-        start, end = self._node(treatment), self._node(outcome)
+        start = self._node(treatment)
+        end = self._node(outcome)
         graph, _, forbidden = self._causal(start, end)
         held = (self.adjusted | self.selected) - {start, end}
         if held & forbidden or end in self.selected:
             return []
-        moral = networkx.moral_graph(graph.subgraph(_with_ancestors(graph, {start, end, *held})))
+        moral = networkx.moral_graph(graph.subgraph(with_ancestors(graph, {start, end, *held})))
         moral.remove_nodes_from(held)
         for node in ((self.unobserved | forbidden) - {start, end}) & set(moral):
             moral.add_edges_from(list(combinations(moral[node], 2)))
@@ -118,22 +139,24 @@ class Dag(Printed):
             beyond = networkx.node_connected_component(moral.subgraph(set(moral) - removed), end)
             return frozenset(networkx.node_boundary(moral, beyond))
 
-        found = [closest({start, *moral[start]})]
-        for separator in found:  # each separator is pushed towards the outcome, one variable at a time
+        separators = [closest({start, *moral[start]})]
+        for separator in separators:  # each separator is pushed towards the outcome, one variable at a time
             moved = {closest({*separator, *moral[node]}) for node in separator if not moral.has_edge(node, end)}
-            found += moved - set(found)
-            if len(found) > MAX_SETS:
+            separators += moved - set(separators)
+            if len(separators) > MAX_SETS:
                 raise InputError(f"The graph has more than {MAX_SETS:,} minimal adjustment sets. Simplify it.")
-        sets = [set(separator | (held - self.selected)) for separator in found]
-        return sorted(sets, key=lambda one: (len(one), sorted(one)))
+        sets = [set(separator | (held - self.selected)) for separator in separators]
+        return sorted(sets, key=lambda variables: (len(variables), sorted(variables)))
 
     def back_door_paths(self, treatment: str, outcome: str, given: Names = None) -> list[str]:
         """The paths into treatment that are open given those variables, up to 50 of them."""
-        start, end = self._node(treatment), self._node(outcome)
+        start = self._node(treatment)
+        end = self._node(outcome)
         held = self._nodes(given) | (self.selected - {start, end})
         graph = self._without(self._graph.out_edges(start))
         paths: list[str] = []
-        opens, trails = _with_ancestors(graph, held), [[start]]
+        opens = with_ancestors(graph, held)
+        trails = [[start]]
         for _ in range(200_000):
             if not trails or len(paths) == MAX_PATHS:
                 break
@@ -141,26 +164,29 @@ class Dag(Printed):
             if trail[-1] == end:
                 paths.append(self._written(trail))
             else:
-                trails += [[*trail, node] for node in _steps(graph, trail, held, opens) if node not in trail]
+                trails += [[*trail, node] for node in next_steps(graph, trail, held, opens) if node not in trail]
         return sorted(paths, key=len)
 
     def instruments(self, treatment: str, outcome: str, given: Names = None) -> list[str]:
         """Observed variables that move treatment, and reach the outcome only through it, given those variables."""
         import networkx
 
-        start, end = self._node(treatment), self._node(outcome)
+        start = self._node(treatment)
+        end = self._node(outcome)
         held = self._nodes(given) | (self.selected - {start, end})
         cut = self._without(self._graph.out_edges(start))
         candidates = set(self._graph) - self.unobserved - held - networkx.descendants(self._graph, start) - {start, end}
         return sorted(
-            z for z in candidates if _open_path(self._graph, z, start, held) and not _open_path(cut, z, end, held)
+            z for z in candidates if open_path(self._graph, z, start, held) and not open_path(cut, z, end, held)
         )
 
     def check(self, treatment: str, outcome: str, covariates: Names, randomised: bool = False) -> None:
         """Refuse covariates that include a mediator or a collider, or that leave a back door open."""
         import networkx
 
-        start, end, held = self._node(treatment), self._node(outcome), self._nodes(covariates)
+        start = self._node(treatment)
+        end = self._node(outcome)
+        held = self._nodes(covariates)
         if hidden := held & self.unobserved:
             raise InputError(
                 f"The graph says that {listed(sorted(hidden))} is unobserved, yet it is a covariate. Correct one."
@@ -172,7 +198,8 @@ class Dag(Printed):
                 "outcome or through it. No covariates undo that: use data on everyone."
             )
         held |= self.selected - {start}
-        for node in sorted(held & on_path):
+        if mediators := held & on_path:
+            node = min(mediators)
             route = (
                 networkx.shortest_path(self._graph, start, node) + networkx.shortest_path(self._graph, node, end)[1:]
             )
@@ -181,7 +208,7 @@ class Dag(Printed):
                 "the effect: drop it."
             )
         graph.remove_edges_from(list(graph.in_edges(start)) if randomised else [])
-        trail = _open_path(graph, start, end, held)
+        trail = open_path(graph, start, end, held)
         colliders = [
             b
             for a, b, c in zip(trail or [], (trail or [])[1:], (trail or [])[2:], strict=False)
@@ -196,7 +223,8 @@ class Dag(Printed):
                     "Adjust for a variable on that path, or use data on everyone."
                 )
             raise InputError(f"'{opener}' {kind}: adjusting for it opens the path {self._written(trail)}. Drop it.")
-        for node in sorted(held & forbidden):
+        if descendants := held & forbidden:
+            node = min(descendants)
             via = next(m for m in sorted(on_path, key=lambda m: m != end) if networkx.has_path(self._graph, m, node))
             route = networkx.shortest_path(self._graph, start, via) + networkx.shortest_path(self._graph, via, node)[1:]
             raise InputError(
@@ -212,11 +240,27 @@ class Dag(Printed):
             )
             raise InputError(f"The back-door path {self._written(trail)} is open. {cure}")
 
+    def covariate_checks(
+        self, treatment: str, outcome: str, covariates: Names, randomised: bool = False
+    ) -> list[Check]:
+        """As `check`, but for a report: give these to `evidence.with_checks`. A trial need not be in the graph."""
+        if randomised and not (outcome in self and treatment in self):
+            return []
+        self.check(treatment, outcome, [name for name in names(covariates) if name in self], randomised)
+        sentences = [say("The covariates suit the causal graph.")]
+        if absent := [name for name in names(covariates) if name not in self]:
+            sentences.append(say("Not in it, so not checked: {names}.", names=quoted(absent)))
+        status: Status = "warning" if absent and not randomised else "ok"
+        return [Check(name=term("graph"), status=status, message=together(sentences))]
+
+    def reported(self) -> list[Supplement]:
+        return [Supplement(result=self.diagram())]
+
     def _written(self, trail: Sequence[str]) -> str:
         return trail[0] + "".join(f" {'->' if self._graph.has_edge(a, b) else '<-'} {b}" for a, b in pairwise(trail))
 
-    def diagram(self, highlight: Names = None) -> Diagram:
-        """The graph as an exhibit, with causes above their effects. `bi.draw` saves it."""
+    def diagram(self, highlight: Names = None) -> GraphLayout:
+        """The graph laid out for `bi.draw` or `bi.evaluate`, with the variables to `highlight`."""
         import networkx
 
         marked = self._nodes(highlight)
@@ -226,15 +270,11 @@ class Dag(Printed):
             for i, node in enumerate(sorted(layer, key=lambda node: sum(pull[node]) / len(pull[node]))):
                 places[node] = (i - (len(layer) - 1) / 2 + 0.15 * (-1) ** depth, depth)
         order = {node: i for i, node in enumerate(places)}
-        return Diagram(
-            title="The causal graph",
-            caption="Dashed boxes are unobserved.",
-            nodes=[
-                Node(label=node, x=x, y=y, colour=0 if node in marked else -1, dashed=node in self.unobserved)
-                for node, (x, y) in places.items()
-            ],
-            arrows=[(order[a], order[b], "") for a, b in self._graph.edges],
-        )
+        nodes = [
+            GraphNode(name=node, place=place, depth=depth, marked=node in marked, unobserved=node in self.unobserved)
+            for node, (place, depth) in places.items()
+        ]
+        return GraphLayout(nodes=nodes, edges=[(order[a], order[b]) for a, b in self._graph.edges])
 
     def __repr__(self) -> str:
         return "\n".join(f"{a} -> {b}" for a, b in self._graph.edges)
@@ -246,36 +286,10 @@ def _read_edges(edges: str | Iterable[str]) -> Drawn:
         if not line.strip():
             continue
         pieces = [piece.strip().strip('"') for piece in _ARROW.split(line)]
-        variables, arrows = pieces[::2], pieces[1::2]
+        variables = pieces[::2]
+        arrows = pieces[1::2]
         if not arrows or not all(pieces) or any(re.search("[<>{}]|--|-$", name) for name in variables):
             raise InputError(f"Cannot read the edge '{line.strip()}'. Write it as 'A -> B'.")
         drawn.variables += variables
         drawn.edges += zip(variables, arrows, variables[1:], strict=False)
     return drawn
-
-
-def _with_ancestors(graph: Any, nodes: set[str]) -> set[str]:
-    import networkx
-
-    return nodes.union(*(networkx.ancestors(graph, node) for node in nodes))
-
-
-def _steps(graph: Any, trail: Sequence[str], held: set[str], opens: set[str]) -> list[str]:
-    """Where an open path may go next. A collider passes only if it, or a descendant, is held."""
-    node, arrived_by_arrow = trail[-1], len(trail) > 1 and graph.has_edge(trail[-2], trail[-1])
-    down = [] if node in held else list(graph.successors(node))
-    return down + (list(graph.predecessors(node)) if (node in opens if arrived_by_arrow else node not in held) else [])
-
-
-def _open_path(graph: Any, start: str, end: str, held: set[str]) -> list[str] | None:
-    """A shortest path that is open given `held`, by breadth-first search over arrows."""
-    opens, trails, seen = _with_ancestors(graph, held), deque([[start]]), set()
-    while trails:
-        trail = trails.popleft()
-        if trail[-1] == end:
-            return trail
-        for node in _steps(graph, trail, held, opens):
-            if node != start and (trail[-1], node) not in seen:
-                seen.add((trail[-1], node))
-                trails.append([*trail, node])
-    return None

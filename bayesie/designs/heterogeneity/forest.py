@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Unpack
 
@@ -14,12 +14,18 @@ from bayesie.data.columns import Names
 from bayesie.data.covariates import Encoding
 from bayesie.data.options import Randomised, takes
 from bayesie.designs.heterogeneity import groups
+from bayesie.designs.heterogeneity.groups import GroupComparison
 from bayesie.designs.heterogeneity.growing import Grower, Half, forest_class
 from bayesie.designs.heterogeneity.scores import Scored, score_trial
+from bayesie.designs.shared.variation import Variation
 from bayesie.effect.arrays import Bools, Floats
+from bayesie.effect.checks import Check
 from bayesie.effect.distribution import Printed
-from bayesie.effect.evidence import Evidence
-from bayesie.effect.exhibits import Chart, Exhibit, Intervals, Mark, Text, series
+from bayesie.effect.evidence import Evidence, Supplement
+from bayesie.effect.messages import Words, say
+from bayesie.effect.stored import AnyResult, Numbers, Result, Stored
+from bayesie.effect.summary import Summary
+from bayesie.effect.target import Part
 from bayesie.effect.units import Estimand
 from bayesie.effect.wording import p_value
 from bayesie.errors import InputError
@@ -27,6 +33,29 @@ from bayesie.errors import InputError
 NEAR = 0.5  # how close the calibration test's z must be to its bar for more trees to be grown
 # Each row helps to predict every other, so with no heterogeneity each pair of rows enters a test twice.
 CROSS_FIT_INFLATION = 2.0
+
+
+class Quartile(Stored):
+    name: Words
+    doubly_robust: Summary
+    difference_in_means: Summary
+
+
+class ForestSummary(Result):
+    """`raw_counts` and `shrunk_counts` are histograms of the predictions, over `edges`."""
+
+    verdict: Words
+    heterogeneity_p: float
+    calibration_slope: float
+    average: float
+    leaf_size: int
+    edges: Numbers
+    raw_counts: Numbers
+    shrunk_counts: Numbers
+    quartiles: list[Quartile]
+    comparison: GroupComparison
+    checks: list[Check]
+    overlap: AnyResult | None = None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -65,37 +94,44 @@ class CausalForest(Printed):
     def _members(self) -> dict[str, Bools]:
         """Quartiles, from the lowest prediction up. Ties stay together."""
         rank = pd.Series(self.raw).rank(pct=True).to_numpy()
-        quartile, arm = np.clip(np.ceil(4 * rank - 1e-9), 1, 4), self.scored.sample.treated
-        members = {f"Quartile {q}": quartile == q for q in range(1, 5)}
+        quartile = np.clip(np.ceil(4 * rank - 1e-9), 1, 4)
+        arm = self.scored.sample.treated
+        members = {say("Quartile {number}", number=q): quartile == q for q in range(1, 5)}
         return {name: rows for name, rows in members.items() if min((rows & arm).sum(), (rows & ~arm).sum()) > 1}
 
     @cached_property
     def quartiles(self) -> Mapping[str, Evidence]:
         return {
-            name: self.scored.effect(rows, "Quartile of cross-fitted predictions, AIPW")
+            name: self.scored.effect(
+                rows, say("Quartile of cross-fitted predictions, AIPW"), design="forest", part=Part("forest", name)
+            )
             for name, rows in self._members.items()
         }
 
     @cached_property
     def quartile_differences(self) -> Mapping[str, Evidence]:
         """Each quartile's difference in means, weighted by the propensities where those vary."""
-        scored, sample, found = self.scored, self.scored.sample, {}
+        scored = self.scored
+        sample = scored.sample
+        differences = {}
         for name, rows in self._members.items():
-            estimate, influence = 0.0, np.zeros(sample.n)
+            estimate = 0.0
+            influence = np.zeros(sample.n)
             for sign, w in ((1, sample.treated / scored.propensity), (-1, ~sample.treated / (1 - scored.propensity))):
                 mean, errors = scored.mean_influence(sample.y, w * rows)
-                estimate, influence = estimate + sign * mean, influence + sign * errors
+                estimate = estimate + sign * mean
+                influence = influence + sign * errors
             noise = scored.uncertainty(influence)
-            found[name] = Evidence(
+            differences[name] = Evidence(
                 estimate=estimate,
                 se=max(noise.se, 1e-9 * self.ate.se),
                 df=noise.df,
                 n=int(rows.sum()),
                 estimand=Estimand.CATE,
                 outcome=sample.outcome,
-                method="Quartile of cross-fitted predictions, difference in means",
+                method=say("Quartile of cross-fitted predictions, difference in means"),
             )
-        return found
+        return differences
 
     @property
     def tests(self) -> pd.DataFrame:
@@ -107,54 +143,51 @@ class CausalForest(Printed):
 
     @property
     def verdict(self) -> str:
-        test = f"calibration slope {self.calibration_slope:.2f}, {p_value(self.heterogeneity_p)}"
+        test = say("calibration slope {slope:.2f}, {p}", slope=self.calibration_slope, p=p_value(self.heterogeneity_p))
         if self.heterogeneity_p < 0.05:
-            return f"The effect differs between people, in ways that the covariates predict ({test})."
-        return (
-            "The apparent differences in who benefits may be noise: the forest's predictions do not clearly "
-            f"hold in held-out data ({test})."
+            return say("The effect differs between people, in ways that the covariates predict ({test}).", test=test)
+        return say(
+            "The apparent differences in who benefits may be noise: the forest's predictions do not clearly hold in "
+            "held-out data ({test}).",
+            test=test,
         )
 
-    @property
-    def exhibits(self) -> list[Exhibit]:
-        outcome = self.ate.outcome
-        raw, shrunk = (outcome.reader_scale * (self.ate.estimate + factor * self.raw) for factor in (1, self.shrinkage))
-        pad = outcome.reader_scale * self.ate.se / 10
+    def reported(self) -> list[Evidence | Supplement]:
+        everyone = replace(self.ate, part=Part("forest", say("Everyone")))
+        results = [self._summary(), Variation(differs=self.heterogeneity_p < 0.05)]
+        supplements = [Supplement(outcome=self.ate.outcome, arm=self.ate.arm, result=result) for result in results]
+        return [everyone, *self.quartiles.values(), *supplements]
+
+    def _summary(self) -> ForestSummary:
+        raw = self.ate.estimate + self.raw
+        shrunk = self.ate.estimate + self.shrinkage * self.raw
+        pad = self.ate.se / 10
         edges = np.linspace(min(raw.min(), shrunk.min()) - pad, max(raw.max(), shrunk.max()) + pad, 41)
-        histogram = Chart(
-            title="Cross-fitted predictions",
-            caption=f"Leaves hold at least {self.leaf_size} rows. A forest's raw predictions spread out even "
-            "when the effect is the same for all.",
-            x_label=outcome.axis_label,
-            y_label="Rows",
-            series=[
-                series(edges, np.histogram(values, edges)[0], label, style="bars", colour=colour)
-                for label, values, colour in (("Raw", raw, -1), ("Shrunk", shrunk, 0))
-            ],
-        )
-        rows = [
-            row
-            for name, one in self.quartiles.items()
-            for row in (
-                one.row(f"{name}: AIPW"),
-                self.quartile_differences[name].row(f"{name}: difference in means", -1, True),
+        quartiles = [
+            Quartile(
+                name=name,
+                doubly_robust=quartile.summary(),
+                difference_in_means=self.quartile_differences[name].summary(),
             )
+            for name, quartile in self.quartiles.items()
         ]
-        marks = [Mark(at=0), Mark(at=outcome.reader_scale * self.ate.estimate, label="Average")]
-        return [
-            Text(text=self.verdict, alert=self.heterogeneity_p >= 0.05),
-            histogram,
-            Intervals(
-                title="Effects by quartile of predicted effect", x_label=outcome.axis_label, rows=rows, marks=marks
-            ),
-            groups.pairwise_table(
-                self.tests, outcome.reader_scale, "Variances are doubled, as the same rows formed the quartiles."
-            ),
-            groups.heat_map(self.scored, self.covariates, "Covariates by quartile"),
-        ]
+        return ForestSummary(
+            verdict=self.verdict,
+            heterogeneity_p=self.heterogeneity_p,
+            calibration_slope=self.calibration_slope,
+            average=self.ate.estimate,
+            leaf_size=self.leaf_size,
+            edges=edges,
+            raw_counts=np.histogram(raw, edges)[0],
+            shrunk_counts=np.histogram(shrunk, edges)[0],
+            quartiles=quartiles,
+            comparison=groups.compare_groups(self.scored, self._members, CROSS_FIT_INFLATION),
+            checks=list(self.scored.checks),
+            overlap=self.scored.overlap,
+        )
 
     def __repr__(self) -> str:
-        lines = [f"{name}: {one.in_words()}" for name, one in self.quartiles.items()]
+        lines = [f"{name}: {quartile.in_words()}" for name, quartile in self.quartiles.items()]
         return "\n".join(
             [f"Average effect: {self.ate.in_words()} {self.ate.outcome.reader_units}", self.verdict, *lines]
         )
@@ -190,7 +223,9 @@ def grow_forest(scored: Scored, encoding: Encoding) -> CausalForest:
     x = encoding.matrix(sample.rows.data, sample.rows.kept)
     if not x.size or not np.ptp(x, axis=0).any():
         raise InputError("A forest needs covariates that vary, to split on.")
-    ate = scored.effect(np.ones(sample.n, dtype=bool), "Cross-fitted AIPW", Estimand.ATE, checks=scored.checks)
+    ate = scored.effect(
+        np.ones(sample.n, dtype=bool), say("Cross-fitted AIPW"), Estimand.ATE, checks=scored.checks, design="forest"
+    )
     grower = Grower(scored, x, ate.estimate)
     leaf = grower.best_leaf()
     halves: list[Half] = []

@@ -10,9 +10,9 @@ import pandas as pd
 from bayesie.designs.heterogeneity.scores import Scored
 from bayesie.designs.shared.subgroups import holm
 from bayesie.effect.arrays import Bools
-from bayesie.effect.exhibits import HeatMap, Table
 from bayesie.effect.likelihood import two_sided_p
-from bayesie.effect.wording import bare_p, number
+from bayesie.effect.messages import Words
+from bayesie.effect.stored import Numbers, Stored
 
 MAX_COVARIATES = 60
 
@@ -23,25 +23,11 @@ def pairwise(scored: Scored, groups: Mapping[str, Bools], inflation: float = 1.0
     rows = []
     for a, b in combinations(groups, 2):
         noise = scored.uncertainty(means[b][1] - means[a][1])
-        gap, se = means[b][0] - means[a][0], noise.se * math.sqrt(inflation)
+        gap = means[b][0] - means[a][0]
+        se = noise.se * math.sqrt(inflation)
         rows.append((b, a, gap, se, two_sided_p(gap / se, noise.df) if se else 1.0))
     table = pd.DataFrame(rows, columns=["group", "less", "difference", "se", "p"])
     return table.assign(p_holm=holm(table.p.to_numpy(dtype=float)))
-
-
-def pairwise_table(tests: pd.DataFrame, scale: float, caption: str = "") -> Table:
-    rows = [
-        [
-            f"{t.group} less {t.less}",
-            number(scale * t.difference, scale * t.se),
-            number(scale * t.se, scale * t.se),
-            bare_p(t.p_holm),
-        ]
-        for t in tests.itertuples()
-    ]
-    return Table(
-        title="Differences between groups", columns=["", "Difference", "SE", "p (Holm)"], rows=rows, caption=caption
-    )
 
 
 def covariate_means(scored: Scored, groups: Mapping[str, Bools]) -> pd.DataFrame:
@@ -50,18 +36,39 @@ def covariate_means(scored: Scored, groups: Mapping[str, Bools]) -> pd.DataFrame
     return pd.DataFrame(means, index=sample.encoding.labels)
 
 
-def heat_map(scored: Scored, means: pd.DataFrame, title: str) -> HeatMap:
+class GroupGap(Stored):
+    group: Words
+    less: Words
+    difference: float
+    se: float
+    p_holm: float
+
+
+class CovariateProfile(Stored):
+    """A covariate's mean in each group, and its mean and SD over all the rows."""
+
+    name: Words
+    by_group: Numbers
+    mean: float
+    sd: float
+
+
+class GroupComparison(Stored):
+    groups: list[Words]
+    gaps: list[GroupGap]
+    covariates: list[CovariateProfile]  # those that differ most, first
+
+
+def compare_groups(scored: Scored, groups: Mapping[str, Bools], inflation: float = 1.0) -> GroupComparison:
     x = scored.sample.x
+    names = scored.sample.encoding.labels
     sds = np.where(x.std(axis=0) > 0, x.std(axis=0), 1)
-    shades = (means.to_numpy() - x.mean(axis=0)[:, None]) / sds[:, None]
-    order = np.argsort(-np.ptp(shades, axis=1), kind="stable")[:MAX_COVARIATES]
-    return HeatMap(
-        title=title,
-        caption="Means, with the covariates that differ most first. They describe the groups; they do not "
-        "explain the effect.",
-        rows=list(means.index[order]),
-        columns=list(means.columns),
-        shades=shades[order].tolist(),
-        cells=[[number(value, sds[j]) for value in means.iloc[j]] for j in order],
-        shade_label="SDs from the overall mean",
-    )
+    means = covariate_means(scored, groups).to_numpy()
+    order = np.argsort(-np.ptp(means, axis=1) / sds, kind="stable")[:MAX_COVARIATES]
+    tests = pairwise(scored, groups, inflation).itertuples()
+    gaps = [
+        GroupGap(group=group, less=less, difference=test.difference, se=test.se, p_holm=test.p_holm)
+        for (less, group), test in zip(combinations(groups, 2), tests, strict=True)
+    ]
+    profiles = [CovariateProfile(name=names[j], by_group=means[j], mean=x[:, j].mean(), sd=sds[j]) for j in order]
+    return GroupComparison(groups=list(groups), gaps=gaps, covariates=profiles)

@@ -17,7 +17,8 @@ from bayesie.errors import needs_extra
 from bayesie.regression.resampling import in_parallel, make_folds
 
 TREES = 4  # on each half
-FEWEST_SPLITS, MOST_SPLITS = 24, 80
+FEWEST_SPLITS = 24
+MOST_SPLITS = 80
 CELLS = 400_000  # rows × covariates × splits that are worth the wait
 
 
@@ -38,7 +39,8 @@ class Half(NamedTuple):
 
 class Grower:
     def __init__(self, scored: Scored, x: Floats, average: float) -> None:
-        self.scored, self.x = scored, x
+        self.scored = scored
+        self.x = x
         self.order = rows_by_content(scored.sample)
         self.surprise: Floats = scored.sample.treated - scored.propensity
         self.spare = scored.residuals - average * self.surprise
@@ -49,10 +51,12 @@ class Grower:
         return [half for pair in pairs for half in pair]
 
     def _both_halves(self, leaf: int, stream: int, split: int) -> list[Half]:
-        sample, halves = self.scored.sample, []
+        sample = self.scored.sample
+        halves = []
         side = make_folds(self.scored.units, 2, [stream, split], sample.treated, shuffle=True)[self.order]
         for k, state in enumerate(np.random.SeedSequence([stream, split]).generate_state(2)):
-            train, rest = self.order[side == k], self.order[side != k]
+            train = self.order[side == k]
+            rest = self.order[side != k]
             forest = forest_class()(
                 n_estimators=TREES,
                 min_samples_leaf=leaf,

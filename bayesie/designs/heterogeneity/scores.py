@@ -9,12 +9,14 @@ from scipy import special
 
 from bayesie.data import columns
 from bayesie.data.sample import Sample, select
+from bayesie.designs.shared.balance import balance
 from bayesie.designs.shared.independence import independent_units
-from bayesie.designs.shared.propensity import aipw_scores, overlap, overlap_figure, stratum_shares
-from bayesie.designs.shared.trial_checks import attrition, balance
+from bayesie.designs.shared.propensity import Overlap, aipw_scores, overlap, stratum_shares
+from bayesie.designs.shared.trial_checks import attrition
 from bayesie.effect.arrays import Bools, Floats, Ints
+from bayesie.effect.checks import Check, Status
 from bayesie.effect.evidence import Evidence
-from bayesie.effect.exhibits import Chart, Check, Status
+from bayesie.effect.messages import say, term
 from bayesie.effect.units import Estimand
 from bayesie.errors import InputError, one_of
 from bayesie.regression.flexible import fit_flexible
@@ -41,7 +43,7 @@ class Scored:
     residuals: Floats  # the outcome less its cross-fitted prediction
     scores: Floats
     checks: tuple[Check, ...]
-    overlap: Chart | None
+    overlap: Overlap | None
 
     def uncertainty(self, influence: Floats) -> Uncertainty:
         grouped = self.units.max() + 1 < len(self.units)
@@ -56,7 +58,8 @@ class Scored:
     def effect(self, rows: Bools, method: str, estimand: Estimand = Estimand.CATE, **extras: Any) -> Evidence:
         """The mean score in some rows."""
         estimate, influence = self.mean_influence(self.scores, rows)
-        noise, present = self.uncertainty(influence), len(np.unique(self.units[rows]))
+        noise = self.uncertainty(influence)
+        present = len(np.unique(self.units[rows]))
         by_row_or_cluster = mean_uncertainty(influence, self.sample.cluster).errors
         return Evidence(
             estimate=estimate,
@@ -65,6 +68,8 @@ class Scored:
             n=int(rows.sum()),
             estimand=estimand,
             outcome=self.sample.outcome,
+            arm=self.sample.arms.treated,
+            in_trial=True,
             method=method,
             influence=(self.sample.influence(by_row_or_cluster),),
             **extras,
@@ -123,7 +128,7 @@ def score_trial(
     units, whole_strata = independent_units(sample)
     comparison_uncertainty(sample.y, sample.cluster, sample.treated, sample.w)  # refuses too few clusters
     fold = make_folds(units, FOLDS, SPLIT_SEED, sample.treated, shuffle=True)
-    e, checks, figure = _propensities(sample, propensity, fold, units if flexible else None)
+    e, checks, histograms = _propensities(sample, propensity, fold, units if flexible else None)
     # The other folds' mean, in the row's stratum if strata are large enough to span folds.
     strata = np.zeros(sample.n, dtype=int) if sample.stratum is None or whole_strata else sample.stratum
     predicted = np.full(sample.n, np.average(sample.y, weights=sample.w))
@@ -146,7 +151,7 @@ def score_trial(
         residuals=residuals,
         scores=aipw_scores(sample.y, sample.treated, e, predicted - e * average, predicted + (1 - e) * average),
         checks=(sample.rows.check(), attrition(sample), *checks),
-        overlap=figure,
+        overlap=histograms,
     )
 
 
@@ -159,7 +164,7 @@ def _without_one_arm_strata(sample: Sample) -> Sample:
             "known chance of "
             "treatment as `propensity`, or use coarser strata."
         )
-    return sample.without(lone, "a stratum that has one arm") if lone.any() else sample
+    return sample.without(lone, say("a stratum that has one arm")) if lone.any() else sample
 
 
 def _predicts_better(sample: Sample, held_out: Floats, designed: Floats) -> bool:
@@ -173,19 +178,15 @@ def _predicts_better(sample: Sample, held_out: Floats, designed: Floats) -> bool
 
 def _propensities(
     sample: Sample, given: str | float | None, fold: Ints, units: Ints | None
-) -> tuple[Floats, list[Check], Chart | None]:
+) -> tuple[Floats, list[Check], Overlap | None]:
     """Known chances if given; else each stratum's share; estimated ones only if covariates plainly predict
     treatment. Given `units` to hold out, those are flexible.
     """
-    e, source = (
-        stratum_shares(sample.treated, sample.stratum, sample.w),
-        "the treated share" + " of each stratum" * bool(sample.strata),
-    )
+    e = stratum_shares(sample.treated, sample.stratum, sample.w)
+    source = say("the treated share of each stratum") if sample.strata else say("the treated share")
     if given is not None:
-        e, source = (
-            sample.extra[given] if isinstance(given, str) else np.full(sample.n, float(given)),
-            "the known chances of treatment",
-        )
+        e = sample.extra[given] if isinstance(given, str) else np.full(sample.n, float(given))
+        source = say("the known chances of treatment")
         if (wrong := (e <= 0) | (e >= 1)).any():
             where = columns.place(sample.rows.data, int(np.flatnonzero(sample.rows.kept)[wrong.argmax()]))
             raise InputError(
@@ -201,20 +202,29 @@ def _propensities(
             )
     if not sample.x.shape[1]:
         return e, [], None
-    x, treated = np.column_stack([special.logit(e), sample.x]), sample.treated * 1.0
-    estimated, balanced = logit(treated, x, sample.weights).fitted, balance(sample)
+    x = np.column_stack([special.logit(e), sample.x])
+    treated = sample.treated * 1.0
+    estimated = logit(treated, x, sample.weights).fitted
+    balanced = balance(sample)
     status: Status = "ok"
-    confounded, held_out = balanced.values.get("p", 1) < PLAINLY, None
+    confounded = balanced.values.get("p", 1) < PLAINLY
+    held_out = None
     if given is None and units is not None:
         held_out = fit_flexible(x, treated, sample.w, binary=True, clusters=sample.cluster).held_out(units)
         confounded = confounded or _predicts_better(sample, held_out, e)
     if given is None and confounded:
         estimated = cross_fit(x, treated, fold, sample.weights, binary=True)[0] if held_out is None else held_out
-        e, status = overlap(sample, estimated)[0], "warning"
-        source = "estimated propensities, as the covariates predict treatment. That assumes no other confounder"
-    by_arm = " and ".join(f"{estimated[rows].mean():.2f}" for rows in (sample.treated, ~sample.treated))
-    message = (
-        f"Estimated propensities run from {estimated.min():.2f} to {estimated.max():.2f}, averaging "
-        f"{by_arm} among treated and controls. The analysis uses {source}."
+        e = overlap(sample, estimated)[0]
+        status = "warning"
+        source = say("estimated propensities, as the covariates predict treatment. That assumes no other confounder")
+    values = {"lowest": estimated.min(), "highest": estimated.max()}
+    message = say(
+        "Estimated propensities run from {lowest:.2f} to {highest:.2f}, averaging {treated:.2f} and {control:.2f} "
+        "among treated and controls. The analysis uses {source}.",
+        treated=estimated[sample.treated].mean(),
+        control=estimated[~sample.treated].mean(),
+        source=source,
+        **values,
     )
-    return (e, [balanced, Check(name="overlap", status=status, message=message)], overlap_figure(sample, estimated))
+    check = Check(name=term("overlap"), status=status, message=message, values=values)
+    return e, [balanced, check], Overlap.of(sample, estimated)

@@ -1,41 +1,32 @@
 """Whom to treat: what each way of ranking people would achieve."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
 from bayesie.data import columns
 from bayesie.data.columns import Names
-from bayesie.data.covariates import Encoding
 from bayesie.data.options import Randomised, takes
-from bayesie.designs.heterogeneity.forest import CROSS_FIT_INFLATION, CausalForest, grow_forest
-from bayesie.designs.heterogeneity.scores import FOLDS, Scored, predict_outcome, score_trial
-from bayesie.effect.arrays import Floats, Ints
+from bayesie.designs.heterogeneity.forest import CausalForest
+from bayesie.designs.heterogeneity.priorities import RANDOM, Priority, ways_to_rank
+from bayesie.designs.heterogeneity.scores import FOLDS, Scored, score_trial
+from bayesie.effect.arrays import Floats
 from bayesie.effect.distribution import Printed
-from bayesie.effect.evidence import Evidence
-from bayesie.effect.exhibits import Chart, Exhibit, Panels, Table, Text, series
+from bayesie.effect.evidence import Evidence, Supplement
 from bayesie.effect.likelihood import critical
+from bayesie.effect.messages import Words, say
+from bayesie.effect.stored import Numbers, Result, Stored
 from bayesie.effect.units import Estimand, sign_of
-from bayesie.effect.wording import number, span
+from bayesie.effect.wording import number
 from bayesie.errors import InputError, one_of
 from bayesie.regression.ranking import SHARES, Ranking
 from bayesie.regression.resampling import bootstrap
 
 DRAWS = 200
-BASELINE_INFLATION = 1.5  # as CROSS_FIT_INFLATION, but only the controls are used twice
-BY_EFFECT, RANDOM = "predicted effect", "at random"
-
-
-class Priority(NamedTuple):
-    """A way to rank: held-out values in the trial, and the same for new people. Highest goes first."""
-
-    values: Floats
-    for_new: Callable[[pd.DataFrame], Floats]
-    inflation: float = 1.0  # of the variance, where the trial's own outcomes made the ranking
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,10 +47,36 @@ class Rule:
     @property
     def verdict(self) -> str:
         """By the AUTOC, or else the Qini: a second look, which needs three standard errors to lose its "perhaps"."""
-        for hedge, (estimate, se), bar in (("", self.autoc, 1.96), ("", self.qini, 3), ("perhaps ", self.qini, 1.96)):
-            if abs(estimate) > bar * se:
-                return f"{hedge}{'better' if estimate > 0 else 'worse'} than random"
-        return "about as well as random"
+        for (estimate, se), needed in ((self.autoc, 1.96), (self.qini, 3)):
+            if abs(estimate) > needed * se:
+                return say("better than random") if estimate > 0 else say("worse than random")
+        estimate, se = self.qini
+        if abs(estimate) > 1.96 * se:
+            return say("perhaps better than random") if estimate > 0 else say("perhaps worse than random")
+        return say("about as well as random")
+
+
+class RuleSummary(Stored):
+    """As `Rule`, with the mean outcome and its interval at each share."""
+
+    name: Words
+    verdict: Words
+    autoc: tuple[float, float]
+    qini: tuple[float, float]
+    best_share: float
+    value: tuple[float, float]
+    outcome: Numbers
+    lower: Numbers
+    upper: Numbers
+
+
+class TargetingSummary(Result):
+    shares: Numbers
+    rankings: list[RuleSummary]
+    at_random: RuleSummary
+    threshold: float
+    max_share: float
+    average_se: float
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -72,74 +89,45 @@ class Targeting(Printed):
     def rank(self, frame: pd.DataFrame, by: str | None = None, seed: int = 1) -> pd.DataFrame:
         """New people's priority, rank and whether the best share reaches them, by the first rule or the one named."""
         rule = self.rules[one_of("by", by or next(iter(self.rules)), [name for name in self.rules if name != RANDOM])]
-        priority = rule.priority.for_new(frame)
+        priority = rule.priority.sign * rule.priority.for_new(frame)
         lottery = np.random.default_rng(seed).random(len(frame))  # settles ties
         rank = np.lexsort([lottery, -priority]).argsort() + 1
         return pd.DataFrame(
             {"priority": priority, "rank": rank, "treat": rank <= round(rule.best_share * len(frame))}, frame.index
         )
 
-    def _table(self) -> Table:
-        scale = self.ate.outcome.reader_scale
-
-        def told(estimate: float, se: float) -> str:
-            spread = scale * (se or self.ate.se)
-            return (
-                f"{number(scale * estimate, spread)} "
-                f"({span(scale * (estimate + se * np.array([-1.96, 1.96])), spread)})"
+    def reported(self) -> list[Supplement]:
+        *rankings, at_random = (
+            RuleSummary(
+                name=name,
+                verdict=rule.verdict,
+                autoc=rule.autoc,
+                qini=rule.qini,
+                best_share=rule.best_share,
+                value=rule.value,
+                outcome=rule.curve.outcome,
+                lower=rule.curve.lower,
+                upper=rule.curve.upper,
             )
-
-        rows = [
-            [
-                name,
-                *(["–"] * 3 if name == RANDOM else [rule.verdict, told(*rule.autoc), told(*rule.qini)]),
-                f"{rule.best_share:.0%}",
-                told(*rule.value),
-            ]
             for name, rule in self.rules.items()
-        ]
-        return Table(
-            title="Ways to choose whom to treat",
-            columns=["First to be treated", "Verdict", "AUTOC", "Qini", "Best share", "Held-out value"],
-            rows=rows,
-            caption=f"Value is the gain per head, net of a cost equal to an effect of {number(scale * self.threshold)} "
-            f"{self.ate.outcome.reader_units} for each person treated, with at most {self.max_share:.0%} "
-            "treated. It is judged in other folds than chose the share, so it falls where that choice is "
-            "unstable. AUTOC and Qini measure how much larger the effect is among those ranked first. 95% intervals.",
         )
-
-    @property
-    def exhibits(self) -> list[Exhibit]:
-        outcome, ranked = (self.ate.outcome, {name: rule for name, rule in self.rules.items() if name != RANDOM})
-        scale, charts = outcome.reader_scale, []
-        for name, rule in ranked.items():
-            curve, shares = scale * rule.curve, 100 * SHARES
-            layers = [
-                series(shares, curve.outcome, "This ranking", lower=curve.lower, upper=curve.upper, colour=0),
-                series(shares, scale * self.rules[RANDOM].curve.outcome, "At random", style="dashed", colour=-1),
-            ]
-            charts.append(
-                Chart(
-                    title=name.capitalize(),
-                    x_label="Share treated (%)",
-                    y_label="Mean outcome" + " (%)" * outcome.share,
-                    series=layers,
-                )
-            )
-        told = " ".join(f"Targeting by {name} does {rule.verdict}." for name, rule in ranked.items())
-        return [
-            Text(text=told),
-            Panels(
-                title="The outcome by share treated",
-                caption="Doubly robust estimates, with 95% intervals.",
-                charts=charts,
-            ),
-            self._table(),
-        ]
+        summary = TargetingSummary(
+            shares=SHARES,
+            rankings=rankings,
+            at_random=at_random,
+            threshold=self.threshold,
+            max_share=self.max_share,
+            average_se=self.ate.se,
+        )
+        return [Supplement(outcome=self.ate.outcome, arm=self.ate.arm, result=summary)]
 
     def __repr__(self) -> str:
-        table = self._table()
-        return str(pd.DataFrame(table.rows, columns=table.columns).to_string(index=False))
+        rows = {
+            name: [rule.verdict, *rule.autoc, *rule.qini, rule.best_share, *rule.value]
+            for name, rule in self.rules.items()
+        }
+        headings = ["verdict", "autoc", "se", "qini", "se", "best_share", "value", "se"]
+        return str(pd.DataFrame.from_dict(rows, orient="index", columns=headings).to_string(float_format=number))
 
 
 @takes(Randomised)
@@ -153,7 +141,6 @@ def targeting(
     covariates: Names = None,
     threshold: float | str = 0.0,
     max_share: float = 1.0,
-    better: str = "higher",
     propensity: str | float | None = None,
     learner: str = "flexible",
     seed: int = 1,
@@ -175,13 +162,7 @@ def targeting(
         **options,
     )
     return compare_rules(
-        scored,
-        columns.names(known),
-        columns.names(scores),
-        scored.sample.outcome.amount(threshold),
-        max_share,
-        better,
-        seed,
+        scored, columns.names(known), columns.names(scores), scored.sample.outcome.amount(threshold), max_share, seed
     )
 
 
@@ -191,7 +172,6 @@ def compare_rules(
     scores: Sequence[str],
     threshold: float,
     max_share: float,
-    better: str,
     seed: int,
     forest: CausalForest | None = None,
 ) -> Targeting:
@@ -202,47 +182,24 @@ def compare_rules(
         )
     if not 0 < max_share <= 1:
         raise InputError(f"max_share must be above 0 and at most 1, such as 0.3, but is {max_share}.")
-    sample, sign = scored.sample, sign_of(better)
+    better = scored.sample.outcome.better
+    sign = sign_of(better)
     if sign * threshold < 0:
         raise InputError(
             f"{better.capitalize()} is better, so the threshold that repays a cost cannot be "
             f"{'above' if threshold > 0 else 'below'} zero. Change its sign."
         )
-    priorities: dict[str, Priority] = {}
-    if known:
-        encoding = Encoding(tuple(term for term in sample.encoding.terms if term.name in known))
-        grown = forest if forest and forest.encoding == encoding else grow_forest(scored, encoding)
-        x = encoding.matrix(sample.rows.data, sample.rows.kept)
-        baseline, models = predict_outcome(x, sample.y, sample, scored.fold, train=~sample.treated)
-        baseline = _ranks_within(baseline, scored.fold)
-
-        def new_baseline(frame: pd.DataFrame) -> Floats:
-            new = encoding.matrix(frame, np.ones(len(frame), dtype=bool))
-            return np.asarray(np.mean([model(new) for model in models], axis=0))
-
-        priorities[BY_EFFECT] = Priority(
-            sign * grown.raw, lambda frame: sign * grown.ranking_score(frame), CROSS_FIT_INFLATION
-        )
-        priorities["lowest predicted outcome"] = Priority(
-            -baseline, lambda frame: -new_baseline(frame), BASELINE_INFLATION
-        )
-        priorities["highest predicted outcome"] = Priority(baseline, new_baseline, BASELINE_INFLATION)
-    for name in scores:
-        priorities[name] = Priority(sample.extra[name], lambda frame, name=name: columns.answers(frame, name))  # type: ignore[misc]
-    priorities[RANDOM] = Priority(np.zeros(sample.n), lambda frame: np.zeros(len(frame)))
+    priorities = ways_to_rank(scored, known, scores, forest)
     rules = {name: _rule(scored, priority, sign, threshold, max_share, seed) for name, priority in priorities.items()}
-    ate = scored.effect(np.ones(sample.n, dtype=bool), "Cross-fitted AIPW", Estimand.ATE, checks=scored.checks)
+    ate = scored.effect(
+        np.ones(scored.sample.n, dtype=bool), say("Cross-fitted AIPW"), Estimand.ATE, checks=scored.checks
+    )
     return Targeting(rules=rules, ate=ate, threshold=threshold, max_share=max_share)
 
 
-def _ranks_within(values: Floats, fold: Ints) -> Floats:
-    """Ranks pooled across folds would mislead: a fold whose outcomes are low by chance gets high predictions."""
-    by_fold = pd.Series(values).groupby(fold)
-    return np.asarray((by_fold.rank() - 0.5) / by_fold.transform("size"))
-
-
 def _rule(scored: Scored, priority: Priority, sign: int, threshold: float, max_share: float, seed: int) -> Rule:
-    sample, ranking = scored.sample, Ranking(priority.values)
+    sample = scored.sample
+    ranking = Ranking(priority.sign * priority.values)
     untreated = sample.y - sample.treated * scored.scores  # its mean is the doubly robust mean outcome under control
     options = np.append(SHARES[max_share > SHARES], max_share)
 
@@ -255,7 +212,8 @@ def _rule(scored: Scored, priority: Priority, sign: int, threshold: float, max_s
 
     def summary(times: Any) -> Floats:
         w = sample.w * times
-        gains, value = ranking.gains(scored.scores, w), 0.0
+        gains = ranking.gains(scored.scores, w)
+        value = 0.0
         for k, share in enumerate(chosen):
             if (held := w * (scored.fold == k)).any():
                 value += (
@@ -269,11 +227,13 @@ def _rule(scored: Scored, priority: Priority, sign: int, threshold: float, max_s
             [sign * np.array(gains.areas()), [value], level, np.append(np.nan, gains.toc(SHARES[1:]))]
         )
 
-    found, ses = summary(1.0), bootstrap(summary, scored.units, DRAWS, seed).std(axis=0, ddof=1)
+    estimates = summary(1.0)
+    ses = bootstrap(summary, scored.units, DRAWS, seed).std(axis=0, ddof=1)
     ses[:2] *= math.sqrt(priority.inflation)
-    (level, toc), (level_se, toc_se) = found[3:].reshape(2, -1), ses[3:].reshape(2, -1)
+    (level, toc) = estimates[3:].reshape(2, -1)
+    (level_se, toc_se) = ses[3:].reshape(2, -1)
     half = critical(scored.units.max()) * level_se
-    autoc, qini, value = ((float(found[i]), float(ses[i])) for i in range(3))
+    autoc, qini, value = ((float(estimates[i]), float(ses[i])) for i in range(3))
     return Rule(
         curve=pd.DataFrame(
             {"outcome": level, "lower": level - half, "upper": level + half, "toc": toc, "toc_se": toc_se},

@@ -10,17 +10,46 @@ import pandas as pd
 from bayesie.data.columns import Names
 from bayesie.data.options import Randomised, takes
 from bayesie.designs.heterogeneity import groups
+from bayesie.designs.heterogeneity.groups import GroupComparison
 from bayesie.designs.heterogeneity.scores import SPLIT_SEED, Scored, score_trial
 from bayesie.effect.arrays import Floats, Ints
 from bayesie.effect.distribution import Printed
-from bayesie.effect.evidence import Evidence
-from bayesie.effect.exhibits import Diagram, Exhibit, Intervals, Mark, Node, Table, Text
+from bayesie.effect.evidence import Evidence, Supplement
+from bayesie.effect.messages import Words, laid_out, say, together
+from bayesie.effect.stored import Result, Stored
+from bayesie.effect.summary import Summary
+from bayesie.effect.target import Part
 from bayesie.effect.wording import number
 from bayesie.errors import InputError
 from bayesie.regression.resampling import content_order, in_parallel, make_folds
 
 MAX_LEAVES = 8
 LEAF_PER_ARM = 20  # rows expected from the smaller arm, in each half
+
+
+class Leaf(Stored):
+    name: Words
+    rule: Words
+    n: int
+    honest: Summary
+    splitting: Summary
+
+
+class Split(Stored):
+    """A question about a `covariate`, and for each answer a further split or the number of a leaf."""
+
+    covariate: Words
+    answers: tuple[Words, Words]
+    children: tuple["Split | int", "Split | int"]
+
+
+class TreeSummary(Result):
+    """`root` is absent if every split was pruned. Its leaves are given by their place in `leaves`."""
+
+    verdict: Words
+    leaves: list[Leaf]
+    root: Split | None = None
+    comparison: GroupComparison
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -32,53 +61,36 @@ class CausalTree(Printed):
     splitting: Mapping[str, Evidence]
     tests: pd.DataFrame
     covariates: pd.DataFrame
-    diagram: Diagram
-    scored: Scored
+    root: Split | None
+    comparison: GroupComparison
 
     @property
     def verdict(self) -> str:
-        if len(self.leaves) == 1:
-            return "Cross-validation pruned every split: the tree finds no groups with different effects."
+        if self.root is None:
+            return say("Cross-validation pruned every split: the tree finds no groups with different effects.")
         if self.tests.p_holm.min() < 0.05:
-            return "In the half held out, some leaves differ by more than chance would give."
-        return "In the half held out, no two leaves clearly differ: the tree's apparent differences may be noise."
+            return say("In the half held out, some leaves differ by more than chance would give.")
+        return say("In the half held out, no two leaves clearly differ: the tree's apparent differences may be noise.")
 
-    def _table(self) -> Table:
-        rows = [
-            [name, rule, self.splitting[name].in_words(), self.leaves[name].in_words()]
-            for name, rule in self.rules.items()
-        ]
-        return Table(title="Leaves", columns=["", "Who", "Splitting half", "Honest half"], rows=rows)
-
-    @property
-    def exhibits(self) -> list[Exhibit]:
-        if len(self.leaves) == 1:
-            return [Text(text=self.verdict)]
-        outcome = self.scored.sample.outcome
-        rows = [
-            row
-            for name in self.leaves
-            for row in (
-                self.splitting[name].row(f"{name}: splitting", -1, True),
-                self.leaves[name].row(f"{name}: honest"),
+    def reported(self) -> list[Evidence | Supplement]:
+        leaves = [
+            Leaf(
+                name=name,
+                rule=self.rules[name],
+                n=leaf.n or 0,
+                honest=leaf.summary(),
+                splitting=self.splitting[name].summary(),
             )
+            for name, leaf in self.leaves.items()
         ]
-        caption = "The splitting half chose the leaves, so it exaggerates their differences. Trust the honest half."
-        return [
-            Text(text=self.verdict),
-            self.diagram,
-            Intervals(
-                title="Effects by leaf", caption=caption, x_label=outcome.axis_label, rows=rows, marks=[Mark(at=0)]
-            ),
-            self._table(),
-            groups.pairwise_table(self.tests, outcome.reader_scale),
-            groups.heat_map(self.scored, self.covariates, "Covariates by leaf"),
-        ]
+        summary = TreeSummary(verdict=self.verdict, leaves=leaves, root=self.root, comparison=self.comparison)
+        first = next(iter(self.leaves.values()))
+        supplement = Supplement(outcome=first.outcome, arm=first.arm, result=summary)
+        return [*self.leaves.values(), supplement] if self.root else [supplement]
 
     def __repr__(self) -> str:
-        return "\n".join(
-            [self.verdict, *(f"{name} ({rule}): {honest}" for name, rule, _, honest in self._table().rows)]
-        )
+        lines = [f"{name} ({self.rules[name]}): {leaf.in_words()}" for name, leaf in self.leaves.items()]
+        return "\n".join([self.verdict, *lines])
 
 
 @takes(Randomised)
@@ -105,53 +117,46 @@ def grow_tree(scored: Scored, seed: int) -> CausalTree:
     honest = make_folds(scored.units, 2, SPLIT_SEED + 1, sample.treated, shuffle=True) == 1
     tree = _pruned(scored, np.flatnonzero(~honest), seed, lambda leaf: _estimable(scored, leaf, honest))
     leaf = np.zeros(sample.n, dtype=int) if tree is None else tree.apply(sample.x)
-    names = {node: f"Leaf {i}" for i, node in enumerate(_in_order(tree, 0), 1)}
+    ends = _in_order(tree, 0)
+    names = {node: say("Leaf {number}", number=number) for number, node in enumerate(ends, 1)}
     members = {name: (leaf == node) & honest for node, name in names.items()}
-    leaves = {name: scored.effect(rows, "Honest causal tree, doubly robust") for name, rows in members.items()}
-    nodes: list[Node] = []
-    arrows: list[tuple[int, int, str]] = []
     rules: dict[str, str] = {}
 
-    def place(node: int, depth: int, path: list[str]) -> int:
+    def described(node: int, path: list[str]) -> Split | int:
         if node in names:
-            name = names[node]
-            rules[name] = " and ".join(path) or "everyone"
-            row = leaves[name].row("")
-            label = f"{name}\n{number(row.estimate, row.upper - row.estimate)}\nn = {leaves[name].n:,}"
-            nodes.append(Node(label=label, x=len(rules), y=depth, colour=0))
-        else:
-            j, cut = tree.tree_.feature[node], tree.tree_.threshold[node]
-            question, answers = _split(sample.encoding.labels[j], sample.x[:, j], cut)
-            children = [
-                place(child, depth + 1, [*path, f"{question} {answer}"])
-                for child, answer in zip(_children(tree, node), answers, strict=True)
-            ]
-            arrows.extend((len(nodes), child, answer) for child, answer in zip(children, answers, strict=True))
-            nodes.append(Node(label=question.rstrip(":"), x=(nodes[children[0]].x + nodes[children[1]].x) / 2, y=depth))
-        return len(nodes) - 1
+            rules[names[node]] = together(path, "; ") or say("everyone")
+            return ends.index(node)
+        column = tree.tree_.feature[node]
+        covariate = sample.encoding.labels[column]
+        answers = _answers(sample.x[:, column], tree.tree_.threshold[node])
+        lower, upper = (
+            described(child, [*path, laid_out("{covariate}: {answer}", covariate=covariate, answer=answer)])
+            for child, answer in zip(_children(tree, node), answers, strict=True)
+        )
+        return Split(covariate=covariate, answers=answers, children=(lower, upper))
 
-    place(0, 0, [])
+    root = described(0, [])
+    method = say("Honest causal tree, doubly robust")
     return CausalTree(
         rules=rules,
-        leaves=leaves,
-        splitting={name: scored.effect((leaf == node) & ~honest, "Splitting half") for node, name in names.items()},
+        leaves={
+            name: scored.effect(rows, method, design="tree", part=Part("tree", name)) for name, rows in members.items()
+        },
+        splitting={
+            name: scored.effect((leaf == node) & ~honest, say("Splitting half")) for node, name in names.items()
+        },
         tests=groups.pairwise(scored, members),
         covariates=groups.covariate_means(scored, members),
-        diagram=Diagram(
-            title="The causal tree",
-            caption=f"Honest estimates. {sample.outcome.axis_label}.",
-            nodes=nodes,
-            arrows=arrows,
-        ),
-        scored=scored,
+        root=root if isinstance(root, Split) else None,
+        comparison=groups.compare_groups(scored, members),
     )
 
 
-def _split(label: str, values: Floats, cut: float) -> tuple[str, tuple[str, str]]:
+def _answers(values: Floats, cut: float) -> tuple[str, str]:
     if np.isin(values, (0, 1)).all():
-        return f"{label}:", ("no", "yes")
+        return say("no"), say("yes")
     shown = number(values[values <= cut].max())
-    return label, (f"≤ {shown}", f"> {shown}")
+    return laid_out("≤ {cut}", cut=shown), laid_out("> {cut}", cut=shown)
 
 
 def _children(tree: Any, node: int) -> list[int]:
@@ -182,7 +187,9 @@ def _pruned(scored: Scored, rows: Ints, seed: int, allowed: Any) -> Any:
 
     sample = scored.sample
     rows = rows[content_order(sample.x[rows], scored.scores[rows])]
-    x, y, w = sample.x[rows], scored.scores[rows], sample.w[rows]
+    x = sample.x[rows]
+    y = scored.scores[rows]
+    w = sample.w[rows]
     rarer = min(sample.treated.mean(), 1 - sample.treated.mean())
     smallest = max(int(LEAF_PER_ARM / rarer), len(rows) // 25)
     fold = make_folds(np.unique(scored.units[rows], return_inverse=True)[1], 5, SPLIT_SEED, shuffle=True)
@@ -194,7 +201,8 @@ def _pruned(scored: Scored, rows: Ints, seed: int, allowed: Any) -> Any:
     def error(leaves: int) -> float:
         total = 0.0
         for k in range(5):
-            train, test = fold != k, fold == k
+            train = fold != k
+            test = fold == k
             predicted = grown(leaves, train).predict(x[test]) if leaves > 1 else np.average(y[train], weights=w[train])
             total += float(w[test] @ (y[test] - predicted) ** 2)
         return total

@@ -23,6 +23,7 @@ from bayesie.designs.shared.propensity import aipw_scores, overlap, propensity_l
 from bayesie.designs.shared.scales import on_every_scale
 from bayesie.effect.arrays import Floats
 from bayesie.effect.evidence import Evidence
+from bayesie.effect.messages import say
 from bayesie.effect.units import Estimand
 from bayesie.errors import InputError
 from bayesie.regression.flexible import fit_flexible
@@ -56,9 +57,11 @@ def response_surface(
     `learner="linear"` gives least squares, or a logit for a 0/1 outcome. Both have delta-method errors that also count
     the sampling of covariates. A scikit-learn `learner` gets bootstrap errors, which ignore its bias: prefer `aipw`.
     """
-    wanted, learner = read_estimand(estimand), read_learner(learner)
+    wanted = read_estimand(estimand)
+    learner = read_learner(learner)
     sample = observed(data, outcome, treatment, covariates=covariates, **options)
-    target, details = target_weights(sample, wanted), {}
+    target = target_weights(sample, wanted)
+    se_fixed = None
     if learner == LINEAR:
         propensity = logit(sample.treated * 1.0, sample.x, sample.weights).fitted
     else:
@@ -75,8 +78,10 @@ def response_surface(
     if errors:
         fixed, inflated = errors
         noise = uncertainty_of(sample, sample.n * inflated + target * (m1 - m0 - effects[wanted]))
-        details["se_covariates_fixed"] = math.sqrt(fixed @ fixed)
-        name = "logistic" if sample.outcome.binary and learner == LINEAR else learner
+        se_fixed = math.sqrt(fixed @ fixed)
+        name = say("flexible")
+        if learner == LINEAR:
+            name = say("logistic") if sample.outcome.binary else say("linear")
     else:
 
         def refit(times: Floats) -> float:
@@ -90,8 +95,17 @@ def response_surface(
             np.empty(0),
         )
         name = type(learner).__name__
-    method = f"Response surface ({name} model in each arm)"
-    return conclude(sample, wanted, method, effects, noise, checks=[check], propensity=propensity, details=details)
+    return conclude(
+        sample,
+        wanted,
+        effects,
+        noise,
+        design="response_surface",
+        method=say("Response surface ({kind} model in each arm)", kind=name),
+        checks=[check],
+        propensity=propensity,
+        se_covariates_fixed=se_fixed,
+    )
 
 
 def _require_rows_in_each_arm(sample: Sample) -> None:
@@ -118,9 +132,9 @@ def _flexible_surface(sample: Sample, target: Floats) -> tuple[list[Floats], tup
             smoothing=UNDERSMOOTHING,
         )
         predictions.append(fit.fitted)
-        own = sign * fit.errors(target)
-        errors += own
-        scaled += own / np.sqrt(np.maximum(1 - fit.leverage, 0.01))
+        arm_errors = sign * fit.errors(target)
+        errors += arm_errors
+        scaled += arm_errors / np.sqrt(np.maximum(1 - fit.leverage, 0.01))
     return predictions, (errors, scaled)
 
 
@@ -128,7 +142,9 @@ def _model_errors(sample: Sample, target: Floats) -> tuple[Floats, Floats]:
     """Each row's share of the error with covariates held fixed: HC0, and scaled for the coefficients fitted."""
     errors, scaled = np.empty((2, sample.n))
     for sign, rows in ((-1, ~sample.treated), (1, sample.treated)):
-        x, y, w = sample.x[rows], sample.y[rows], sample.w[rows]
+        x = sample.x[rows]
+        y = sample.y[rows]
+        w = sample.w[rows]
         fit = least_squares(y, x, None, w)
         if sample.outcome.binary:
             model = logit(y, x, w)
@@ -163,21 +179,27 @@ def aipw(
     averaged over random splits. `learner="linear"` gives least squares and logits, and deals the rows into 5 folds in
     the order of the file, as other tools can.
     """
-    wanted, learner = read_estimand(estimand), read_learner(learner)
+    wanted = read_estimand(estimand)
+    learner = read_learner(learner)
     for_treatment = LINEAR if learner == LINEAR and propensity_learner is None else read_learner(propensity_learner)
     sample = observed(data, outcome, treatment, covariates=covariates, **options)
     uncertainty_of(sample, sample.y)  # refuses too few clusters
     if learner == FLEXIBLE:
         _require_rows_in_each_arm(sample)
     fitting = CrossFitting(sample, learner, for_treatment, folds, seed)
-    totals, propensities, estimates, variances = np.zeros((2, sample.n)), np.zeros(sample.n), [], []
+    totals = np.zeros((2, sample.n))
+    propensities = np.zeros(sample.n)
+    estimates = []
+    variances = []
     for predictions in fitting:
         scores = _scores(sample, predictions, wanted)
-        own = scores[BOTH.index(wanted)]
+        wanted_scores = scores[BOTH.index(wanted)]
         totals += scores
         propensities += predictions.propensity
-        estimates.append(float(own.mean()))
-        variances.append(uncertainty_of(sample, own - target_weights(sample, wanted) * own.mean()).se ** 2)
+        estimates.append(float(wanted_scores.mean()))
+        variances.append(
+            uncertainty_of(sample, wanted_scores - target_weights(sample, wanted) * wanted_scores.mean()).se ** 2
+        )
         if len(estimates) >= 5 and np.var(estimates, ddof=1) / len(estimates) < STEADY**2 * np.mean(variances):
             break
     splits = len(estimates)
@@ -186,13 +208,22 @@ def aipw(
     _, check = overlap(sample, propensities / splits, wanted == Estimand.ATT)
     noise = uncertainty_of(sample, influence)
     return conclude(
-        sample, wanted, fitting.method(splits), effects, noise, checks=[check], propensity=propensities / splits
+        sample,
+        wanted,
+        effects,
+        noise,
+        design="aipw",
+        method=fitting.method(splits),
+        checks=[check],
+        propensity=propensities / splits,
     )
 
 
 def _scores(sample: Sample, predictions: Predictions, wanted: Estimand) -> Floats:
     """Each row's score for the ATE, and for the ATT."""
-    y, arm, (propensity, m0, m1) = sample.y, sample.treated, predictions
+    y = sample.y
+    arm = sample.treated
+    (propensity, m0, m1) = predictions
     e = np.clip(propensity, *propensity_limits(sample, wanted == Estimand.ATT))
     on_everyone = aipw_scores(y, arm, np.maximum(e, 1e-12), m0, m1)
     on_treated = np.where(arm, 1, -e / (1 - e)) * (y - m0) / np.mean(sample.w * arm)

@@ -1,6 +1,8 @@
 """What every design for selection on observables starts from, and ends with."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,12 +12,14 @@ from bayesie.data import columns
 from bayesie.data.sample import Sample, select
 from bayesie.designs.shared.arms import regress_on_arms
 from bayesie.designs.shared.confounding import BinaryConfounding, OmittedVariable
-from bayesie.designs.shared.propensity import overlap_figure
+from bayesie.designs.shared.propensity import Overlap
 from bayesie.designs.shared.ratio import log_ratio
 from bayesie.designs.shared.repetition import clustered_errors, repetition_checks
 from bayesie.effect.arrays import Floats
+from bayesie.effect.checks import Assumption, Caveat, Check
 from bayesie.effect.evidence import Evidence
-from bayesie.effect.exhibits import Check, Exhibit, Table
+from bayesie.effect.messages import say, term, together
+from bayesie.effect.stored import Result
 from bayesie.effect.units import Estimand
 from bayesie.effect.wording import number
 from bayesie.errors import InputError, one_of
@@ -67,72 +71,92 @@ def confounding(sample: Sample, estimate: float, estimand: Estimand) -> BinaryCo
     return OmittedVariable.of(result.fit, result.column, estimate, sample.outcome)
 
 
+@dataclass(frozen=True)
+class NoHiddenConfounder(Assumption):
+    """Its analysis takes several more fits, so is made only when asked for."""
+
+    sample: Sample
+    estimate: float
+    estimand: Estimand
+
+    @cached_property
+    def confounding(self) -> BinaryConfounding | OmittedVariable:
+        return confounding(self.sample, self.estimate, self.estimand)
+
+    def caveat(self, threshold: float) -> Caveat:
+        return self.confounding.caveat(threshold)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class AdjustedEvidence(Evidence):
+    """The last five fields are what other packages print, where the design has them."""
+
+    naive: float
+    att: float
+    selection_bias: float
+    se_covariates_fixed: float | None = None
+    matched_treated: int | None = None
+    matched_controls: int | None = None
+    se_known_score: float | None = None
+    se_weighted_regression: float | None = None
+
+
+class SelectionSplit(Result):
+    """The naive difference is the effect on the treated plus the selection bias. `se` is the estimate's."""
+
+    naive: float
+    on_treated: float
+    se: float
+
+
 def conclude(
     sample: Sample,
     estimand: Estimand,
-    method: str,
     effects: Mapping[Estimand, float],
     noise: Uncertainty,
     *,
+    design: str,
+    method: str,
     checks: Sequence[Check],
-    propensity: Floats | None = None,
-    exhibits: Sequence[Exhibit] = (),
-    details: Mapping[str, float] | None = None,
+    propensity: Floats | None,
+    **comparisons: Any,
 ) -> Evidence:
     """Evidence with the naive difference beside it, and the confounder that would reverse it."""
-    naive = float(
-        np.diff([np.average(sample.y[arm], weights=sample.w[arm]) for arm in (~sample.treated, sample.treated)])[0]
+    untreated_mean, treated_mean = (
+        float(np.average(sample.y[arm], weights=sample.w[arm])) for arm in (~sample.treated, sample.treated)
     )
-    on_treated, scale = effects[Estimand.ATT], sample.outcome.reader_scale
-    split = {"Naive difference": naive, "Effect on the treated": on_treated, "Selection bias": naive - on_treated}
-    table = Table(
-        title="The naive difference, split in two",
-        columns=["", sample.outcome.axis_label],
-        rows=[[name, number(value * scale, noise.se * scale)] for name, value in split.items()],
-        caption="Selection bias is how much the treated would have differed from the rest without treatment.",
-    )
+    split = SelectionSplit(naive=treated_mean - untreated_mean, on_treated=effects[Estimand.ATT], se=noise.se)
     estimate = float(effects[estimand])
-
-    def sensitivity() -> BinaryConfounding | OmittedVariable:
-        return confounding(sample, estimate, estimand)
-
-    message = ", ".join(f"{name.lower()} {number(value, noise.se)}" for name, value in split.items())
-    evidence = Evidence(
+    if sample.clusters:
+        method = together([method, say("clustered by {column}", column=sample.cluster_name)], ", ")
+    repeated = repetition_checks(sample, estimate, noise.se, clustered_errors(sample, noise.errors))
+    evidence = AdjustedEvidence(
         estimate=estimate,
         se=noise.se,
         df=noise.df,
         n=sample.n,
         estimand=estimand,
         outcome=sample.outcome,
-        method=method + (f", clustered by {sample.cluster_name}" if sample.clusters else ""),
-        checks=(
-            sample.rows.check(),
-            *checks,
-            *repetition_checks(sample, estimate, noise.se, clustered_errors(sample, noise.errors)),
-            Check(name="selection", status="note", message=f"In the outcome's units: {message}."),
-        ),
-        exhibits=(table, *([] if propensity is None else [overlap_figure(sample, propensity)]), *exhibits),
-        details={
-            "naive": naive,
-            "att": on_treated,
-            "selection_bias": naive - on_treated,
-            "sensitivity": sensitivity,
-            **(details or {}),
-        },
+        design=design,
+        method=method,
+        checks=(sample.rows.check(), *checks, *repeated, _selection_check(split)),
+        results=(split,) if propensity is None else (split, Overlap.of(sample, propensity)),
         influence=(sample.influence(noise.errors),) if len(noise.errors) else (),
-        caveat=lambda threshold: sensitivity().caveat(threshold),
+        assumption=NoHiddenConfounder(sample, estimate, estimand),
+        naive=split.naive,
+        att=split.on_treated,
+        selection_bias=split.naive - split.on_treated,
+        **comparisons,
     )
     return log_ratio(evidence, sample) if sample.as_ratio else evidence
 
 
-def sensitivity(evidence: Evidence) -> BinaryConfounding | OmittedVariable:
-    """What an unseen confounder could do to evidence from `response_surface`, `aipw`, `match` or a surrogate.
-
-    For a 0/1 outcome, Rosenbaum and Rubin's analysis: `.estimate(prevalence, treatment, control_outcome,
-    treated_outcome)`, `.range(strength)` and `.weakest(threshold)`. Otherwise Cinelli and Hazlett's:
-    `.robustness_value(threshold)` and `.bias(r2_treatment, r2_outcome)`.
-    """
-    if "sensitivity" not in evidence.details:
-        raise InputError(f"This evidence ({evidence.method}) does not rest on adjusting for confounders.")
-    found: BinaryConfounding | OmittedVariable = evidence.details["sensitivity"]()
-    return found
+def _selection_check(split: SelectionSplit) -> Check:
+    message = say(
+        "In the outcome's units: naive difference {naive}, effect on the treated {effect}, selection bias {bias}.",
+        naive=number(split.naive, split.se),
+        effect=number(split.on_treated, split.se),
+        bias=number(split.naive - split.on_treated, split.se),
+    )
+    values = {"naive": split.naive, "att": split.on_treated}
+    return Check(name=term("selection"), status="note", message=message, values=values)

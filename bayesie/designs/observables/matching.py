@@ -14,14 +14,23 @@ from bayesie.designs.observables.pairing import Matches, greedy, nearest
 from bayesie.designs.shared.propensity import overlap
 from bayesie.designs.shared.scales import on_every_scale
 from bayesie.effect.arrays import Bools, Floats, Ints
+from bayesie.effect.checks import Check, Status
 from bayesie.effect.evidence import Evidence
-from bayesie.effect.exhibits import Check, Interval, Intervals, Mark, Status, Table
+from bayesie.effect.messages import Words, say, term, together
+from bayesie.effect.stored import Numbers, Result
 from bayesie.effect.units import Estimand
-from bayesie.effect.wording import number
 from bayesie.errors import InputError, one_of
 from bayesie.regression.least_squares import group_sums, least_squares
 from bayesie.regression.logistic import Logit, logit
 from bayesie.regression.variance import uncertainty
+
+
+class MatchedBalance(Result):
+    """Treated less control, in SDs."""
+
+    covariates: list[Words]
+    before: Numbers
+    after: Numbers
 
 
 class Matched(NamedTuple):
@@ -52,13 +61,15 @@ def match(
     `caliper` is in SDs of the score's log odds; 0.2 is usual. `replace=False` uses each control once. Standard
     errors allow for reused matches, unequal variances and the score being estimated (Abadie and Imbens 2016).
     """
-    wanted, exact = read_estimand(estimand), one_of("method", method, ("propensity", "exact")) == "exact"
+    wanted = read_estimand(estimand)
+    exact = one_of("method", method, ("propensity", "exact")) == "exact"
     if (exact and (caliper is not None or not replace)) or (caliper is not None and not caliper > 0):
         raise InputError("caliper, which must be above zero, and replace=False are for method='propensity' only.")
     if not replace and (wanted == Estimand.ATE or options.get("weights")):
         raise InputError("Matching without replacement gives the effect on the treated, unweighted. Use replace=True.")
     sample = observed(data, outcome, treatment, covariates=covariates, **options)
-    arm, checks = sample.treated, []
+    arm = sample.treated
+    checks = []
     model = None if exact else logit(arm * 1.0, sample.x, sample.weights)
     cell = pd.DataFrame(sample.x).groupby(list(range(sample.x.shape[1]))).ngroup().to_numpy() if exact else None
     if model and caliper is None:
@@ -72,27 +83,31 @@ def match(
         return (nearest if replace else greedy)(model.fitted[seekers], model.fitted[~seekers], reach)
 
     on_treated = _matched(sample, [(arm, find(arm))])
-    found = on_treated if wanted == Estimand.ATT else _matched(sample, [(arm, find(arm)), (~arm, find(~arm))])
-    effects = {Estimand.ATT: _effect(sample, on_treated), wanted: _effect(sample, found)}
-    influence = _influence(sample, found, effects[wanted], model, cell)
-    balance, figure = _balance(sample, found.own + found.uses)
-    counts = {
-        f"matched_{name}": int(((found.own + found.uses)[rows] > 0).sum())
-        for name, rows in (("treated", arm), ("controls", ~arm))
-    }
-    name = "Exact matching" if exact else f"Propensity-score matching, {'with' if replace else 'without'} replacement"
+    matched = on_treated if wanted == Estimand.ATT else _matched(sample, [(arm, find(arm)), (~arm, find(~arm))])
+    effects = {Estimand.ATT: _effect(sample, on_treated), wanted: _effect(sample, matched)}
+    influence = _influence(sample, matched, effects[wanted], model, cell)
+    used = matched.own + matched.uses > 0
+    counts = {"matched_treated": int(used[arm].sum()), "matched_controls": int(used[~arm].sum())}
     return conclude(
         sample,
         wanted,
-        name,
         effects,
         uncertainty_of(sample, influence),
-        checks=[*checks, _unmatched(sample, found, wanted, counts), balance],
+        design="match",
+        method=_method(exact, replace),
+        checks=[*checks, _unmatched(sample, matched, wanted, counts), _balance(sample, matched.own + matched.uses)],
         propensity=model.fitted if model else None,
-        exhibits=[figure],
-        details=counts
-        | _textbook_errors(sample, found, effects[wanted], wanted == Estimand.ATT and replace and not exact),
+        **counts,
+        **_textbook_errors(sample, matched, effects[wanted], wanted == Estimand.ATT and replace and not exact),
     )
+
+
+def _method(exact: bool, replace: bool) -> str:
+    if exact:
+        return say("Exact matching")
+    if replace:
+        return say("Propensity-score matching, with replacement")
+    return say("Propensity-score matching, without replacement")
 
 
 def _matched(sample: Sample, directions: list[tuple[Bools, Matches]]) -> Matched:
@@ -115,14 +130,16 @@ def _matched(sample: Sample, directions: list[tuple[Bools, Matches]]) -> Matched
     return Matched(own, uses, squared, other)
 
 
-def _effect(sample: Sample, found: Matched) -> float:
-    return float(np.average(np.where(sample.treated, 1, -1) * (sample.y - found.other), weights=found.own))
+def _effect(sample: Sample, matched: Matched) -> float:
+    return float(np.average(np.where(sample.treated, 1, -1) * (sample.y - matched.other), weights=matched.own))
 
 
-def _influence(sample: Sample, found: Matched, estimate: float, model: Logit | None, cell: Ints | None) -> Floats:
+def _influence(sample: Sample, matched: Matched, estimate: float, model: Logit | None, cell: Ints | None) -> Floats:
     """Matching as a sum of independent terms (Otsu and Rai 2017), plus the estimated score's share of the error."""
-    arm, sign = sample.treated, np.where(sample.treated, 1, -1)
-    fits, spare = [], np.ones(sample.n)
+    arm = sample.treated
+    sign = np.where(sample.treated, 1, -1)
+    fits = []
+    spare = np.ones(sample.n)
     basis = (
         sample.x if model is None else np.column_stack([model.rows @ model.coefficients, model.fitted, model.fitted**2])
     )
@@ -135,38 +152,45 @@ def _influence(sample: Sample, found: Matched, estimate: float, model: Logit | N
             spare[rows] = np.where(sizes >= 5, np.sqrt(sizes / np.maximum(sizes - 1, 1)), 1)[rows]
         fits.append(fitted)
     residuals = sample.y - np.where(arm, fits[1], fits[0])
-    total = found.own.sum()
-    errors = (found.own * (fits[1] - fits[0] - estimate) + sign * (found.own + found.uses) * residuals * spare) / total
+    total = matched.own.sum()
+    errors = (
+        matched.own * (fits[1] - fits[0] - estimate) + sign * (matched.own + matched.uses) * residuals * spare
+    ) / total
     if model is not None:
-        errors += model.errors(-(found.uses * residuals) @ model.rows / total)
+        errors += model.errors(-(matched.uses * residuals) @ model.rows / total)
     return np.asarray(errors * sample.n)
 
 
-def _textbook_errors(sample: Sample, found: Matched, estimate: float, abadie_imbens: bool) -> dict[str, float]:
+def _textbook_errors(sample: Sample, matched: Matched, estimate: float, abadie_imbens: bool) -> dict[str, float]:
     """What other packages print, for comparison. Both take the weights or the score as known."""
     if abadie_imbens:
-        gaps = found.own @ (sample.y - found.other - estimate) ** 2
-        among_ties = found.uses @ sample.y**2 - found.own @ found.other**2
-        total, reuse = found.own.sum(), (found.uses**2 - found.squared_uses).sum()
+        gaps = matched.own @ (sample.y - matched.other - estimate) ** 2
+        among_ties = matched.uses @ sample.y**2 - matched.own @ matched.other**2
+        total = matched.own.sum()
+        reuse = (matched.uses**2 - matched.squared_uses).sum()
         return {"se_known_score": math.sqrt(gaps + reuse * max(gaps + among_ties, 0) / (2 * total)) / total}
-    weights = found.own + found.uses
+    weights = matched.own + matched.uses
     used = weights > 0
     fit = least_squares(sample.y[used], sample.treated[used, None] * 1.0, None, weights[used])
     return {"se_weighted_regression": uncertainty(fit, 0, "HC1").se}
 
 
-def _unmatched(sample: Sample, found: Matched, wanted: Estimand, counts: dict[str, int]) -> Check:
+def _unmatched(sample: Sample, matched: Matched, wanted: Estimand, counts: dict[str, int]) -> Check:
     meant = sample.treated if wanted == Estimand.ATT else np.ones(sample.n, dtype=bool)
-    lost = int((meant & (found.own == 0)).sum())
-    message = f"{counts['matched_treated']:,} treated rows were matched with {counts['matched_controls']:,} controls."
-    message += f" {lost:,} rows had no match, so the estimate is for the rest." * bool(lost)
-    status: Status = "ok" if not lost else "note" if lost <= 0.1 * meant.sum() else "warning"
-    return Check(name="matches", status=status, message=message, values={"unmatched": lost})
+    lost = int((meant & (matched.own == 0)).sum())
+    sentences = [say("{matched_treated:,} treated rows were matched with {matched_controls:,} controls.", **counts)]
+    status: Status = "ok"
+    if lost:
+        sentences.append(say("{rows:,} rows had no match, so the estimate is for the rest.", rows=lost))
+        status = "note" if lost <= 0.1 * meant.sum() else "warning"
+    return Check(name=term("matches"), status=status, message=together(sentences), values={"unmatched": lost})
 
 
-def _balance(sample: Sample, weights: Floats) -> tuple[Check, Intervals]:
+def _balance(sample: Sample, weights: Floats) -> Check:
     """Differences in means, over the treated group's SD, before and after."""
-    arm, x, names = sample.treated, sample.x, sample.encoding.labels
+    arm = sample.treated
+    x = sample.x
+    names = sample.encoding.labels
     binary = ((x == 0) | (x == 1)).all(axis=0)
     sds = x[arm].std(axis=0, ddof=1) * np.where(binary, math.sqrt(1 - 1 / arm.sum()), 1)
     before, after = (
@@ -174,40 +198,20 @@ def _balance(sample: Sample, weights: Floats) -> tuple[Check, Intervals]:
         for w in (sample.w, weights)
     )
     worst = int(np.abs(after).argmax())
-    table = Table(
-        title="Balance",
-        columns=["Covariate", "Gap before, in SDs", "After"],
-        rows=[[name, number(b, 0.1), number(a, 0.1)] for name, b, a in zip(names, before, after, strict=True)],
+    message = say(
+        "The largest gap was {before:.2f} SD before matching, and is {after:.2f} after ('{covariate}').",
+        before=np.abs(before).max(),
+        after=abs(after[worst]),
+        covariate=names[worst],
     )
-    check = Check(
-        name="balance",
+    return Check(
+        name=term("balance"),
         status="warning" if abs(after[worst]) > 0.25 else "ok",
-        message=f"The largest gap was {np.abs(before).max():.2f} SD before matching, and is "
-        f"{abs(after[worst]):.2f} after ('{names[worst]}').",
+        message=message,
         values={
             f"{name} {when}": gap
             for when, gaps in (("before", before), ("after", after))
             for name, gap in zip(names, gaps, strict=True)
         },
-        table=table,
-    )
-    rows = [
-        Interval(
-            label=f"{names[j]}: {when}",
-            estimate=gaps[j],
-            lower=gaps[j],
-            upper=gaps[j],
-            colour=colour,
-            hollow=colour < 0,
-        )
-        for j in np.argsort(-np.abs(before))[:15]
-        for when, gaps, colour in (("before", before, -1), ("after", after, 0))
-    ]
-    caption = "The covariates that differed most, up to 15."
-    return check, Intervals(
-        title="Balance before and after matching",
-        caption=caption,
-        x_label="Treated less control, in SDs",
-        rows=rows,
-        marks=[Mark(at=0)],
+        result=MatchedBalance(covariates=names, before=before, after=after),
     )

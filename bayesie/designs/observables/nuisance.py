@@ -8,6 +8,7 @@ import numpy as np
 from bayesie.data.sample import Sample
 from bayesie.designs.shared.independence import independent_units
 from bayesie.effect.arrays import Bools, Floats, Ints
+from bayesie.effect.messages import say, together
 from bayesie.regression.flexible import fit_flexible
 from bayesie.regression.resampling import FLEXIBLE, LINEAR, cross_fit, make_folds
 
@@ -26,7 +27,8 @@ class CrossFitting:
     """The default models leave out each row or cluster in turn. Others, or a given number of `folds`, need splits."""
 
     def __init__(self, sample: Sample, learner: Any, propensity_learner: Any, folds: int | None, seed: int) -> None:
-        self.sample, self.seed = sample, seed
+        self.sample = sample
+        self.seed = seed
         self.linear = learner == propensity_learner == LINEAR
         self.flexible = learner == propensity_learner == FLEXIBLE
         self.folds = FOLDS if folds is None and not self.flexible else folds
@@ -64,7 +66,17 @@ class CrossFitting:
             yield Predictions(*(model(fold) for model in self._models))
 
     def method(self, splits: int) -> str:
-        models = "flexible models, " if self.flexible else "linear models, " if self.linear else ""
-        if self.folds is None:
-            return f"AIPW, {models}each {'row' if self.sample.cluster is None else 'cluster'} held out in turn"
-        return f"AIPW, {models}cross-fitted in {self.folds} folds" + (f", over {splits} splits" if splits > 1 else "")
+        parts = ["AIPW"]
+        if self.flexible:
+            parts.append(say("flexible models"))
+        if self.linear:
+            parts.append(say("linear models"))
+        if self.folds is not None:
+            parts.append(say("cross-fitted in {folds} folds", folds=self.folds))
+        elif self.sample.cluster is None:
+            parts.append(say("each row held out in turn"))
+        else:
+            parts.append(say("each cluster held out in turn"))
+        if splits > 1:
+            parts.append(say("over {splits} splits", splits=splits))
+        return together(parts, ", ")

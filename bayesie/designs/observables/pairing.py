@@ -56,9 +56,11 @@ def nearest(seekers: Floats, candidates: Floats, caliper: float) -> Matches:
     """With replacement."""
     group, at = _tie_groups(candidates)
     above = np.searchsorted(at, seekers)
-    low, high = np.maximum(above - 1, 0), np.minimum(above, len(at) - 1)
+    low = np.maximum(above - 1, 0)
+    high = np.minimum(above, len(at) - 1)
     lean = np.abs(seekers - at[low]) - np.abs(at[high] - seekers)
-    first, second = np.where(lean > TIE, high, low), np.where(lean < -TIE, low, high)
+    first = np.where(lean > TIE, high, low)
+    second = np.where(lean < -TIE, low, high)
     return Matches(group, first, second, _within(seekers, at[first], caliper))
 
 
@@ -76,12 +78,15 @@ def greedy(seekers: Floats, candidates: Floats, caliper: float) -> Matches:
             start = link[start]
         return start
 
-    chosen, below = np.zeros(len(seekers), dtype=np.intp), np.searchsorted(at, seekers)
+    chosen = np.zeros(len(seekers), dtype=np.intp)
+    below = np.searchsorted(at, seekers)
     for i in np.argsort(-seekers):
-        low, high = unused(0, below[i]), unused(1, below[i] + 1)
+        low = unused(0, below[i])
+        high = unused(1, below[i] + 1)
         best = low if seekers[i] - places[low] <= places[high] - seekers[i] else high
         if left[best] and _within(seekers[i], np.asarray(places[best]), caliper):
-            chosen[i], left[best] = best, left[best] - 1
+            chosen[i] = best
+            left[best] = left[best] - 1
             if not left[best]:
                 links[0][best], links[1][best] = best - 1, best + 1
     # Tied seekers are interchangeable: if only some found a match, each counts for that share.

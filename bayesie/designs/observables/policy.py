@@ -14,11 +14,13 @@ from bayesie.designs.observables.comparison import arm_predictions, confounding,
 from bayesie.designs.shared.confounding import BinaryConfounding, adjusted, confounders_up_to
 from bayesie.designs.shared.propensity import overlap
 from bayesie.effect.arrays import Floats
+from bayesie.effect.checks import Check
 from bayesie.effect.distribution import Printed
-from bayesie.effect.exhibits import Chart, Check, Exhibit, Mark, Text, series
-from bayesie.effect.likelihood import critical
+from bayesie.effect.evidence import Supplement
+from bayesie.effect.messages import Words, say
+from bayesie.effect.stored import Result, Stored
 from bayesie.effect.units import Estimand, Outcome, sign_of
-from bayesie.effect.wording import number
+from bayesie.effect.wording import number, span, with_aside
 from bayesie.errors import InputError
 from bayesie.regression.logistic import logit
 from bayesie.regression.ranking import SHARES, Ranking
@@ -27,6 +29,29 @@ from bayesie.regression.variance import count_clusters
 
 CONFOUNDER_R2 = 0.05
 DRAWS = 100
+
+
+class RuleOutcome(Stored):
+    share: float
+    outcome: float
+    lower: float
+    upper: float
+    se: float
+
+
+class PolicyCurve(Result):
+    """The numbers of a `Policy`. `band` says what confounding its bands allow for."""
+
+    score: str
+    curve: list[RuleOutcome]
+    actual_share: float
+    actual_outcome: float
+    same_outcome_share: float | None = None
+    cautious_share: float | None = None
+    rule: RuleOutcome | None = None
+    band: Words
+    df: float
+    checks: list[Check]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -38,6 +63,7 @@ class Policy(Printed):
     error of the gap between the expected outcome and the actual one.
     """
 
+    score: str
     curve: pd.DataFrame
     actual_share: float
     actual_outcome: float
@@ -49,62 +75,25 @@ class Policy(Printed):
     df: float  # of `se`
     checks: tuple[Check, ...]
 
-    def _shown(self, value: float) -> str:
-        return f"{value:.1%}" if self.outcome.share else number(value)
-
-    def _chance_alone(self, se: float) -> str:
-        margin = critical(self.df) * se * self.outcome.reader_scale
-        amount = f"{number(margin, margin)} {self.outcome.reader_units}".strip()
-        return f" Sampling error adds ±{amount} (95%) to that outcome's gap from the actual one."
+    def reported(self) -> list[Supplement]:
+        numbers = {name: getattr(self, name) for name in PolicyCurve.model_fields}
+        numbers["curve"] = self.curve.reset_index().to_dict("records")
+        numbers["rule"] = None if self.rule is None else self.rule.to_dict()
+        return [Supplement(outcome=self.outcome, result=PolicyCurve(**numbers))]
 
     def __repr__(self) -> str:
-        text = (
-            f"In fact {self.actual_share:.0%} were treated, and the mean outcome was "
-            f"{self._shown(self.actual_outcome)}. "
-        )
+        lines = [f"In fact: {self.actual_share:.0%} treated, mean outcome {number(self.actual_outcome)}"]
         if self.rule is not None:
-            low, high = (self._shown(self.rule[end]) for end in ("lower", "upper"))
-            return (
-                text + f"The rule treats {self.rule['share']:.0%}, for an expected "
-                f"{self._shown(self.rule['outcome'])} ({low} to {high} under {self.band})."
-                + self._chance_alone(self.rule["se"])
+            expected = with_aside(number(self.rule["outcome"]), span(self.rule[["lower", "upper"]]))
+            lines.append(f"By the rule: {self.rule['share']:.0%} treated, mean outcome {expected}")
+            lines.append(f"Standard error of the gap between them: {number(self.rule['se'])}")
+        else:
+            best, worst = (
+                "no share" if share is None else f"{share:.0%}"
+                for share in (self.same_outcome_share, self.cautious_share)
             )
-        if self.same_outcome_share is None:
-            return text + "Ranking by the score does not reach that outcome at any share."
-        fewer = 1 - self.same_outcome_share / self.actual_share
-        text += (
-            f"Ranking by the score reaches it by treating {self.same_outcome_share:.0%}, which is "
-            f"{abs(fewer):.0%} {'fewer' if fewer > 0 else 'more'}. "
-        )
-        worst = "no share might reach it" if self.cautious_share is None else f"it could take {self.cautious_share:.0%}"
-        se = float(np.interp(self.same_outcome_share, self.curve.index, self.curve.se))
-        return text + f"Under {self.band}, {worst}." + self._chance_alone(se)
-
-    @property
-    def exhibits(self) -> list[Exhibit]:
-        scale, curve = self.outcome.reader_scale, self.curve
-        figure = Chart(
-            title="Expected outcome by share treated",
-            caption=f"The band shows {self.band}. It does not show sampling error.",
-            x_label="Share treated (%)",
-            y_label=self.outcome.title + " (%)" * self.outcome.share,
-            series=[
-                series(
-                    100 * curve.index,
-                    scale * curve.outcome,
-                    "Highest score first",
-                    lower=scale * curve.lower,
-                    upper=scale * curve.upper,
-                ),
-                series([100 * self.actual_share], [scale * self.actual_outcome], "What was done", style="points"),
-            ],
-            marks=[Mark(at=scale * self.actual_outcome, axis="y")],
-        )
-        return [
-            Text(text=repr(self)),
-            figure,
-            *(Text(text=check.message, alert=not check.passed) for check in self.checks),
-        ]
+            lines.append(f"Fewest treated for that outcome, by the score: {best}; at the band's worse edge: {worst}")
+        return "\n".join([*lines, f"Bands allow for {self.band}."])
 
 
 @takes(Clustered)
@@ -115,7 +104,6 @@ def evaluate_policy(
     *,
     covariates: Names,
     score: str,
-    better: str = "higher",
     strength: float = 2.0,
     seed: int = 1,
     **options: Unpack[Clustered],
@@ -129,15 +117,18 @@ def evaluate_policy(
     if not strength >= 1:
         raise InputError(f"strength is an odds ratio of 1 or more, but is {strength}.")
     check = overlap(sample, logit(sample.treated * 1.0, sample.x, sample.weights).fitted)[1]
-    priority, sign = sample.extra[score], sign_of(better)
-    ranking, (scenarios, band) = Ranking(priority), _scenarios(sample, strength)
+    priority = sample.extra[score]
+    sign = sign_of(sample.outcome.better)
+    ranking = Ranking(priority)
+    scenarios, band = _scenarios(sample, strength)
     is_rule = bool(np.isin(priority, (0, 1)).all())
 
     def shares(w: Floats) -> Floats:
         return np.append(np.linspace(0, 1, 1001), np.average(priority, weights=w) if is_rule else 0)
 
     def path(m0: Floats, m1: Floats, w: Floats) -> Floats:
-        y0, y1 = np.where(sample.treated, m0, sample.y), np.where(sample.treated, sample.y, m1)
+        y0 = np.where(sample.treated, m0, sample.y)
+        y1 = np.where(sample.treated, sample.y, m1)
         return np.asarray(np.average(y0, weights=w) + ranking.gains(y1 - y0, w).at(shares(w)))
 
     def gaps(times: Floats) -> Floats:
@@ -164,6 +155,7 @@ def evaluate_policy(
         return float(enough.iloc[0]) if len(enough) else None
 
     return Policy(
+        score=score,
         curve=table.iloc[(SHARES * 1000).round().astype(int)].set_index("share"),
         actual_share=float(np.average(sample.treated, weights=sample.w)),
         actual_outcome=actual,
@@ -183,7 +175,8 @@ def _scenarios(sample: Sample, strength: float) -> tuple[list[tuple[Floats, Floa
     unseen = confounding(sample, 0.0, Estimand.ATE)
     if isinstance(unseen, BinaryConfounding):
         others = [adjusted(sample.treated, unseen.propensity, m0, m1, trait) for trait in confounders_up_to(strength)]
-        return [(m0, m1), *others], f"unseen confounders with odds ratios up to {strength:g}"
+        return [(m0, m1), *others], say("unseen confounders with odds ratios up to {strength:g}", strength=strength)
     bias = unseen.bias(CONFOUNDER_R2, CONFOUNDER_R2)
     others = [(m0 + a, m1 + b) for a, b in product((-bias, bias), repeat=2)]
-    return [(m0, m1), *others], f"unseen confounders explaining up to {CONFOUNDER_R2:.0%} of treatment and outcome"
+    band = say("unseen confounders explaining up to {share:.0%} of treatment and outcome", share=CONFOUNDER_R2)
+    return [(m0, m1), *others], band

@@ -7,10 +7,11 @@ import numpy as np
 from bayesie.data.arms import CONTROL, TREATED
 from bayesie.data.sample import Sample
 from bayesie.effect.arrays import Bools, Floats
+from bayesie.effect.messages import laid_out
 from bayesie.errors import InputError
 from bayesie.regression.guard import guarded
 from bayesie.regression.least_squares import Fit, group_sums, least_squares
-from bayesie.regression.variance import Uncertainty, count_clusters, uncertainty
+from bayesie.regression.variance import Uncertainty, count_clusters, require_two_units, uncertainty
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,8 @@ def regress_on_arms(sample: Sample, y: Floats | None = None, lin: bool = False) 
     labels = sample.arms.labels
     arms = [int(code) for code in np.flatnonzero(np.bincount(sample.arm)) if code > TREATED] + [TREATED]
     indicators = [sample.arm == code for code in arms]
-    blocks, names = [sample.x], list(sample.encoding.labels)
+    blocks = [sample.x]
+    names = list(sample.encoding.labels)
     if sample.comparable is not None and not sample.comparable.all():  # the other strata have no say in the effect
         apart = {code: rows & ~sample.comparable for code, rows in zip(arms, indicators, strict=True)}
         apart = {code: rows for code, rows in apart.items() if _shares_a_stratum(sample, rows)}
@@ -59,7 +61,9 @@ def regress_on_arms(sample: Sample, y: Floats | None = None, lin: bool = False) 
     if lin:
         centred = sample.x - sample.w @ sample.x / sample.n
         blocks += [centred * indicator[:, None] for indicator in indicators]
-        names += [f"{name} × {labels[code]}" for code in arms for name in sample.encoding.labels]
+        names += [
+            laid_out("{name} × {arm}", name=name, arm=labels[code]) for code in arms for name in sample.encoding.labels
+        ]
     x = np.column_stack([*blocks, *indicators]).astype(float, copy=False)
     names += [f"arm: {labels[code]}" for code in arms]
     fit = least_squares(sample.y if y is None else y, x, sample.stratum, sample.weights)
@@ -75,7 +79,8 @@ def _shares_a_stratum(sample: Sample, rows: Bools) -> bool:
 
 
 def _require_contrast(result: ArmFit, lin: bool) -> None:
-    sample, fit = result.sample, result.fit
+    sample = result.sample
+    fit = result.fit
     compared = [group_sums((sample.arm == code) * 1.0, fit.strata) > 0 for code in (CONTROL, TREATED)]
     if result.column not in fit.kept:
         if not (compared[0] & compared[1]).any():
@@ -92,15 +97,10 @@ def _require_contrast(result: ArmFit, lin: bool) -> None:
             f"Treatment is collinear with '{result.names[int(pull.argmax())]}', so their effects cannot be "
             f"told apart. {cure}"
         )
-    unit = "row" if sample.cluster is None else "cluster"
     if sample.cluster is not None:
         count_clusters(sample.cluster)
     counted = np.abs(fit.basis[:, -1]) > 1e-9
+    units = np.arange(sample.n) if sample.cluster is None else sample.cluster
     for code in (CONTROL, TREATED):
-        rows = np.flatnonzero(counted & (sample.arm == code))
-        units = rows if sample.cluster is None else sample.cluster[rows]
-        if not len(units) or units.min() == units.max():
-            raise InputError(
-                f"The comparison rests on a single {unit} in the arm '{sample.arms.labels[code]}', too few "
-                f"{unit}s to estimate a variance. Each arm needs at least two, in strata that hold both arms."
-            )
+        in_arm = units[counted & (sample.arm == code)]
+        require_two_units(in_arm, sample.cluster is not None, f"the arm '{sample.arms.labels[code]}'")

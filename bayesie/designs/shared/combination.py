@@ -71,6 +71,8 @@ def weighted_sum(evidences: Sequence[Evidence], weights: Sequence[float] | Float
         n=max(evidence.n or 0 for evidence in evidences) or None,
         estimand=first.estimand,
         outcome=first.outcome,
+        arm=first.arm,
+        in_trial=all(evidence.in_trial for evidence in evidences),
         method=first.method,
         influence=influence,
     )

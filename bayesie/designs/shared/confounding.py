@@ -1,21 +1,23 @@
 """How strong an unseen confounder would have to be to reverse a decision."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from scipy import optimize
 
+from bayesie.designs.shared.assumptions import turning_point
 from bayesie.effect.arrays import Bools, Floats
+from bayesie.effect.checks import Assumption, Caveat
 from bayesie.effect.distribution import Printed
-from bayesie.effect.evidence import Caveat
-from bayesie.effect.exhibits import Contours, Table
+from bayesie.effect.evidence import Evidence
+from bayesie.effect.messages import laid_out, say, together
+from bayesie.effect.stored import Numbers, Result
 from bayesie.effect.units import Outcome
-from bayesie.effect.wording import number, span
+from bayesie.effect.wording import number
 from bayesie.errors import InputError
 from bayesie.regression.least_squares import Fit
 
@@ -24,25 +26,27 @@ STRONGEST = 100.0
 SEARCH_ROWS = 2000
 
 
-def gap_in_words(estimate: float, threshold: float, outcome: Outcome) -> str:
-    gap = abs(estimate - threshold) * outcome.reader_scale
-    return f"{number(gap, gap)} {outcome.reader_units}".strip()
+class BiasSurface(Result):
+    """The estimate under a confounder that explains each pair of `shares`: a row for each share of the outcome."""
+
+    shares: Numbers
+    estimates: list[Numbers]
+    threshold: float
 
 
-def turning_point(threshold: float) -> str:
-    return "across the threshold" if threshold else "to zero"
+class TraitSurface(Result):
+    """The estimate under a trait with each pair of odds `ratios`: a row for each ratio on the outcome."""
 
-
-def assumption(text: str, estimate: float, outcome: Outcome) -> Callable[[float], Caveat]:
-    """The caveat of a design that rests on one untestable assumption."""
-    return lambda threshold: Caveat(
-        f"This assumes {text}. A bias of {gap_in_words(estimate, threshold, outcome)} would move the estimate "
-        f"{turning_point(threshold)}."
-    )
+    prevalence: float
+    raises_outcome: bool
+    ratios: Numbers
+    estimates: list[Numbers]
+    threshold: float
+    ranges: list[tuple[float, float, float]]  # a strength, and the lowest and highest estimate up to it
 
 
 @dataclass(frozen=True, repr=False)
-class OmittedVariable(Printed):
+class OmittedVariable(Printed, Assumption):
     """Cinelli and Hazlett (2020): bias = sqrt(R²y R²d / (1 - R²d)) × classical SE × sqrt(df)."""
 
     point: float
@@ -66,26 +70,19 @@ class OmittedVariable(Printed):
 
     def share_in_words(self, threshold: float) -> str:
         value = 100 * self.robustness_value(threshold)
-        return f"{number(value, value)}%"
+        return laid_out("{share}%", share=number(value, value))
 
     def caveat(self, threshold: float) -> Caveat:
         shares = np.linspace(0, min(max(2.5 * self.robustness_value(threshold), 0.05), 0.95), 40)
-        side, scale = math.copysign(1, threshold - self.point), self.outcome.reader_scale
-        figure = Contours(
-            title="The estimate under an unseen confounder",
-            caption="Cinelli and Hazlett's bound, in the direction that works against the finding.",
-            x_label="Share of treatment's remaining variance explained (%)",
-            y_label="Share of the outcome's remaining variance explained (%)",
-            x=(100 * shares).tolist(),
-            y=(100 * shares).tolist(),
-            z=[[scale * (self.point + side * self.bias(d, y)) for d in shares] for y in shares],
-            bold=threshold * scale,
+        side = math.copysign(1, threshold - self.point)
+        estimates = [[self.point + side * self.bias(d, y) for d in shares] for y in shares]
+        text = say(
+            "Treatment was not randomised. An unseen confounder explaining {share} of the remaining variance of both "
+            "treatment and outcome would move the estimate {where}.",
+            share=self.share_in_words(threshold),
+            where=turning_point(threshold),
         )
-        text = (
-            f"Treatment was not randomised. An unseen confounder explaining {self.share_in_words(threshold)} of the "
-            f"remaining variance of both treatment and outcome would move the estimate {turning_point(threshold)}."
-        )
-        return Caveat(text, (figure,))
+        return Caveat(text, (BiasSurface(shares=shares, estimates=estimates, threshold=threshold),))
 
     def __repr__(self) -> str:
         return self.caveat(0.0).text
@@ -103,7 +100,8 @@ class Confounder(NamedTuple):
 def _split(p: Floats, q: Floats | float, ratio: float) -> tuple[Floats, Floats]:
     """The chances without and with the trait that average to p: the root of a quadratic in the odds."""
     p = np.clip(p, 1e-12, 1 - 1e-12)
-    a, b = ratio * (1 - p), 1 - q + q * ratio - p * (1 + ratio)
+    a = ratio * (1 - p)
+    b = 1 - q + q * ratio - p * (1 + ratio)
     root = np.sqrt(b**2 + 4 * a * p)
     odds = np.where(b > 0, 2 * p / (np.abs(b) + root), (np.abs(b) + root) / (2 * a))
     return odds / (1 + odds), ratio * odds / (1 + ratio * odds)
@@ -135,7 +133,7 @@ def confounders_up_to(strength: float) -> list[Confounder]:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class BinaryConfounding(Printed):
+class BinaryConfounding(Printed, Assumption):
     """Rosenbaum and Rubin's analysis for a 0/1 outcome. `target` weights the rows whose effect is meant."""
 
     point: float
@@ -187,30 +185,51 @@ class BinaryConfounding(Printed):
         )[1]
 
     def caveat(self, threshold: float) -> Caveat:
-        trait, scale = self.weakest(threshold), self.outcome.reader_scale
-        side, q = math.copysign(1, self.point - threshold), trait.prevalence if trait else 0.5
+        trait = self.weakest(threshold)
+        side = math.copysign(1, self.point - threshold)
+        prevalence = trait.prevalence if trait else 0.5
         ratios = np.linspace(1, max(2 * trait.treatment, 4) if trait else 10, 20)
-        figure = Contours(
-            title="The estimate under an unseen confounder",
-            caption=f"Rosenbaum and Rubin's analysis, for a trait that {q:.0%} of people have.",
-            x_label="The trait multiplies the odds of treatment by",
-            y_label=f"It {'multiplies' if side > 0 else 'divides'} the odds of the outcome by",
-            x=ratios.tolist(),
-            y=ratios.tolist(),
-            z=[[scale * self._quickly(Confounder(q, t, y**side, y**side)) for t in ratios] for y in ratios],
-            bold=threshold * scale,
+        surface = TraitSurface(
+            prevalence=prevalence,
+            raises_outcome=side > 0,
+            ratios=ratios,
+            estimates=[[self._quickly(Confounder(prevalence, d, y**side, y**side)) for d in ratios] for y in ratios],
+            threshold=threshold,
+            ranges=[(strength, *self.range(strength)) for strength in (1.5, 2, 3, 5)],
         )
-        ranges = [[f"{s:g}", span((scale * np.array(self.range(s))), 1)] for s in (1.5, 2, 3, 5)]
-        table = Table(title="Range of estimates", columns=["Odds ratios up to", self.outcome.axis_label], rows=ranges)
-        how = f"No unseen trait with odds ratios up to {STRONGEST:g}"
         if trait:
-            how = (
-                f"An unseen trait, held by {q:.0%} of people, that changed the odds of both treatment and outcome "
-                f"{number(trait.treatment, trait.treatment - 0.99)}-fold"
+            reversal = say(
+                "An unseen trait, held by {share:.0%} of people, that changed the odds of both treatment and outcome "
+                "{ratio}-fold would move the estimate {where}.",
+                share=prevalence,
+                ratio=number(trait.treatment, trait.treatment - 0.99),
+                where=turning_point(threshold),
             )
-        return Caveat(
-            f"Treatment was not randomised. {how} would move the estimate {turning_point(threshold)}.", (figure, table)
-        )
+        else:
+            reversal = say(
+                "No unseen trait with odds ratios up to {ratio:g} would move the estimate {where}.",
+                ratio=STRONGEST,
+                where=turning_point(threshold),
+            )
+        return Caveat(together([say("Treatment was not randomised."), reversal]), (surface,))
 
     def __repr__(self) -> str:
         return self.caveat(0.0).text
+
+
+@runtime_checkable
+class Confounded(Protocol):
+    @property
+    def confounding(self) -> BinaryConfounding | OmittedVariable: ...
+
+
+def sensitivity(evidence: Evidence) -> BinaryConfounding | OmittedVariable:
+    """What an unseen confounder could do to evidence from `response_surface`, `aipw`, `match` or a surrogate.
+
+    For a 0/1 outcome, Rosenbaum and Rubin's analysis: `.estimate(prevalence, treatment, control_outcome,
+    treated_outcome)`, `.range(strength)` and `.weakest(threshold)`. Otherwise Cinelli and Hazlett's:
+    `.robustness_value(threshold)` and `.bias(r2_treatment, r2_outcome)`.
+    """
+    if not isinstance(evidence.assumption, Confounded):
+        raise InputError(f"This evidence ({evidence.method}) does not rest on adjusting for confounders.")
+    return evidence.assumption.confounding

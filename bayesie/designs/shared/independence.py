@@ -29,6 +29,7 @@ def _units(sample: Sample) -> tuple[Ints, bool]:
     units = np.arange(sample.n) if sample.cluster is None else sample.cluster
     if sample.stratum is None:
         return units, False
-    strata, size = int(sample.stratum.max()) + 1, int(units.max()) + 1
+    strata = int(sample.stratum.max()) + 1
+    size = int(units.max()) + 1
     nested = len(np.unique(units.astype(np.int64) * strata + sample.stratum)) == size
     return (sample.stratum, True) if nested and strata >= 10 and size < 12 * strata else (units, False)

@@ -7,8 +7,9 @@ import numpy as np
 
 from bayesie.data.arms import TREATED
 from bayesie.data.sample import Sample
-from bayesie.designs.shared.confounding import assumption
+from bayesie.designs.shared.assumptions import Untestable
 from bayesie.effect.evidence import Evidence
+from bayesie.effect.messages import say, together
 from bayesie.effect.units import Estimand
 from bayesie.errors import InputError
 from bayesie.regression.least_squares import group_sums
@@ -51,6 +52,9 @@ def log_ratio(levels: Evidence, sample: Sample) -> Evidence:
         control_sd=levels.outcome.control_sd and levels.outcome.control_sd / control_mean,
         control_level=control_mean,
     )
+    assumption = None
+    if levels.assumption:
+        assumption = Untestable(say("that the covariates explain who was treated"), estimate, outcome)
     return Evidence(
         estimate=estimate,
         se=float(np.linalg.norm(errors)),
@@ -58,9 +62,13 @@ def log_ratio(levels: Evidence, sample: Sample) -> Evidence:
         n=levels.n,
         estimand=levels.estimand,
         outcome=outcome,
-        method=f"Log of the ratio of means. {levels.method}",
+        arm=levels.arm,
+        design=levels.design,
+        in_trial=levels.in_trial,
+        valued=levels.valued,
+        method=together([say("Log of the ratio of means."), levels.method]),
         checks=levels.checks,
         influence=(influence._replace(values=errors),),
-        caveat=levels.caveat and assumption("that the covariates explain who was treated", estimate, outcome),
+        assumption=assumption,
         for_money=levels,
     )

@@ -10,8 +10,9 @@ from scipy import special
 from bayesie.data.identifiers import looks_like_an_id
 from bayesie.data.sample import Sample
 from bayesie.effect.arrays import Floats, Ints
-from bayesie.effect.exhibits import Check, Status
+from bayesie.effect.checks import Check, Status
 from bayesie.effect.likelihood import critical
+from bayesie.effect.messages import say, term
 from bayesie.effect.wording import span
 from bayesie.errors import InputError
 from bayesie.regression.least_squares import group_sums
@@ -54,37 +55,43 @@ def repetition_checks(
 
     `assigned` tells the rows that are compared apart, if the sample's arms do not.
     """
-    found = []
+    suspects = []
     for repetition in _repetitions(sample, sample.arm if assigned is None else assigned):
         try:
             wider, df = clustered(repetition.groups)
         except InputError:  # too few groups to be the units of this study
             continue
         matters = wider > MATTERS * se or (repetition.within_arms and repetition.column is not None)
-        found.append((matters, wider, df, repetition))
-    if not found:
+        suspects.append((matters, wider, df, repetition))
+    if not suspects:
         return []
-    matters, wider, df, repetition = max(found, key=lambda one: one[:2])
+    matters, wider, df, repetition = max(suspects, key=lambda suspect: suspect[:2])
     half = critical(max(df, 1)) * wider
     lower, upper = estimate - half, estimate + half
     scale = sample.outcome.reader_scale
     interval = span((scale * lower, scale * upper), scale * wider)
     distinct = int(repetition.groups.max()) + 1
     if repetition.column is None:
-        message = (
-            f"{sample.n - distinct:,} of the {sample.n:,} rows are duplicates of others, more than chance explains, "
-            f"and are taken as independent. Clustered by duplicate, the 95% interval is {interval}. Remove any that "
-            "were entered twice."
+        message = say(
+            "{copies:,} of the {rows:,} rows are duplicates of others, more than chance explains, and are taken as "
+            "independent. Clustered by duplicate, the 95% interval is {interval}. Remove any that were entered twice.",
+            copies=sample.n - distinct,
+            rows=sample.n,
+            interval=interval,
         )
     else:
-        message = (
-            f"'{repetition.column}' repeats: {sample.n:,} rows have {distinct:,} ids, yet are taken as independent. "
-            f"Clustered by it, the 95% interval is {interval}. If an id's rows are the same people, or were assigned "
-            f'together, set cluster = "{repetition.column}".'
+        message = say(
+            "'{column}' repeats: {rows:,} rows have {ids:,} ids, yet are taken as independent. Clustered by it, the "
+            "95% interval is {interval}. If an id's rows are the same people, or were assigned together, set "
+            'cluster = "{column}".',
+            column=repetition.column,
+            rows=sample.n,
+            ids=distinct,
+            interval=interval,
         )
     status: Status = "warning" if matters else "note"
     values = {"distinct": distinct, "se": wider, "lower": lower, "upper": upper}
-    return [Check(name="repeated rows", status=status, message=message, values=values)]
+    return [Check(name=term("repeated rows"), status=status, message=message, values=values)]
 
 
 def _repetitions(sample: Sample, assigned: Ints) -> Iterator[Repetition]:

@@ -7,12 +7,13 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, ParamSpec
 
-from bayesie.data.outcomes import TRANSFORMS, capping_in_words
+from bayesie.data.outcomes import TRANSFORMS, capped_ends
+from bayesie.effect.checks import Check
 from bayesie.effect.evidence import Evidence
-from bayesie.effect.exhibits import Check
+from bayesie.effect.messages import say, term, together
 from bayesie.errors import InputError, one_of
 
-MEAN_CHECK = "effect on the mean"
+MEAN_CHECK = term("effect on the mean")
 Arguments = ParamSpec("Arguments")
 Design = Callable[Arguments, Evidence]
 Again = Callable[..., Evidence | None]
@@ -54,14 +55,16 @@ def on_every_scale(*, ratio: bool = False, levels: bool = True) -> Callable[[Des
 def _with_money(evidence: Evidence, in_levels: Evidence | None) -> Evidence:
     if in_levels is None or in_levels.outcome.units == "log":
         return replace(evidence, for_money=in_levels)
-    message = (
-        "The mean of logs is not the log of the mean, so any money comes from the effect on the mean: "
-        f"{in_levels.in_words()} {in_levels.outcome.reader_units}".strip()
-        + "."
+    message = say(
+        "The mean of logs is not the log of the mean, so any money comes from the effect on the mean: {effect}.",
+        effect=in_levels.outcome.with_units(in_levels.in_words()),
     )
-    values = {"estimate": in_levels.estimate, "se": in_levels.se}
-    check = Check(name=MEAN_CHECK, status="note", message=message, values=values)
-    return replace(evidence, for_money=in_levels, checks=(*evidence.checks, check))
+    check = Check(name=MEAN_CHECK, status="note", message=message, values=_numbers(in_levels))
+    return replace(evidence.with_checks(check), for_money=in_levels)
+
+
+def _numbers(evidence: Evidence | None) -> dict[str, float]:
+    return {"estimate": evidence.estimate, "se": evidence.se} if evidence else {}
 
 
 def _with_scale_free(evidence: Evidence, again: Again, has_ratio: bool) -> Evidence:
@@ -69,24 +72,29 @@ def _with_scale_free(evidence: Evidence, again: Again, has_ratio: bool) -> Evide
     if not evidence.outcome.has_zeros:
         return evidence
     free = (again(transform="ratio") if has_ratio else None) or again(transform=None)
-    message = (
-        "The outcome has zeros, so this effect, and even the chance that it helps, depends on its currency or units."
-    )
-    values = {}
-    if free:
-        what = "log of the ratio of means" if free.outcome.units == "log" else "effect on the mean"
-        message += f" The {what}, which does not, is {free.in_words()}."
-        values = {"estimate": free.estimate, "se": free.se}
-    check = Check(name="asinh", status="warning", message=message, values=values)
-    return replace(evidence, scale_free=free, checks=(*evidence.checks, check))
+    sentences = [
+        say(
+            "The outcome has zeros, so this effect, and even the chance that it helps, depends on its currency "
+            "or units."
+        )
+    ]
+    if free and free.outcome.units == "log":
+        sentences.append(say("The log of the ratio of means, which does not, is {effect}.", effect=free.in_words()))
+    elif free:
+        sentences.append(say("The effect on the mean, which does not, is {effect}.", effect=free.in_words()))
+    check = Check(name=term("asinh"), status="warning", message=together(sentences), values=_numbers(free))
+    return replace(evidence.with_checks(check), scale_free=free)
 
 
 def _with_uncapped(evidence: Evidence, uncapped: Evidence | None) -> Evidence:
     assert evidence.outcome.capped
-    message = f"{capping_in_words(evidence.outcome.capped)} (winsorised), so this is not the effect on the true mean."
-    values = {}
+    sentences = [
+        say(
+            "Extreme values, {ends}, were capped (winsorised), so this is not the effect on the true mean.",
+            ends=capped_ends(evidence.outcome.capped),
+        )
+    ]
     if uncapped:
-        message += f" Uncapped, it is {uncapped.in_words()}."
-        values = {"estimate": uncapped.estimate, "se": uncapped.se}
-    check = Check(name="winsorising", status="note", message=message, values=values)
-    return replace(evidence, uncapped=uncapped, checks=(*evidence.checks, check))
+        sentences.append(say("Uncapped, it is {effect}.", effect=uncapped.in_words()))
+    check = Check(name=term("winsorising"), status="note", message=together(sentences), values=_numbers(uncapped))
+    return replace(evidence.with_checks(check), uncapped=uncapped)

@@ -9,9 +9,12 @@ from scipy import optimize, special
 from bayesie.data import columns
 from bayesie.data.arms import TREATED
 from bayesie.data.sample import Sample
+from bayesie.designs.shared.trial import TrialEvidence
 from bayesie.effect.arrays import Bools, Floats, Ints
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.likelihood import critical
+from bayesie.effect.messages import say
+from bayesie.effect.target import Part
 from bayesie.effect.units import Estimand
 from bayesie.errors import InputError
 from bayesie.regression.least_squares import Fit, group_sums, least_squares
@@ -28,6 +31,7 @@ class SubgroupEstimates:
     where the estimates are correlated.
     """
 
+    by_label: str | None
     names: list[str]
     group: Ints  # of each row
     fit: Fit
@@ -44,29 +48,34 @@ class SubgroupEstimates:
     overall_se: float  # widened, so that a normal interval matches the t interval
 
 
-def subgroup_estimates(evidence: Evidence, by: str) -> SubgroupEstimates:
-    sample: Sample = evidence.trial.sample
+def subgroup_estimates(evidence: TrialEvidence, by: str) -> SubgroupEstimates:
+    sample = evidence.trial.sample
     names, group = _groups(sample, by)
-    size, compared = len(names), sample.arm <= TREATED
+    by_label = columns.variable_label(sample.rows.data, by)
+    size = len(names)
+    compared = sample.arm <= TREATED
     member = group[:, None] == np.arange(size)
     arms = [member & (sample.arm == arm)[:, None] for arm in np.unique(sample.arm)[::-1] if arm]
     x = np.column_stack([sample.x, member, *arms]).astype(float)
     fit = least_squares(sample.y, x, sample.stratum, sample.weights)
-    own = np.arange(x.shape[1] - size, x.shape[1])
-    both = (np.bincount(group[sample.arm == 0], minlength=size) > 0) & np.isin(own, fit.kept)
+    effect_columns = np.arange(x.shape[1] - size, x.shape[1])
+    both = (np.bincount(group[sample.arm == 0], minlength=size) > 0) & np.isin(effect_columns, fit.kept)
     if both.sum() < 2 or fit.df < 2:
         raise InputError(
             f"Fewer than two subgroups of '{by}' have both treated and control rows to spare. Use broader subgroups."
         )
-    weights = np.column_stack([fit.row_weights(int(j)) for j in own]) * both
-    cell, free = (sample.treated * size + group)[compared], np.maximum(1 - fit.leverage, 0)
+    weights = np.column_stack([fit.row_weights(int(j)) for j in effect_columns]) * both
+    cell = (sample.treated * size + group)[compared]
+    free = np.maximum(1 - fit.leverage, 0)
     df, squares = (
         group_sums(values[compared], cell, 2 * size).reshape(2, size) for values in (free, fit.raw_residuals**2)
     )
     loading = np.array([(weights[rows] ** 2).sum(axis=0) for rows in (~sample.treated, sample.treated)])
-    kind, unpooled, noises = variance_kind(None, sample.cluster is not None), {}, {}
+    kind = variance_kind(None, sample.cluster is not None)
+    unpooled = {}
+    noises = {}
     for g in map(int, np.flatnonzero(both)):
-        noises[g] = noise = uncertainty(fit, int(own[g]), kind, sample.cluster)
+        noises[g] = noise = uncertainty(fit, int(effect_columns[g]), kind, sample.cluster)
         units = [
             np.unique(
                 (np.arange(sample.n) if sample.cluster is None else sample.cluster)[(group == g) & (sample.arm == a)]
@@ -76,54 +85,62 @@ def subgroup_estimates(evidence: Evidence, by: str) -> SubgroupEstimates:
         if min(map(len, units)) > 1 and noise.se > 1e-9 * evidence.se and df[:, g].min() > 0:
             welch = satterthwaite(*zip(loading[:, g] * squares[:, g] / df[:, g], df[:, g], strict=True))
             unpooled[names[g]] = Evidence(
-                estimate=float(fit.coefficients[own[g]]),
+                estimate=float(fit.coefficients[effect_columns[g]]),
                 se=noise.se,
                 df=max(min(noise.df, welch), 1),
                 n=int((group == g).sum()),
                 estimand=Estimand.CATE,
                 outcome=evidence.outcome,
-                method=f"OLS with an effect for each subgroup, {kind} standard errors",
+                arm=evidence.arm,
+                part=Part("subgroup", names[g], by, by_label),
+                design=evidence.design,
+                repeat=evidence.repeat,
+                in_trial=True,
+                method=say("OLS with an effect for each subgroup, {kind} standard errors", kind=kind),
                 influence=(sample.influence(noise.errors),),
             )
     worth = _worth(fit.raw_residuals[compared], cell, 2 * size).reshape(2, size)
-    df, squares = df * worth, squares * worth
+    df = df * worth
+    squares = squares * worth
     for arm in (0, 1):
         prior_df, typical = _shared_variance(df[arm], squares[arm], fit.rss / fit.df)
         df[arm] += prior_df
         squares[arm] += prior_df * typical
     shares = group_sums(sample.w, group) / sample.n
-    covariance, overlap = None, _correlation(weights.T @ weights)
+    covariance = None
+    overlap = _correlation(weights.T @ weights)
     variances = (loading * squares / df).sum(axis=0)
     seen = shares * both / (shares @ both)
-    overall = uncertainty(fit, np.append(np.zeros(own[0]), seen), kind, sample.cluster)
+    overall = uncertainty(fit, np.append(np.zeros(effect_columns[0]), seen), kind, sample.cluster)
     if sample.cluster is not None:
         covariance = _clustered(variances, noises, overall, seen)
     elif np.abs(overlap - np.eye(size)).max() > 0.1:
         covariance = overlap * np.sqrt(np.outer(variances, variances))
     return SubgroupEstimates(
+        by_label=by_label,
         names=names,
         group=group,
         fit=fit,
         sizes=np.bincount(group),
         shares=shares,
         estimable=both,
-        estimates=fit.coefficients[own] * both,
+        estimates=fit.coefficients[effect_columns] * both,
         unpooled=unpooled,
         loading=loading,
         df=df,
         squares=squares,
         covariance=covariance,
-        overall=float(seen @ fit.coefficients[own]),
+        overall=float(seen @ fit.coefficients[effect_columns]),
         overall_se=_widened(overall),
     )
 
 
 def _groups(sample: Sample, by: str) -> tuple[list[str], Ints]:
     data = sample.rows.data
-    found = columns.categories(data, by)
-    labels = [*columns.named_values(data, by, found), "(blank)"]
-    labels = labels if len(set(labels)) == len(labels) else [*found.all_labels(), "(blank)"]
-    present, group = np.unique(found.codes[sample.rows.kept] % len(labels), return_inverse=True)
+    categories = columns.categories(data, by)
+    labels = [*columns.named_values(data, by, categories), say("(blank)")]
+    labels = labels if len(set(labels)) == len(labels) else [*categories.all_labels(), say("(blank)")]
+    present, group = np.unique(categories.codes[sample.rows.kept] % len(labels), return_inverse=True)
     if not 2 <= len(present) <= MAX_SUBGROUPS:
         raise InputError(
             f"'{by}' has {len(present):,} different values, and subgroups need from 2 to {MAX_SUBGROUPS}. Group "
@@ -150,15 +167,16 @@ def _worth(residuals: Floats, cell: Ints, cells: int) -> Floats:
     its own kurtosis, and borrows that of the rest.
     """
     sizes = np.maximum(np.bincount(cell, minlength=cells), 1)
-    trust, variances = sizes / (sizes + 100), group_sums(residuals**2, cell, cells) / sizes
+    trust = sizes / (sizes + 100)
+    variances = group_sums(residuals**2, cell, cells) / sizes
     scaled = residuals**2 / (trust * variances + (1 - trust) * np.mean(residuals**2))[cell]
     shared = np.mean(scaled**2) / np.mean(scaled) ** 2
-    own = np.where(
+    cell_kurtosis = np.where(
         variances > 1e-12 * variances.max(),
         group_sums(residuals**4, cell, cells) / sizes / (variances**2 + 1e-300),
         shared,
     )
-    return np.asarray(2 / np.maximum(trust * own + (1 - trust) * shared - 1, 2))
+    return np.asarray(2 / np.maximum(trust * cell_kurtosis + (1 - trust) * shared - 1, 2))
 
 
 def _shared_variance(df: Floats, squares: Floats, overall: float) -> tuple[float, float]:
@@ -169,7 +187,8 @@ def _shared_variance(df: Floats, squares: Floats, overall: float) -> tuple[float
     seen = df > 1e-6
 
     def surprise(logs: Floats) -> float:
-        half, rate = np.exp(logs[0]) / 2, np.exp(logs.sum()) * overall / 2
+        half = np.exp(logs[0]) / 2
+        rate = np.exp(logs.sum()) * overall / 2
         after = half + df[seen] / 2
         return -float(
             (
@@ -181,15 +200,16 @@ def _shared_variance(df: Floats, squares: Floats, overall: float) -> tuple[float
         )
 
     floor = -15 if (squares[seen] > 1e-12 * overall).all() else math.log(0.3)
-    found = optimize.minimize(surprise, [2.0, 0.0], bounds=[(math.log(2), math.log(30)), (floor, 5)]).x
-    return math.exp(found[0]), math.exp(found[1]) * overall
+    best = optimize.minimize(surprise, [2.0, 0.0], bounds=[(math.log(2), math.log(30)), (floor, 5)]).x
+    return math.exp(best[0]), math.exp(best[1]) * overall
 
 
 def _clustered(variances: Floats, noises: dict[int, Uncertainty], overall: Uncertainty, shares: Floats) -> Floats:
     """Cluster-robust variances and correlations, steadied where clusters are few, and matched to the overall
     interval.
     """
-    errors, own_df = np.zeros((len(variances), len(overall.errors))), np.zeros(len(variances))
+    errors = np.zeros((len(variances), len(overall.errors)))
+    own_df = np.zeros(len(variances))
     for g, noise in noises.items():
         errors[g], own_df[g] = noise.errors, max(noise.df - 1, 0)
     robust = (errors**2).sum(axis=1)

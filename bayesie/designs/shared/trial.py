@@ -1,6 +1,7 @@
 """Evidence from a validated trial sample: least squares, and the likelihood that agrees with it."""
 
 import math
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -12,18 +13,27 @@ from bayesie.designs.shared.repetition import repetition_checks
 from bayesie.designs.shared.trial_checks import trial_checks
 from bayesie.designs.shared.weighting import weighted_for_strata, weighting_gap
 from bayesie.effect.arrays import Ints
+from bayesie.effect.checks import Check
 from bayesie.effect.evidence import Evidence
-from bayesie.effect.exhibits import Check
 from bayesie.effect.likelihood import Likelihood, critical
+from bayesie.effect.messages import say, term, together
 from bayesie.effect.units import Estimand
-from bayesie.effect.wording import number, span
-from bayesie.errors import InputError, listed
+from bayesie.effect.wording import number, quoted, span
+from bayesie.errors import InputError
 from bayesie.regression.guard import MATTERS
 from bayesie.regression.hierarchical import FewUnits, StrataModel
 from bayesie.regression.variance import Uncertainty, uncertainty, variance_kind
 
-WEIGHTING_CHECK = "weighting"
-SUBGROUP_CHECK = "not the overall effect"
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class TrialEvidence(Evidence):
+    """It keeps the `trial`'s rows and regression, for the models and checks that need them.
+
+    `subgroups` are the columns across whose groups `evaluate` will pool the effect.
+    """
+
+    trial: ArmFit = field(repr=False)
+    subgroups: tuple[str, ...] = field(default=(), repr=False)
 
 
 def trial_evidence(sample: Sample, se: str | None = None, lin: bool = False, weighting: str | None = None) -> Evidence:
@@ -52,16 +62,20 @@ def trial_evidence(sample: Sample, se: str | None = None, lin: bool = False, wei
         checks.append(_cr2_check(result, believed, kind))
     if interacted:
         checks.append(_subgroup_check(interacted))
-    evidence = Evidence(
+    evidence = TrialEvidence(
         estimate=result.estimate,
         se=shown.se,
         df=shown.df,
         n=sample.n,
         estimand=Estimand.CATE if interacted else Estimand.ITT,
         outcome=result.sample.outcome,
-        method=_method(result.sample, kind if shown is usual else f"guarded {kind}", lin),
+        arm=sample.arms.treated,
+        design="itt",
+        in_trial=True,
+        valued=not interacted,
+        method=_method(result.sample, kind, shown is not usual, lin),
         checks=tuple(checks),
-        model=_likelihood(result, believed),
+        given_likelihood=_likelihood(result, believed),
         influence=(sample.influence(believed.errors),),
         trial=result,
     )
@@ -89,14 +103,16 @@ def _likelihood(result: ArmFit, noise: Uncertainty) -> Likelihood:
     return FewUnits(result.estimate, noise.se, noise.df, strata) if noise.df < fit.df else strata
 
 
-def _method(sample: Sample, kind: str, lin: bool) -> str:
-    parts = ["OLS" if sample.weights is None else "Weighted least squares"]
+def _method(sample: Sample, kind: str, guarded: bool, lin: bool) -> str:
+    parts = [say("OLS") if sample.weights is None else say("Weighted least squares")]
     if sample.strata:
-        parts.append("strata effects" if sample.comparable is None else "strata counted by their size")
+        parts.append(say("strata effects") if sample.comparable is None else say("strata counted by their size"))
     if sample.x.shape[1]:
-        parts.append("Lin-adjusted covariates" if lin else "covariates")
-    clustering = f" clustered by {sample.cluster_name}" if sample.clusters else ""
-    return ", ".join([*parts, f"{kind} standard errors{clustering}"])
+        parts.append(say("Lin-adjusted covariates") if lin else say("covariates"))
+    errors = say("guarded {kind} standard errors", kind=kind) if guarded else say("{kind} standard errors", kind=kind)
+    if sample.clusters:
+        errors = together([errors, say("clustered by {column}", column=sample.cluster_name)])
+    return together([*parts, errors], ", ")
 
 
 def _interval(result: ArmFit, noise: Uncertainty) -> str:
@@ -109,35 +125,41 @@ def _weighting_check(sample: Sample, kind: str, lin: bool) -> Check:
     dummies = regress_on_arms(sample, lin=lin)
     noise = dummies.uncertainty(kind)
     scale = sample.outcome.reader_scale
-    message = (
+    message = say(
         "Each stratum counts by its size, as strata dummies alone would favour those with even arms. They give "
-        f"{number(scale * dummies.estimate, scale * noise.se)} ({_interval(dummies, noise)}), "
-        'as weighting = "regression" does.'
+        '{estimate} ({interval}), as weighting = "regression" does.',
+        estimate=number(scale * dummies.estimate, scale * noise.se),
+        interval=_interval(dummies, noise),
     )
     values = {"gap": weighting_gap(sample), "regression": dummies.estimate, "regression_se": noise.se}
-    return Check(name=WEIGHTING_CHECK, status="note", message=message, values=values)
+    return Check(name=term("weighting"), status="note", message=message, values=values)
 
 
 def _guard_check(result: ArmFit, usual: Uncertainty, kind: str) -> Check:
-    message = (
+    message = say(
         "One arm is too small to show its own spread, so the interval allows for what it may have missed. "
-        f'se = "{kind}" gives the usual one, {_interval(result, usual)}.'
+        'se = "{kind}" gives the usual one, {interval}.',
+        kind=kind,
+        interval=_interval(result, usual),
     )
-    return Check(name="small arm", status="note", message=message, values={"usual_se": usual.se})
+    return Check(name=term("small arm"), status="note", message=message, values={"usual_se": usual.se})
 
 
 def _cr2_check(result: ArmFit, sound: Uncertainty, kind: str) -> Check:
-    message = (
-        f"{kind} is shown as asked, but is too narrow with so few clusters, or so few in each stratum. The chances and "
-        f"the verdict use CR2, whose 95% interval is {_interval(result, sound)}."
+    message = say(
+        "{kind} is shown as asked, but is too narrow with so few clusters, or so few in each stratum. The chances and "
+        "the verdict use CR2, whose 95% interval is {interval}.",
+        kind=kind,
+        interval=_interval(result, sound),
     )
-    return Check(name="standard error", status="warning", message=message, values={"se": sound.se, "df": sound.df})
+    values = {"se": sound.se, "df": sound.df}
+    return Check(name=term("standard error"), status="warning", message=message, values=values)
 
 
 def _subgroup_check(interacted: list[str]) -> Check:
-    message = (
-        f"The covariate {listed(interacted)} varies in one arm only, as treatment times another column does. So this "
-        "is the effect in the subgroup where it is zero. Remove it for the overall effect, and use `subgroups` to "
-        "compare groups."
+    message = say(
+        "The covariate {names} varies in one arm only, as treatment times another column does. So this is the effect "
+        "in the subgroup where it is zero. Remove it for the overall effect, and use `subgroups` to compare groups.",
+        names=quoted(interacted),
     )
-    return Check(name=SUBGROUP_CHECK, status="warning", message=message)
+    return Check(name=term("not the overall effect"), status="warning", message=message)

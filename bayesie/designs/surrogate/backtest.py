@@ -11,23 +11,62 @@ from bayesie.data.arms import CONTROL
 from bayesie.data.columns import Names
 from bayesie.data.covariates import blank
 from bayesie.data.options import Regressed, takes
+from bayesie.data.outcomes import Described, as_described
 from bayesie.data.sample import select
 from bayesie.designs.shared.combination import weighted_sum
 from bayesie.designs.shared.independence import independent_units
 from bayesie.designs.shared.trial import trial_evidence
 from bayesie.designs.surrogate import estimators
-from bayesie.designs.surrogate.evidence import FAILED, FAILS_BELOW, as_evidence
-from bayesie.designs.surrogate.samples import OBSERVATIONAL, compare, pair_samples
+from bayesie.designs.surrogate.comparability import compare
+from bayesie.designs.surrogate.evidence import FAILS_BELOW, as_evidence
+from bayesie.designs.surrogate.samples import OBSERVATIONAL, pair_samples, surrogate_keys
 from bayesie.effect.distribution import Printed
-from bayesie.effect.evidence import Evidence
-from bayesie.effect.exhibits import Exhibit, Intervals, Mark, Table, Text
-from bayesie.effect.wording import p_value
-from bayesie.errors import InputError, listed
+from bayesie.effect.evidence import Evidence, Supplement
+from bayesie.effect.messages import Words, say, term
+from bayesie.effect.stored import Result, Stored
+from bayesie.effect.summary import Summary
+from bayesie.effect.units import Outcome
+from bayesie.effect.wording import quoted
+from bayesie.errors import InputError
 from bayesie.regression.resampling import in_parallel, make_folds
 
 SPLITS = 20
 ROWS_WORTH_SPLITTING = 200_000  # over all the splits
-ALL = "all surrogates"
+ALL = term("all surrogates")
+
+
+class Prediction(Stored):
+    """One set of surrogates against the trial's own estimate."""
+
+    surrogates: Words
+    by_index: Summary
+    by_score: Summary
+    gap: Summary
+    p: float
+    passed: bool
+
+
+class Wave(Stored):
+    column: str
+    outcome: Outcome
+    experimental: Summary
+    predictions: list[Prediction]
+
+
+class BacktestWaves(Result):
+    waves: list[Wave]
+    surrogates: tuple[str, ...]
+    cross_fitted: bool
+    failure: Words | None = None
+
+    def applied_to(self, evidence: Evidence) -> Evidence:
+        """The prediction that this is a test of, withheld if the test failed."""
+        return replace(
+            evidence,
+            withheld=evidence.withheld or self.failure,
+            results=(*evidence.results, self),
+            checks=tuple(check for check in evidence.checks if "untested" not in check.values),
+        )
 
 
 class Trial(NamedTuple):
@@ -50,7 +89,9 @@ class Backtest(Printed):
     """A wave passes if the index from all the surrogates is not significantly off the trial's own estimate."""
 
     trials: tuple[Trial, ...]
-    source: str
+    surrogates: tuple[str, ...]
+    cross_fitted: bool
+    about: Outcome | None  # the prediction that it tests, if that was named
 
     @property
     def passed(self) -> bool:
@@ -59,7 +100,9 @@ class Backtest(Printed):
     @property
     def failure(self) -> str | None:
         failed = [trial.outcome for trial in self.trials if trial.surrogates == ALL and not trial.passed]
-        return f"{FAILED} on {listed(failed)}." if failed else None
+        if not failed:
+            return None
+        return say("The backtest failed: the surrogates do not carry the effect on {waves}.", waves=quoted(failed))
 
     @property
     def table(self) -> pd.DataFrame:
@@ -80,53 +123,24 @@ class Backtest(Printed):
             rows, columns=["outcome", "surrogates", "experimental", "index", "score", "gap_se", "p", "passed"]
         )
 
-    @property
-    def exhibits(self) -> list[Exhibit]:
-        passed = (
-            "The backtest passed: no gap is larger than chance would give. The intervals show how large a "
-            "gap it could have missed."
-        )
-        exhibits: list[Exhibit] = [Text(text=self.failure or passed, alert=not self.passed)]
-        for outcome in dict.fromkeys(trial.outcome for trial in self.trials):
-            trials = [trial for trial in self.trials if trial.outcome == outcome]
-            truth = trials[0].experimental
-            rows = [truth.row("Experimental", -1)]
-            rows += [
-                one.row(f"{kind}: {t.surrogates}", colour)
-                for t in trials
-                for colour, (kind, one) in enumerate((("Index", t.by_index), ("Score", t.by_score)))
-            ]
-            marks = [Mark(at=0), Mark(at=rows[0].estimate, label="Experimental")]
-            caption = f"The outcome was hidden, and predicted {self.source}. 95% intervals."
-            exhibits.append(
-                Intervals(
-                    title=f"Backtest on {outcome}",
-                    caption=caption,
-                    x_label=truth.outcome.axis_label,
-                    rows=rows,
-                    marks=marks,
-                )
+    def reported(self) -> list[Supplement]:
+        waves: dict[str, Wave] = {}
+        for trial in self.trials:
+            truth = trial.experimental
+            empty = Wave(column=trial.outcome, outcome=truth.outcome, experimental=truth.summary(), predictions=[])
+            prediction = Prediction(
+                surrogates=trial.surrogates,
+                by_index=trial.by_index.summary(),
+                by_score=trial.by_score.summary(),
+                gap=trial.gap.summary(),
+                p=trial.gap.p_value,
+                passed=trial.passed,
             )
-        cells = [
-            [
-                t.outcome,
-                t.surrogates,
-                t.by_index.in_words(),
-                t.gap.in_words(),
-                f"{'passes' if t.passed else 'fails'} ({p_value(t.gap.p_value)})",
-            ]
-            for t in self.trials
-        ]
-        caption = "A surrogate does the work if the gap closes when it is added, or opens without it."
-        return [
-            *exhibits,
-            Table(
-                title="Backtests",
-                columns=["Outcome", "Surrogates", "Index", "Experimental less index", ""],
-                rows=cells,
-                caption=caption,
-            ),
-        ]
+            waves.setdefault(trial.outcome, empty).predictions.append(prediction)
+        result = BacktestWaves(
+            waves=list(waves.values()), surrogates=self.surrogates, cross_fitted=self.cross_fitted, failure=self.failure
+        )
+        return [Supplement(outcome=self.about, arm=self.trials[0].experimental.arm, result=result)]
 
     def __repr__(self) -> str:
         return f"{self.failure or 'The backtest passed.'}\n{self.table.round(4).to_string(index=False)}"
@@ -134,9 +148,14 @@ class Backtest(Printed):
 
 def _sets(surrogates: list[str]) -> dict[str, list[str]]:
     """Growing sets in the order given, then the whole less each one."""
-    growing = {f"{'up to' if k > 1 else 'only'} {surrogates[k - 1]}": surrogates[:k] for k in range(1, len(surrogates))}
-    less_one = {f"without {name}": [s for s in surrogates if s != name] for name in surrogates[:-1]}
-    return growing | {ALL: surrogates} | less_one
+    sets: dict[str, list[str]] = {}
+    for size, name in enumerate(surrogates[:-1], 1):
+        label = say("only {surrogate}", surrogate=name) if size == 1 else say("up to {surrogate}", surrogate=name)
+        sets[label] = surrogates[:size]
+    sets[say(ALL)] = surrogates
+    for name in surrogates[:-1]:
+        sets[say("without {surrogate}", surrogate=name)] = [other for other in surrogates if other != name]
+    return sets
 
 
 @takes(Regressed)
@@ -157,11 +176,15 @@ def surrogate_backtest(
     control group, so that a direct effect cannot leak into the index. The whole set, which gives the verdict, is
     averaged over up to 20 halvings. All sets use the same rows. Strata are plain dummies unless `weighting` is "size":
     both estimates get the same weights, and those are the most precise.
+
+    In `evaluate`, a backtest that fails withholds the arm's predictions from the same surrogates. Given a
+    `name`, it withholds only that of the outcome so called.
     """
     shorts = columns.names(surrogates)
     if not shorts or not columns.names(outcome):
         raise InputError("A backtest needs at least one outcome and one surrogate.")
     experiment = experiment if experiment.index.is_unique else experiment.reset_index(drop=True)
+    description: Described = {"name": options.pop("name", None), "label": options.pop("label", None)}  # not the waves'
     design: dict[str, Any] = dict(options)
     weighting = options["weighting"] = "size" if design.pop("weighting", None) == "size" else "regression"
 
@@ -178,7 +201,8 @@ def surrogate_backtest(
         truth = trial_evidence(sample, weighting=weighting)
         used = experiment[sample.rows.kept]
         if observational is None:
-            pairs, units = [], independent_units(sample)[0]
+            pairs = []
+            units = independent_units(sample)[0]
             for split in range(max(min(SPLITS, ROWS_WORTH_SPLITTING // sample.n), 1)):
                 half = make_folds(units, 2, [seed, split], sample.treated, shuffle=True)
                 pairs += [(used[half == k], used[(half != k) & (sample.arm == CONTROL)]) for k in (0, 1)]
@@ -190,8 +214,8 @@ def surrogate_backtest(
             both = [
                 pair_samples(ours, theirs, name, treatment, chosen, covariates, options) for ours, theirs in counted
             ]
-            for samples in both if label == ALL and observational is not None else ():
-                compare(samples)
+            if label == ALL and observational is not None:
+                compare(both[0])
             by_index, by_score = (
                 _averaged([as_evidence(samples, estimator(samples)) for samples in both])
                 for estimator in (lambda samples: estimators.index(samples, None, seed), estimators.score)
@@ -199,8 +223,9 @@ def surrogate_backtest(
             trials.append(Trial(name, label, truth, by_index, by_score, weighted_sum([truth, by_index], [1, -1])))
         return trials
 
-    trials = [trial for found in in_parallel(wave, columns.names(outcome)) for trial in found]
-    return Backtest(tuple(trials), "by cross-fitting" if observational is None else "from the other sample")
+    trials = [trial for of_wave in in_parallel(wave, columns.names(outcome)) for trial in of_wave]
+    about = as_described(trials[-1].experimental.outcome, description) if description["name"] else None
+    return Backtest(tuple(trials), surrogate_keys(shorts), cross_fitted=observational is None, about=about)
 
 
 def _averaged(halves: list[Evidence]) -> Evidence:

@@ -14,10 +14,10 @@ from bayesie.designs.shared.propensity import design_weights
 from bayesie.designs.surrogate.samples import Samples
 from bayesie.effect.arrays import Floats
 from bayesie.effect.evidence import Influence
+from bayesie.effect.messages import say
 from bayesie.regression.least_squares import group_sums
 from bayesie.regression.logistic import Logit, logit
 from bayesie.regression.resampling import bootstrap, cross_fit, fit_model, make_folds
-from bayesie.regression.two_stage import Stage
 from bayesie.regression.variance import comparison_uncertainty, effective_number, mean_uncertainty
 
 REFITS = 100
@@ -53,12 +53,13 @@ def index(samples: Samples, learner: Any, seed: int) -> Estimate:
     observed = samples.observed
     model = samples.linear.predict if learner is None else fit_model(observed.x, observed.y, learner=learner, seed=seed)
     predicted = model(samples.z)
-    result, own = samples.in_trial(predicted)
-    contrast, first = result.fit.row_weights(result.column), (samples.trial.influence(own.errors), own.df)
+    result, trial_noise = samples.in_trial(predicted)
+    contrast = result.fit.row_weights(result.column)
+    first = (samples.trial.influence(trial_noise.errors), trial_noise.df)
     if learner is None:
         other = samples.in_observed(contrast @ samples.z)
         parts = [first, (samples.observed_influence(other.errors), other.df)]
-        return Estimate("Linear surrogate index", result.estimate, parts, predicted, _linear_errors(samples))
+        return Estimate(say("Linear surrogate index"), result.estimate, parts, predicted, _linear_errors(samples))
 
     def refit(times: Floats) -> float:
         rows = np.repeat(np.arange(observed.n), times[observed.rows.kept].astype(int))
@@ -71,24 +72,10 @@ def index(samples: Samples, learner: Any, seed: int) -> Estimate:
     )
     draws = bootstrap(refit, units, REFITS, seed)
     second = Influence(range(REFITS), (draws - draws.mean()) / math.sqrt(REFITS - 1), source="refits")
-    method = f"Surrogate index ({type(learner).__name__})"
+    method = say("Surrogate index ({learner})", learner=type(learner).__name__)
     return Estimate(
         method, result.estimate, [first, (second, REFITS - 1.0)], predicted, _cross_fitted(samples, learner, seed)[1]
     )
-
-
-def stages(samples: Samples) -> tuple[Stage, Stage]:
-    """The trial's effects on the surrogates, and the surrogates' slopes in the observational sample."""
-    kept = [j for j in samples.linear.kept if j < samples.n_surrogates]
-    effects, slopes = ([samples.in_trial(samples.z[:, j]) for j in kept], [samples.in_observed(j) for j in kept])
-    found = []
-    for estimates, noise in (
-        ([r.estimate for r, _ in effects], [u for _, u in effects]),
-        (samples.linear.coefficients[kept], slopes),
-    ):
-        errors = np.array([one.errors for one in noise])
-        found.append(Stage(np.asarray(estimates), errors @ errors.T, min(one.df for one in noise)))
-    return found[0], found[1]
 
 
 class _Weights:
@@ -99,7 +86,8 @@ class _Weights:
     """
 
     def __init__(self, samples: Samples) -> None:
-        trial, x = samples.trial, samples.observed.x
+        trial = samples.trial
+        x = samples.observed.x
         w = design_weights(trial.treated, trial.stratum, trial.w)
         self.surrogate: Logit = logit(trial.treated * 1.0, samples.z, w)
         self.propensity = logit(trial.treated * 1.0, samples.z[:, samples.n_surrogates :], w)
@@ -114,12 +102,13 @@ class _Weights:
 
 
 def _part(samples: Samples, errors: Floats, in_trial: bool) -> tuple[Influence, float]:
-    trial, influence = samples.trial, errors * len(errors)
+    trial = samples.trial
+    influence = errors * len(errors)
     if in_trial:
-        found = comparison_uncertainty(influence, trial.cluster, trial.treated, trial.w)
-        return trial.influence(found.errors), found.df
-    found = mean_uncertainty(influence, samples.observed.cluster)
-    return samples.observed_influence(found.errors), found.df
+        noise = comparison_uncertainty(influence, trial.cluster, trial.treated, trial.w)
+        return trial.influence(noise.errors), noise.df
+    noise = mean_uncertainty(influence, samples.observed.cluster)
+    return samples.observed_influence(noise.errors), noise.df
 
 
 def score(samples: Samples) -> Estimate:
@@ -129,7 +118,10 @@ def score(samples: Samples) -> Estimate:
     variance is never taken to be less than that of the linear index, which is the more efficient. Its degrees of
     freedom fall as a few rows come to dominate it.
     """
-    weights, trial, y, x = _Weights(samples), samples.trial, samples.observed.y, samples.observed.x
+    weights = _Weights(samples)
+    trial = samples.trial
+    y = samples.observed.y
+    x = samples.observed.x
     high, low = (w * (y - w @ y) for w in (weights.treated, weights.control))
     sampling = weights.sampling.errors((high - low) @ weights.sampling.rows[trial.n :])
     errors = sampling[: trial.n].copy()
@@ -148,7 +140,9 @@ def score(samples: Samples) -> Estimate:
         errors = np.where(sizes.reshape(-1, 2).min(axis=1)[trial.stratum] > 1, within + between, errors)
     parts = [_part(samples, errors, True), _part(samples, high - low + sampling[trial.n :], False)]
     linear = index(samples, None, 0)
-    ours, least = (sum(part.values @ part.values for part, _ in found) for found in (parts, linear.parts))
+    ours, least = (
+        sum(part.values @ part.values for part, _ in estimate_parts) for estimate_parts in (parts, linear.parts)
+    )
     parts = [
         (
             part._replace(values=part.values * math.sqrt(max(least / ours, 1))),
@@ -156,17 +150,20 @@ def score(samples: Samples) -> Estimate:
         )
         for part, df in parts
     ]
-    return linear._replace(method="Surrogate score", value=float((weights.treated - weights.control) @ y), parts=parts)
+    return linear._replace(
+        method=say("Surrogate score"), value=float((weights.treated - weights.control) @ y), parts=parts
+    )
 
 
 def doubly_robust(samples: Samples, learner: Any, seed: int) -> Estimate:
     """The cross-fitted index, plus the score's weighted difference in the index's held-out errors."""
     predicted, residuals = _cross_fitted(samples, learner, seed)
-    weights, (result, own) = _Weights(samples), samples.in_trial(predicted)
+    weights = _Weights(samples)
+    (result, trial_noise) = samples.in_trial(predicted)
     correction = (weights.treated - weights.control) * residuals
-    parts = [(samples.trial.influence(own.errors), own.df), _part(samples, correction, False)]
+    parts = [(samples.trial.influence(trial_noise.errors), trial_noise.df), _part(samples, correction, False)]
     return Estimate(
-        "Doubly robust surrogate estimate, cross-fitted",
+        say("Doubly robust surrogate estimate, cross-fitted"),
         result.estimate + correction.sum(),
         parts,
         predicted,

@@ -1,27 +1,31 @@
 """Surrogate estimates as evidence, with their assumptions in view."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Unpack
 
+import numpy as np
 import pandas as pd
 
 from bayesie.data import columns
 from bayesie.data.columns import Names, has_values
 from bayesie.data.options import Regressed, takes
 from bayesie.data.sample import select
+from bayesie.designs.shared.assumptions import gap_in_words, turning_point
 from bayesie.designs.shared.combination import weighted_sum
-from bayesie.designs.shared.confounding import OmittedVariable, gap_in_words, turning_point
+from bayesie.designs.shared.confounding import OmittedVariable
 from bayesie.designs.shared.repetition import clustered_errors, repetition_checks
 from bayesie.designs.shared.scales import on_every_scale
 from bayesie.designs.shared.trial import trial_evidence
 from bayesie.designs.shared.trial_checks import attrition
 from bayesie.designs.surrogate import estimators
+from bayesie.designs.surrogate.comparability import compare
 from bayesie.designs.surrogate.estimators import Estimate
-from bayesie.designs.surrogate.samples import Samples, compare, pair_samples
+from bayesie.designs.surrogate.samples import Samples, pair_samples
 from bayesie.effect.arrays import Ints
-from bayesie.effect.evidence import Caveat, Evidence
-from bayesie.effect.exhibits import Check
+from bayesie.effect.checks import Assumption, Caveat, Check, Status
+from bayesie.effect.evidence import Evidence
+from bayesie.effect.messages import say, term, together
 from bayesie.effect.priors import Prior
 from bayesie.effect.units import Estimand
 from bayesie.effect.wording import p_value
@@ -30,21 +34,56 @@ from bayesie.regression.two_stage import TwoStage
 from bayesie.regression.variance import satterthwaite
 
 FAILS_BELOW = 0.05
-FAILED = "The backtest failed: the surrogates do not carry the effect"
+BACKTEST_CHECK = term("backtest")
 
 
-def as_evidence(samples: Samples, found: Estimate) -> Evidence:
-    variances = [(float(part.values @ part.values), df) for part, df in found.parts]
-    return Evidence(
-        estimate=float(found.value),
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class SurrogateEvidence(Evidence):
+    se_trial_only: float
+    n_observational: int
+    surrogates: tuple[str, ...] = field(repr=False)  # the keys of their names, in sorted order
+
+
+@dataclass(frozen=True)
+class Surrogacy(Assumption):
+    confounding: OmittedVariable
+
+    def caveat(self, threshold: float) -> Caveat:
+        estimate = self.confounding.point
+        text = say(
+            "This assumes that the surrogates carry the whole effect. A direct effect of {sign}{gap} would move the "
+            "estimate {where}. So would a confounder explaining {share} of the remaining variance of both the "
+            "surrogates and the outcome.",
+            sign="+" if threshold > estimate else "−",
+            gap=gap_in_words(estimate, threshold, self.confounding.outcome),
+            where=turning_point(threshold),
+            share=self.confounding.share_in_words(threshold),
+        )
+        return Caveat(text)
+
+
+def as_evidence(samples: Samples, estimate: Estimate) -> Evidence:
+    variances = [(float(part.values @ part.values), df) for part, df in estimate.parts]
+    method = say(
+        "{method}, with the errors of both samples ({rows:,} observational rows)",
+        method=estimate.method,
+        rows=samples.observed.n,
+    )
+    return SurrogateEvidence(
+        estimate=float(estimate.value),
         se=math.sqrt(sum(variance for variance, _ in variances)),
         df=satterthwaite(*variances),
         n=samples.trial.n,
         estimand=Estimand.ITT,
-        outcome=samples.outcome(found.predicted),
-        method=f"{found.method}, with the errors of both samples ({samples.observed.n:,} observational rows)",
-        influence=tuple(part for part, _ in found.parts),
-        details={"se_trial_only": math.sqrt(variances[0][0]), "n_observational": samples.observed.n},
+        outcome=samples.outcome(estimate.predicted),
+        arm=samples.trial.arms.treated,
+        design="surrogate",
+        in_trial=True,
+        method=method,
+        influence=tuple(part for part, _ in estimate.parts),
+        se_trial_only=math.sqrt(variances[0][0]),
+        n_observational=samples.observed.n,
+        surrogates=samples.surrogates,
     )
 
 
@@ -64,26 +103,15 @@ def _estimate(
     samples = pair_samples(experiment, observational, outcome, treatment, surrogates, covariates, options)
     checks = [
         samples.trial.rows.check(),
-        samples.observed.rows.check("observational rows"),
+        samples.observed.rows.check(term("observational rows")),
         attrition(samples.trial),
         *compare(samples),
     ]
     estimator = estimators.index if method == "index" else estimators.doubly_robust
-    found = estimators.score(samples) if method == "score" else estimator(samples, learner, seed)
-    evidence = as_evidence(samples, found)
+    estimate = estimators.score(samples) if method == "score" else estimator(samples, learner, seed)
+    evidence = as_evidence(samples, estimate)
     checks += _repetition(samples, evidence)
-    r_squared = 1 - float(found.held_out_errors @ found.held_out_errors) / samples.observed.n / float(
-        samples.observed.y.var()
-    )
-    message = f"The index explains {max(r_squared, 0):.0%} of the long-term outcome's variance in held-out rows."
-    checks.append(
-        Check(
-            name="prediction",
-            status="warning" if r_squared < 0.1 else "ok",
-            message=message,
-            values={"r_squared": r_squared},
-        )
-    )
+    checks.append(_prediction(samples, estimate))
     withheld = None
     if has_values(experiment, outcome):
         known = {"outcome": outcome, "treatment": treatment, "two_arms": True, **options}
@@ -91,42 +119,37 @@ def _estimate(
             evidence, experiment, columns.names(surrogates), columns.names(covariates), known
         )
         checks += tests
+    else:
+        message = say("None was run: the trial has no later outcome to test the surrogates on.")
+        checks.append(Check(name=BACKTEST_CHECK, status="note", message=message, values={"untested": 1}))
 
-    result, _ = samples.in_trial(found.predicted)
+    result, _ = samples.in_trial(estimate.predicted)
     confounding = OmittedVariable.of(
         samples.linear, result.fit.row_weights(result.column) @ samples.z, evidence.estimate, evidence.outcome
     )
 
-    def caveat(threshold: float) -> Caveat:
-        return Caveat(
-            "This assumes that the surrogates carry the whole effect. A direct effect of "
-            f"{'+' if threshold > evidence.estimate else '−'}"
-            f"{gap_in_words(evidence.estimate, threshold, evidence.outcome)} would move the estimate "
-            f"{turning_point(threshold)}. "
-            f"So would a confounder explaining {confounding.share_in_words(threshold)} of the remaining variance "
-            "of both "
-            "the surrogates and the outcome."
-        )
-
     direct = direct_effect.converted(evidence.outcome) if direct_effect else None
     if direct:
-        message = f"Posteriors allow for a direct effect, with mean {direct.mean():.3g} and SD {direct.sd():.3g}."
-        checks.append(Check(name="prior on the direct effect", status="note", message=message))
+        values = {"mean": direct.mean(), "sd": direct.sd()}
+        message = say("Posteriors allow for a direct effect, with mean {mean:.3g} and SD {sd:.3g}.", **values)
+        checks.append(Check(name=term("prior on the direct effect"), status="note", message=message, values=values))
     linear = method == "index" and learner is None
     return replace(
         evidence,
         checks=tuple(checks),
-        caveat=caveat,
+        assumption=Surrogacy(confounding),
         withheld=withheld,
-        details={**evidence.details, "sensitivity": lambda: confounding},
-        model=TwoStage(
-            evidence.estimate,
-            evidence.se,
-            evidence.df,
-            (lambda: estimators.stages(samples)) if linear else None,
-            direct,
-        ),
+        given_likelihood=TwoStage(evidence.estimate, evidence.se, evidence.df, samples if linear else None, direct),
     )
+
+
+def _prediction(samples: Samples, estimate: Estimate) -> Check:
+    r_squared = 1 - float(np.mean(estimate.held_out_errors**2) / samples.observed.y.var())
+    message = say(
+        "The index explains {share:.0%} of the long-term outcome's variance in held-out rows.", share=max(r_squared, 0)
+    )
+    status: Status = "warning" if r_squared < 0.1 else "ok"
+    return Check(name=term("prediction"), status=status, message=message, values={"r_squared": r_squared})
 
 
 def _repetition(samples: Samples, evidence: Evidence) -> list[Check]:
@@ -152,26 +175,37 @@ def _against_the_truth(
         truth = trial_evidence(observed, weighting=weighting)
         direct = trial_evidence(select(experiment, covariates=surrogates + covariates, **known), weighting=weighting)
     except InputError as error:
-        return [Check(name="backtest", status="note", message=f"Could not be run. {error}")], None
+        return [Check(name=BACKTEST_CHECK, status="note", message=say("Could not be run. {error}", error=error))], None
     gap = weighted_sum([truth, evidence], [1, -1])
     failed = gap.p_value < FAILS_BELOW
-    told = f"The trial's own estimate is {truth.in_words()}, and the surrogates give {evidence.in_words()}"
+    comparison = say(
+        "The trial's own estimate is {truth}, and the surrogates give {prediction}: a gap of {gap}, {p}.",
+        truth=truth.in_words(),
+        prediction=evidence.in_words(),
+        gap=gap.in_words(),
+        p=p_value(gap.p_value),
+    )
+    remainder = say(
+        "Given the surrogates, treatment still shifts the outcome by {effect}, {p}.",
+        effect=direct.in_words(),
+        p=p_value(direct.p_value),
+    )
     checks = [
         Check(
-            name="backtest",
+            name=BACKTEST_CHECK,
             status="failed" if failed else "ok",
-            message=f"{told}: a gap of {gap.in_words()}, {p_value(gap.p_value)}.",
+            message=comparison,
             values={"experimental": truth.estimate, "gap": gap.estimate, "p": gap.p_value},
         ),
         Check(
-            name="direct effect",
+            name=term("direct effect"),
             status="warning" if direct.p_value < FAILS_BELOW else "ok",
-            message=f"Given the surrogates, treatment still shifts the outcome by {direct.in_words()}, "
-            f"{p_value(direct.p_value)}.",
+            message=remainder,
             values={"estimate": direct.estimate, "se": direct.se, "p": direct.p_value},
         ),
     ]
-    return checks, f"{FAILED}. {told}." if failed else None
+    failure = together([say("The backtest failed: the surrogates do not carry the effect."), comparison])
+    return checks, failure if failed else None
 
 
 @on_every_scale()

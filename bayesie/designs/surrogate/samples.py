@@ -1,5 +1,6 @@
 """The experiment and the observational sample, checked against each other."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -17,17 +18,13 @@ from bayesie.designs.shared.arms import ArmFit, regress_on_arms
 from bayesie.designs.shared.weighting import weighted_for_strata
 from bayesie.effect.arrays import Floats
 from bayesie.effect.evidence import Influence
-from bayesie.effect.exhibits import Check, Table
 from bayesie.effect.units import Outcome
-from bayesie.effect.wording import number
 from bayesie.errors import InputError, listed
 from bayesie.regression.least_squares import Fit, least_squares
-from bayesie.regression.logistic import logit
+from bayesie.regression.two_stage import Stage
 from bayesie.regression.variance import Uncertainty, uncertainty, variance_kind
 
 OBSERVATIONAL = "observational"
-COMPARED_ROWS = 5000
-SCALE_RATIO = 4
 
 
 @dataclass(frozen=True)
@@ -39,6 +36,7 @@ class Samples:
     z: Floats
     n_surrogates: int  # columns
     weighting: str | None
+    surrogates: tuple[str, ...]
 
     @cached_property
     def linear(self) -> Fit:
@@ -58,6 +56,14 @@ class Samples:
         clusters = self.observed.cluster
         return uncertainty(self.linear, contrast, variance_kind(None, clusters is not None), clusters)
 
+    def stages(self) -> tuple[Stage, Stage]:
+        """The trial's effects on the surrogates, and the surrogates' slopes in the observational sample."""
+        kept = [j for j in self.linear.kept if j < self.n_surrogates]
+        fits, noises = zip(*(self.in_trial(self.z[:, j]) for j in kept), strict=True)
+        shifts = _stage(np.array([fit.estimate for fit in fits]), noises)
+        slopes = _stage(self.linear.coefficients[kept], [self.in_observed(j) for j in kept])
+        return shifts, slopes
+
     def observed_influence(self, errors: Floats) -> Influence:
         return self.observed.influence(errors)._replace(source=OBSERVATIONAL)
 
@@ -67,6 +73,16 @@ class Samples:
         return replace(
             self.observed.outcome, control_mean=float(np.average(predicted[controls], weights=self.trial.w[controls]))
         )
+
+
+def surrogate_keys(names: Iterable[str]) -> tuple[str, ...]:
+    """The same for any order and letter case, so that a backtest is known to be of a prediction's surrogates."""
+    return tuple(sorted(map(key, names)))
+
+
+def _stage(estimates: Floats, noises: Sequence[Uncertainty]) -> Stage:
+    errors = np.array([noise.errors for noise in noises])
+    return Stage(estimates, errors @ errors.T, min(noise.df for noise in noises))
 
 
 def pair_samples(
@@ -81,7 +97,8 @@ def pair_samples(
     design: dict[str, Any] = dict(options)
     measure = {name: design.pop(name, None) for name in Measured.__annotations__}
     weighting = design.pop("weighting", None)
-    shorts, baselines = columns.names(surrogates), columns.names(covariates)
+    shorts = columns.names(surrogates)
+    baselines = columns.names(covariates)
     if not shorts:
         raise InputError("No surrogates are given. List the short-term outcomes that both samples have.")
     for name, role in ((treatment, "treatment"), (outcome, "outcome")):
@@ -119,56 +136,5 @@ def pair_samples(
                 "is in only one. Use the same categories in both, or drop those rows."
             )
     width = sum(len(term.labels) for term in observed.encoding.terms[: len(shorts)])
-    return Samples(trial, observed, observed.encoding.matrix(experiment, trial.rows.kept), width, weighting)
-
-
-def compare(samples: Samples) -> list[Check]:
-    """Refuse different scales and a lack of overlap; report how alike the samples are."""
-    rng = np.random.default_rng(0)
-    ours, theirs = (
-        x if len(x) <= COMPARED_ROWS else x[rng.integers(len(x), size=COMPARED_ROWS)]
-        for x in (samples.z, samples.observed.x)
-    )
-    rows, gaps, names = [], [], samples.observed.encoding.labels
-    for j, (name, a, b) in enumerate(zip(names, ours.T, theirs.T, strict=True)):
-        if j not in samples.linear.kept and j < samples.n_surrogates and a.std() and not samples.observed.x[:, j].std():
-            raise InputError(f"There is no overlap: '{name}' does not vary in the observational sample. Remove it.")
-        gaps.append(abs(a.mean() - b.mean()) / (np.sqrt((a.var() + b.var()) / 2) or 1))
-        codes = [set(np.unique(values)) for values in (a, b)]
-        if max(map(len, codes)) <= 2:
-            unlike = len(codes[0] | codes[1]) > 2
-        else:
-            unlike = max(a.std(), b.std()) > SCALE_RATIO * min(a.std(), b.std()) > 0
-        if unlike:
-            raise InputError(
-                f"'{name}' is on plainly different scales: mean {number(a.mean())} and SD {number(a.std())} in the "
-                f"experiment, against {number(b.mean())} and {number(b.std())}. Put both samples in the same units."
-            )
-        rows.append([name, number(a.mean(), b.std() / 5), number(b.mean(), b.std() / 5), number(gaps[-1], 0.1)])
-    from_trial = np.repeat([1.0, 0.0], [len(ours), len(theirs)])
-    chance = logit(
-        from_trial, np.vstack([ours, theirs]), np.where(from_trial, 1 / len(ours), 1 / len(theirs)) * len(ours)
-    ).fitted
-    unmatched = float((chance[: len(ours)] > 0.98).mean())
-    if unmatched > 0.25:
-        raise InputError(
-            f"There is no overlap: {unmatched:.0%} of the experiment is unlike anyone in the observational "
-            "sample, most "
-            f"of all on '{names[int(np.argmax(gaps))]}'. Check that column's scale, or use a sample of similar people."
-        )
-    table = Table(title="The two samples", columns=["", "Experiment", "Observational", "Gap in SDs"], rows=rows)
-    return [
-        Check(
-            name="comparability",
-            status="warning" if max(gaps) > 0.5 else "ok",
-            message=f"The samples differ by at most {max(gaps):.2f} SD, on '{names[int(np.argmax(gaps))]}'.",
-            values={"largest_gap": max(gaps)},
-            table=table,
-        ),
-        Check(
-            name="overlap",
-            status="warning" if unmatched > 0.02 else "ok",
-            message=f"{unmatched:.1%} of the experiment is unlike anyone in the observational sample.",
-            values={"unmatched": unmatched},
-        ),
-    ]
+    z = observed.encoding.matrix(experiment, trial.rows.kept)
+    return Samples(trial, observed, z, width, weighting, surrogate_keys(shorts))

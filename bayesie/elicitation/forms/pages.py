@@ -18,8 +18,13 @@ _TEMPLATES = Environment(
 def _for_script(question: Question) -> dict[str, Any]:
     grid = question.grid
     bins = [
-        {"label": label, "plain": str(one), "below": one.upper <= 0, "straddles": one.lower < 0 < one.upper}
-        for label, one in zip(question.bins, grid.bins, strict=True)
+        {
+            "label": label,
+            "plain": str(interval),
+            "below": interval.upper <= 0,
+            "straddles": interval.lower < 0 < interval.upper,
+        }
+        for label, interval in zip(question.bins, grid.bins, strict=True)
     ]
     return {**question._asdict(), "grid": None, "outcome": grid.outcome, "units": grid.units, "bins": bins}
 

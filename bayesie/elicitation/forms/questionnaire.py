@@ -44,7 +44,7 @@ def read_wording(language: str, translation: Path | None = None) -> dict[str, st
 
 
 def fill(text: str, **values: object) -> str:
-    return _BLANK.sub(lambda found: str(values[found[1]]), text)
+    return _BLANK.sub(lambda blank: str(values[blank[1]]), text)
 
 
 class Question(NamedTuple):
@@ -69,12 +69,14 @@ class Questionnaire:
         text = f"{value:,.10g}" if abs(value) >= 10_000 else f"{value:.10g}"
         return text.replace(",", "\u202f").replace(".", self.words["decimal_mark"]).replace("-", "−")
 
-    def _bin(self, one: Bin) -> str:
-        kind = "below" if math.isinf(one.lower) else "above" if math.isinf(one.upper) else "between"
-        return fill(self.words[kind], lower=self._number(one.lower), upper=self._number(one.upper))
+    def _bin(self, interval: Bin) -> str:
+        kind = "below" if math.isinf(interval.lower) else "above" if math.isinf(interval.upper) else "between"
+        return fill(self.words[kind], lower=self._number(interval.lower), upper=self._number(interval.upper))
 
     def ask(self, grid: Grid) -> Question:
-        words, label, beans = self.words, grid.label or grid.outcome, grid.beans or 20
+        words = self.words
+        label = grid.label or grid.outcome
+        beans = grid.beans or 20
         units = words[grid.units] if grid.units in ("pp", "percent", "sd") else grid.units
         hints = [fill(words["baseline"], baseline=grid.baseline)] if grid.baseline else []
         if reference := {"percent": grid.reference_mean, "sd": grid.reference_sd}.get(grid.units):
@@ -84,9 +86,9 @@ class Questionnaire:
             beans=beans,
             label=label,
             text=grid.question or fill(words["question"], outcome=label),
-            hints=hints + [fill(words["units"], units=units)] * bool(units),
+            hints=[*hints, fill(words["units"], units=units)] if units else hints,
             how=fill(words["how"], beans=beans, share=self._number(round(100 / beans, 1))),
-            bins=[self._bin(one) for one in grid.bins],
+            bins=[self._bin(interval) for interval in grid.bins],
         )
 
     @property

@@ -63,7 +63,8 @@ def xlsform(form: Questionnaire) -> bytes:
         },
     ]
     for stem, question in zip(stems, form.questions, strict=True):
-        fields, beans = [f"{stem}_{k}" for k in range(1, len(question.bins) + 1)], question.beans
+        fields = [f"{stem}_{k}" for k in range(1, len(question.bins) + 1)]
+        beans = question.beans
         limits = {
             "constraint": f". >= 0 and . <= {beans}",
             "constraint_message": fill(words["not_negative"], beans=beans),
@@ -124,12 +125,12 @@ def xlsform(form: Questionnaire) -> bytes:
     return buffer.getvalue()
 
 
-def _heading(grid: Grid, one: Bin) -> str:
+def _heading(grid: Grid, interval: Bin) -> str:
     """A heading that Excel will not turn into a date, and that says enough to be read without the grid."""
     units = f" {grid.units}" if grid.units in RELATIVE_UNITS else ""
-    if math.isinf(one.upper - one.lower):
-        return f"{grid.outcome}: {one}{units}"
-    return f"{grid.outcome}: {one.lower:.12g} to {one.upper:.12g}{units}"
+    if math.isinf(interval.upper - interval.lower):
+        return f"{grid.outcome}: {interval}{units}"
+    return f"{grid.outcome}: {interval.lower:.12g} to {interval.upper:.12g}{units}"
 
 
 def entry_sheet(form: Questionnaire) -> bytes:
@@ -150,7 +151,7 @@ def entry_sheet(form: Questionnaire) -> bytes:
             grid = question.grid
             total = first + len(grid.bins)
             extras = [f"{grid.outcome}: total", f"{grid.outcome}: threshold"]
-            sheet.write_row(0, first, [*(_heading(grid, one) for one in grid.bins), *extras], heading)
+            sheet.write_row(0, first, [*(_heading(grid, interval) for interval in grid.bins), *extras], heading)
             sheet.set_column(first, total + 1, 14)
             rule = {"validate": "integer", "criteria": "between", "minimum": 0, "maximum": question.beans}
             sheet.data_validation(1, first, ENTRY_ROWS, total - 1, rule)

@@ -7,14 +7,17 @@ from typing import Any
 import numpy as np
 
 from bayesie.designs.shared.arms import ArmFit
+from bayesie.designs.shared.trial import TrialEvidence
+from bayesie.effect.checks import Check
 from bayesie.effect.evidence import Evidence
-from bayesie.effect.exhibits import Check
 from bayesie.effect.likelihood import Likelihood, Student
+from bayesie.effect.messages import say, term
 from bayesie.effect.priors import Prior
 from bayesie.errors import InputError
+from bayesie.inference.datasets import dataset
 from bayesie.inference.exact import multiply
 from bayesie.inference.posterior import Draws, Posterior
-from bayesie.inference.stan.sampler import CHAINS, dataset, prior_data, sample
+from bayesie.inference.stan.sampler import CHAINS, prior_data, sample
 from bayesie.regression.hierarchical import FewUnits, StrataModel
 
 MAX_STRATA = 5000  # for which effects are drawn
@@ -50,13 +53,14 @@ def _with_the_rest(posterior: Posterior, strata: Posterior) -> Posterior:
 
 
 def _sample(evidence: Evidence, likelihood: Likelihood, prior: Prior, seed: int) -> Posterior:
-    if isinstance(likelihood, StrataModel):
+    if isinstance(likelihood, StrataModel) and isinstance(evidence, TrialEvidence):
         data = _trial_data(likelihood, evidence.trial)
     elif isinstance(likelihood, Student) and likelihood.regular:
         data = _estimate_data(min(likelihood.df, NORMAL_DF))
     else:
         raise InputError(f"This evidence ({evidence.method}) has no Stan program. Use the exact engine.")
-    centre, scale = likelihood.centre, likelihood.scale
+    centre = likelihood.centre
+    scale = likelihood.scale
     # In a conflict sigma moves far from its estimate, so chains start where the posterior puts it.
     starts = (multiply(likelihood, prior).quantile((np.arange(CHAINS) + 0.5) / CHAINS) - centre) / scale
     inits = [
@@ -70,9 +74,10 @@ def _sample(evidence: Evidence, likelihood: Likelihood, prior: Prior, seed: int)
     run = sample("itt", data | prior_data(prior, centre, scale), watch=watch, seed=seed, inits=inits)
     effect = centre + scale * run.draws["effect"]
     variables: dict[str, Any] = {"effect": effect}
-    labels, checks = {}, []
-    if isinstance(likelihood, StrataModel):
-        trial: ArmFit = evidence.trial
+    labels = {}
+    checks = []
+    if isinstance(likelihood, StrataModel) and isinstance(evidence, TrialEvidence):
+        trial = evidence.trial
         variables["sigma"] = likelihood.unit * np.exp(run.draws["log_sigma"])
         if data["P"] > 1:
             variables["coefficient"] = "covariate", likelihood.unit * run.draws["coefficient"][..., :-1]
@@ -83,8 +88,8 @@ def _sample(evidence: Evidence, likelihood: Likelihood, prior: Prior, seed: int)
             variables["stratum_effect"] = "stratum", likelihood.unit * run.draws["stratum_effect"]
             labels["stratum"] = trial.sample.strata.all_labels()
         elif len(trial.fit.totals) > MAX_STRATA:
-            message = f"Not drawn: there are more than {MAX_STRATA:,} strata."
-            checks.append(Check(name="strata effects", status="note", message=message))
+            message = say("Not drawn: there are more than {limit:,} strata.", limit=MAX_STRATA)
+            checks.append(Check(name=term("strata effects"), status="note", message=message))
     return Posterior(
         evidence=evidence,
         prior=prior,
@@ -104,7 +109,8 @@ def _estimate_data(df: float) -> dict[str, Any]:
 
 
 def _trial_data(model: StrataModel, trial: ArmFit) -> dict[str, Any]:
-    between, fit = model.between, trial.fit
+    between = model.between
+    fit = trial.fit
     log_ratios, weights, squares = model.grid
     logs = weights - model.df / 2 * np.log(squares)
     mass = np.exp(logs - logs.max())

@@ -21,8 +21,10 @@ class Groups:
     """The strata and then the clusters, as one list. Where there are none, one group stands for them."""
 
     def __init__(self, stratum: Ints, cluster: Ints) -> None:
-        self.stratum, self.cluster = stratum, cluster
-        self.strata, self.clusters = int(stratum.max()) + 1, int(cluster.max()) + 1
+        self.stratum = stratum
+        self.cluster = cluster
+        self.strata = int(stratum.max()) + 1
+        self.clusters = int(cluster.max()) + 1
         self.sizes = self.sums(np.ones(len(stratum)))
 
     def sums(self, values: Floats) -> Floats:
@@ -47,21 +49,24 @@ class Groups:
 
     def shares(self, event: Floats) -> Guide:
         """One scoring step from each group's share, once that is shrunk by four rows towards the overall one."""
-        overall, events = (event.sum() + 0.5) / (len(event) + 1), self.sums(event)
+        overall = (event.sum() + 0.5) / (len(event) + 1)
+        events = self.sums(event)
         share = (events + 4 * overall) / (self.sizes + 4)
         information = self.sizes * share * (1 - share)
         return Guide(special.logit(share) + (events - self.sizes * share) / information, information)
 
     def counts(self, y: Floats) -> Guide:
         """As for shares, with a variance that grows as the negative binomial's does."""
-        overall, totals = (y.sum() + 0.5) / len(y), self.sums(y)
+        overall = (y.sum() + 0.5) / len(y)
+        totals = self.sums(y)
         mean = (totals + 1) / (self.sizes + 1 / overall)
         excess = max(self._within_variance(y, np.ones(len(y))) - overall, 0) / np.average(mean**2, weights=self.sizes)
         return Guide(np.log(mean) + totals / (self.sizes * mean) - 1, self.sizes * mean / (1 + excess * mean))
 
     def amounts(self, y: Floats) -> Guide:
         """The mean log of the positive amounts."""
-        positive, logs = (y > 0) * 1.0, np.log(np.where(y > 0, y, 1))
+        positive = (y > 0) * 1.0
+        logs = np.log(np.where(y > 0, y, 1))
         sizes = self.sums(positive)
         return Guide(self.sums(logs) / np.maximum(sizes, 1), sizes / self._within_variance(logs, positive))
 

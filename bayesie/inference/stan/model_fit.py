@@ -1,30 +1,60 @@
 """Sampling the logistic, count and two-part models with the prior on the effect in natural units."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 
+from bayesie.designs.shared.trial import TrialEvidence
 from bayesie.effect.arrays import Floats
+from bayesie.effect.checks import Check, Status
 from bayesie.effect.distribution import Distribution
-from bayesie.effect.evidence import Evidence
-from bayesie.effect.exhibits import Check, Status
-from bayesie.effect.likelihood import Likelihood, Student
+from bayesie.effect.evidence import Evidence, model_in_words
+from bayesie.effect.likelihood import Student
+from bayesie.effect.messages import say, term, together
 from bayesie.effect.priors import Flat, Prior
-from bayesie.effect.wording import number, span
+from bayesie.effect.wording import number, span, with_interval
 from bayesie.errors import ConvergenceError, InputError
+from bayesie.inference.datasets import dataset
 from bayesie.inference.exact import Density, multiply, tabulate
 from bayesie.inference.posterior import Draws, Posterior
 from bayesie.inference.stan.outcome_models import MODELS, OutcomeModel
-from bayesie.inference.stan.sampler import Run, dataset, sample
+from bayesie.inference.stan.sampler import Run, sample
 
 SUREST, LOOSEST = 0.85, 1.25  # a model's 95% interval, over the design's
 UNEVEN, MISFIT = 0.5, 3  # SDs between the model's effect and the design's
-OVERRULED = "design over model"
+WORTH_SAYING = 0.0005  # of a prior
 REACH = 6.5  # of the scores, as in natural_units.stanfunctions
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class ModelPosterior(Posterior):
+    """`overruled` says that the effect's distribution is the design's, and the model describes only the rest."""
+
+    outcome_model: OutcomeModel
+    run: Run
+    overruled: bool
+
+    def whether_and_how_much(self) -> Check | None:
+        """How the two-part model divides the effect."""
+        if "from_whether" not in self.samples:
+            return None
+
+        def in_words(name: str, scale: float = 1) -> str:
+            draws = scale * self.samples[name].values
+            return with_interval(draws.mean(), np.quantile(draws, [0.025, 0.975]), draws.std())
+
+        message = say(
+            "On the data alone, {whether} of the effect comes from whether there is any, a change of {points} "
+            "percentage points, and {how_much} from how much.",
+            whether=in_words("from_whether"),
+            points=in_words("effect_on_any", 100),
+            how_much=in_words("from_how_much"),
+        )
+        values = {name: float(self.samples[name].mean()) for name in ("from_whether", "from_how_much")}
+        return Check(name=term("whether and how much"), status="note", message=message, values=values)
 
 
 def run_model(
@@ -61,18 +91,20 @@ def run_model(
 
 
 def sample_natural(evidence: Evidence, prior: Prior, name: str, seed: int, prior_only: bool) -> Posterior:
-    if evidence.trial is None:
+    if not isinstance(evidence, TrialEvidence):
         raise InputError(
             f"The {name} model needs the rows of a trial. Use evidence from bi.itt, or the Gaussian model."
         )
     model = MODELS[name](evidence.trial.sample)
     run = run_model(model, evidence, prior, seed, prior_only=prior_only)
-    draws, checks = run.draws, [*model.checks(), *_impossible(model, evidence, prior)]
+    draws = run.draws
+    overruled = None
+    checks = [*model.checks(), *_impossible(model, evidence, prior)]
     effect = draws["effect"]
     distribution: Density | Draws = Draws(effect)
     if not prior_only:
         robust = multiply(evidence.likelihood, prior)
-        if overruled := _overruled(model, evidence, distribution, robust):
+        if overruled := _overruled(model, distribution, robust):
             checks.append(overruled)
             ranks = np.argsort(np.argsort(effect, axis=None)).reshape(effect.shape)
             effect = robust.quantile((ranks + 0.5) / effect.size)
@@ -90,7 +122,7 @@ def sample_natural(evidence: Evidence, prior: Prior, name: str, seed: int, prior
     if "from_whether" in draws:
         variables |= {key: draws[key] for key in ("effect_on_any", "from_whether")}
         variables["from_how_much"] = effect - draws["from_whether"]
-    return Posterior(
+    return ModelPosterior(
         evidence=evidence,
         prior=prior,
         distribution=distribution,
@@ -100,11 +132,13 @@ def sample_natural(evidence: Evidence, prior: Prior, name: str, seed: int, prior
         samples=dataset(variables, arm=["control", "treated"], covariate=model.covariates),
         sample_stats=run.sample_stats,
         checks=tuple(checks),
-        details={"model": model, "run": run, **_split(variables)},
+        outcome_model=model,
+        run=run,
+        overruled=overruled is not None,
     )
 
 
-def _overruled(model: OutcomeModel, evidence: Evidence, sampled: Distribution, robust: Density) -> Check | None:
+def _overruled(model: OutcomeModel, sampled: Distribution, robust: Density) -> Check | None:
     """Whether the design's own likelihood must give the effect, as it holds whatever the distribution.
 
     A model that is much surer than the design is right only if its distribution is, in the tails too, and no
@@ -115,51 +149,44 @@ def _overruled(model: OutcomeModel, evidence: Evidence, sampled: Distribution, r
     if gap > MISFIT:
         return None
     if width < SUREST:
-        reason = "is surer than the design allows"
+        reason = say("is surer than the design allows")
     elif width > LOOSEST and model.has_ample_counts():
-        reason = "cannot follow counts that vary so little"
-    elif gap > UNEVEN and evidence.trial.sample.comparable is not None:
-        reason = "does not count the strata by their size"
+        reason = say("cannot follow counts that vary so little")
+    elif gap > UNEVEN and model.sample.comparable is not None:
+        reason = say("does not count the strata by their size")
     else:
         return None
-    message = (
-        f"The {model.name.replace('_', '-')} model {reason}: it gives {span(sampled.interval(), sampled.sd())}. So the "
-        "effect comes from least squares with robust errors, and the model describes the rest."
+    message = say(
+        "The {model} model {reason}: it gives {interval}. So the effect comes from least squares with robust errors, "
+        "and the model describes the rest.",
+        model=model_in_words(model.name),
+        reason=reason,
+        interval=span(sampled.interval(), sampled.sd()),
     )
-    return Check(name=OVERRULED, status="note", message=message, values={"width": width})
+    return Check(name=term("design over model"), status="note", message=message, values={"width": width})
 
 
 def _against_least_squares(name: str, evidence: Evidence, robust: Density, effect: Floats) -> list[Check]:
     """Least squares needs no assumption about the distribution. A model that strays far from it is misfitting."""
     sd = min(robust.sd(), float(np.ptp(robust.interval())) / 3)  # a t on few clusters may have none
     gap = abs(effect.mean() - robust.mean()) / sd
-    told = (
-        f"The {name} model puts the effect on '{evidence.outcome}' at {number(effect.mean(), sd)}, "
-        f"which is {gap:.1f} SDs from the Gaussian model's {number(robust.mean(), sd)}."
+    comparison = say(
+        "The {model} model puts the effect on '{outcome}' at {effect}, which is {gap:.1f} SDs from the Gaussian "
+        "model's {gaussian}.",
+        model=model_in_words(name),
+        outcome=evidence.outcome,
+        effect=number(effect.mean(), sd),
+        gap=gap,
+        gaussian=number(robust.mean(), sd),
     )
     if gap > MISFIT:
         raise InputError(
-            f"{told} Its distribution does not suit these data, so there is no result. Use the Gaussian model."
+            f"{comparison} Its distribution does not suit these data, so there is no result. Use the Gaussian model."
         )
-    return [Check(name="agreement", status="warning", message=f"{told} The result leans on its distribution.")] * int(
-        gap > 2
-    )
-
-
-def _split(variables: Mapping[str, Any]) -> dict[str, str]:
-    if "from_whether" not in variables:
-        return {}
-
-    def told(name: str, scale: float = 1) -> str:
-        draws = scale * variables[name]
-        return f"{number(draws.mean(), draws.std())} ({span(np.quantile(draws, [0.025, 0.975]), draws.std())})"
-
-    text = (
-        f"Of the effect, {told('from_whether')} comes from whether there is any, a change of "
-        f"{told('effect_on_any', 100)} "
-        f"percentage points, and {told('from_how_much')} from how much."
-    )
-    return {"split": text}
+    if gap <= 2:
+        return []
+    message = together([comparison, say("The result leans on its distribution.")])
+    return [Check(name=term("agreement"), status="warning", message=message, values={"gap": gap})]
 
 
 def _impossible(model: OutcomeModel, evidence: Evidence, prior: Prior) -> list[Check]:
@@ -169,42 +196,17 @@ def _impossible(model: OutcomeModel, evidence: Evidence, prior: Prior) -> list[C
     mean = evidence.outcome.control_mean or 0.0
     mass = prior.cdf(-mean) + (prior.prob_above(1 - mean) if math.isfinite(model.bounds[1]) else 0)
     cut = prior.cdf(model.bounds[0]) + prior.prob_above(model.bounds[1])
-    message = (
-        f"The prior{f' of {prior.group!r}' if prior.group else ''} puts {mass:.1%} on effects that the control mean of "
-        f"{number(mean)} makes impossible." + f" The {cut:.1%} beyond ±1 was cut off." * (cut >= 0.0005)
-    )
+    if mass < WORTH_SAYING:
+        return []
+    sentences = [
+        say(
+            "{prior} puts {mass:.1%} on effects that the control mean of {mean} makes impossible.",
+            prior=say("The prior of '{group}'", group=prior.group) if prior.group else say("The prior"),
+            mass=mass,
+            mean=number(mean),
+        )
+    ]
+    if cut >= WORTH_SAYING:
+        sentences.append(say("The {mass:.1%} beyond ±1 was cut off.", mass=cut))
     status: Status = "warning" if mass > 0.1 else "note"
-    return [Check(name="impossible effects", status=status, message=message, values={"mass": mass})] * (mass >= 0.0005)
-
-
-@dataclass(frozen=True)
-class FittedLikelihood(Likelihood):
-    """A sinh-arcsinh curve (Jones and Pewsey 2009) through a flat-prior posterior's quantiles.
-
-    It lets the robustness checks try many priors on a Stan model without sampling again.
-    """
-
-    centre: float
-    scale: float
-    skew: float
-    lightness: float
-
-    @classmethod
-    def of(cls, flat: Posterior) -> "FittedLikelihood":
-        z = np.linspace(-2.5, 2.5, 41)
-        target = (flat.quantile(special.ndtr(z)) - flat.mean()) / flat.sd()
-        found = optimize.least_squares(
-            lambda v: v[0] + v[1] * np.sinh((np.arcsinh(z) + v[2]) / v[3]) - target,
-            [0, 0.9, 0, 0.9],
-            bounds=([-3, 0.01, -2, 0.3], [3, 3, 2, 1]),
-        ).x
-        return cls(flat.mean() + flat.sd() * found[0], flat.sd() * found[1], found[2], found[3])
-
-    def __call__(self, effect: Floats) -> Floats:
-        x = (effect - self.centre) / self.scale
-        z = np.sinh(self.lightness * np.arcsinh(x) - self.skew)
-        return np.asarray((np.log1p(z**2) - np.log1p(x**2) - z**2) / 2)
-
-    @property
-    def regular(self) -> bool:
-        return False
+    return [Check(name=term("impossible effects"), status=status, message=together(sentences), values={"mass": mass})]

@@ -13,7 +13,8 @@ from bayesie.data.arms import CONTROL, TREATED
 from bayesie.data.sample import Sample
 from bayesie.designs.shared.propensity import stratum_shares
 from bayesie.effect.arrays import Floats, Ints
-from bayesie.effect.exhibits import Check
+from bayesie.effect.checks import Check
+from bayesie.effect.messages import say, term
 from bayesie.errors import InputError
 from bayesie.inference.stan.group_effects import Groups, Guide
 from bayesie.regression.least_squares import group_sums, least_squares
@@ -49,7 +50,8 @@ class OutcomeModel(ABC):
             raise InputError(f"The {self.name} model needs '{sample.outcome}' untransformed. Remove its transform.")
         self.sample = sample
         self.rows = np.concatenate([np.flatnonzero(sample.arm == arm) for arm in (CONTROL, TREATED)])
-        self.y, self.treated = sample.y[self.rows], sample.treated[self.rows]
+        self.y = sample.y[self.rows]
+        self.treated = sample.treated[self.rows]
         stratum, cluster = (
             np.zeros(len(self.y), dtype=int) if groups is None else groups.within(self.rows).codes
             for groups in (sample.strata, sample.clusters)
@@ -85,12 +87,13 @@ class OutcomeModel(ABC):
         fitted = logit(event, np.column_stack([self.x, self.treated])).fitted
         if not (perfect := int((np.minimum(fitted, 1 - fitted) < 1e-7).sum())):
             return []
-        message = (
-            f"Treatment and covariates predict {what} perfectly for {perfect:,} rows (separation). The weak "
-            "priors on the "
-            "coefficients keep the answer finite, and it leans on them."
+        message = say(
+            "Treatment and covariates predict {what} perfectly for {rows:,} rows (separation). The weak priors on the "
+            "coefficients keep the answer finite, and it leans on them.",
+            what=what,
+            rows=perfect,
         )
-        return [Check(name="separation", status="warning", message=message)]
+        return [Check(name=term("separation"), status="warning", message=message, values={"rows": perfect})]
 
     @abstractmethod
     def _require(self) -> None: ...
@@ -119,7 +122,7 @@ class Logistic(OutcomeModel):
         self._refuse(~np.isin(self.y, (0, 1)), "an outcome of 0 or 1", "Recode it, or use another model.")
 
     def checks(self) -> list[Check]:
-        return self._separation(self.y, "the outcome")
+        return self._separation(self.y, say("the outcome"))
 
     def data(self, y: Floats) -> dict[str, Any]:
         patterns = np.column_stack([self.treated, self.groups.stratum, self.groups.cluster, self.x])
@@ -176,10 +179,11 @@ class TwoPart(OutcomeModel):
             )
 
     def checks(self) -> list[Check]:
-        return self._separation((self.y > 0) * 1.0, "whether the amount is zero") if (self.y == 0).any() else []
+        return self._separation((self.y > 0) * 1.0, say("whether the amount is zero")) if (self.y == 0).any() else []
 
     def data(self, y: Floats) -> dict[str, Any]:
-        share, log_sd = ((self.y > 0).sum() + 0.5) / (len(y) + 1), float(np.log(self.y[self.y > 0]).std())
+        share = ((self.y > 0).sum() + 0.5) / (len(y) + 1)
+        log_sd = float(np.log(self.y[self.y > 0]).std())
         positive = np.flatnonzero(y > 0)
         return self._shared(self.groups.shares((y > 0) * 1.0), self.groups.amounts(y)) | {
             "none": (y == 0) * 1,

@@ -1,7 +1,6 @@
 """Sampling a Stan program until it has converged, or refusing the fit."""
 
 import tempfile
-import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,8 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayesie.effect.arrays import Floats
+from bayesie.effect.limits import require_seed
 from bayesie.effect.priors import Flat, Prior
-from bayesie.errors import ConvergenceError, InputError, ToolchainError
+from bayesie.errors import ConvergenceError, ToolchainError
+from bayesie.inference.datasets import dataset, load_arviz
 from bayesie.inference.posterior import Diagnostics
 from bayesie.inference.stan import toolchain
 from bayesie.inference.stan.interrupts import stoppable
@@ -49,18 +50,6 @@ def prior_data(prior: Prior, centre: float, scale: float) -> dict[str, Any]:
     return {"K": len(weight), "prior": np.column_stack([weight, (loc - centre) / scale, width / scale, shape])}
 
 
-def dataset(variables: Mapping[str, Floats | tuple[str, Floats]], **labels: Sequence[Any]) -> Any:
-    """Draws as an `xarray.Dataset`. A vector is given as (name of its dimension, draws)."""
-    import xarray
-
-    arrays = {
-        name: (("chain", "draw", value[0]), value[1]) if isinstance(value, tuple) else (("chain", "draw"), value)
-        for name, value in variables.items()
-    }
-    chains, draws = next(iter(arrays.values()))[1].shape[:2]
-    return xarray.Dataset(arrays, {"chain": range(chains), "draw": range(draws), **labels})
-
-
 def sample(
     program: str | Path,
     data: Mapping[str, Any],
@@ -70,8 +59,7 @@ def sample(
     inits: float | Sequence[Mapping[str, Any]] = 0.5,
 ) -> Run:
     """Sample with ever safer settings until the `watch`ed quantities, the effect first, have converged."""
-    if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**31:
-        raise InputError(f"seed must be a whole number from 0 to {2**31 - 1}, but is {seed!r}.")
+    require_seed(seed)
     tools = toolchain.ensure()
     model = toolchain.compiled(program, tools)
     for attempt, settings in enumerate(ATTEMPTS, 1):
@@ -114,11 +102,7 @@ def sample(
 
 
 def _diagnose(draws: Mapping[str, Floats], divergences: int, attempt: int) -> Diagnostics:
-    # On import, ArviZ 0.23 announces its successor and stamps a file, which two processes can collide on.
-    with warnings.catch_warnings(), toolchain.locked(toolchain.cache_folder() / "arviz"):
-        warnings.simplefilter("ignore", FutureWarning)
-        import arviz
-
+    arviz = load_arviz()
     columns = np.concatenate([v.reshape(*v.shape[:2], -1) for v in draws.values() if v.size], axis=2)
     watched = dataset({"all": ("quantity", columns[..., np.ptp(columns, axis=(0, 1)) != 0])})
     return Diagnostics(

@@ -5,8 +5,9 @@ import numpy as np
 from bayesie.effect.arrays import Floats
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.priors import Flat, Prior
+from bayesie.inference.datasets import dataset
 from bayesie.inference.posterior import Draws, Posterior
-from bayesie.inference.stan.sampler import dataset, prior_data, sample
+from bayesie.inference.stan.sampler import prior_data, sample
 from bayesie.regression.two_stage import Stage
 
 
@@ -19,7 +20,8 @@ def _root(covariance: Floats) -> Floats:
 def sample_two_stages(
     evidence: Evidence, stages: tuple[Stage, Stage], direct: Prior | None, prior: Prior, seed: int
 ) -> Posterior:
-    (shifts, slopes), unit = stages, evidence.se
+    (shifts, slopes) = stages
+    unit = evidence.se
     mean, sd = (direct.mean(), direct.sd()) if direct else (0.0, 0.0)
     direct_data = prior_data(direct or Flat(), mean, sd)
     data = {

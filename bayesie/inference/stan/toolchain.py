@@ -53,8 +53,8 @@ def cache_folder() -> Path:
 
 def _version(cmdstan: Path) -> str | None:
     makefile = cmdstan / "makefile"
-    found = makefile.is_file() and re.search(r"CMDSTAN_VERSION := ([\d.]+)", makefile.read_text())
-    return found[1] if found else None
+    match = makefile.is_file() and re.search(r"CMDSTAN_VERSION := ([\d.]+)", makefile.read_text())
+    return match[1] if match else None
 
 
 def find() -> Toolchain | None:
@@ -62,12 +62,12 @@ def find() -> Toolchain | None:
     import cmdstanpy
 
     try:
-        own = Path(cmdstanpy.cmdstan_path())
+        users_cmdstan = Path(cmdstanpy.cmdstan_path())
     except ValueError:
-        own = None
-    version = _version(own) if own else None
-    if own and version and tuple(map(int, version.split(".")[:2])) >= OLDEST:
-        return Toolchain(own, version, {}, own=True)
+        users_cmdstan = None
+    version = _version(users_cmdstan) if users_cmdstan else None
+    if users_cmdstan and version and tuple(map(int, version.split(".")[:2])) >= OLDEST:
+        return Toolchain(users_cmdstan, version, {}, own=True)
     activation = cache_folder() / "toolchain" / "activation.json"
     if not activation.is_file():
         return None
@@ -111,8 +111,8 @@ def locked(folder: Path) -> Iterator[None]:
 
 def ensure() -> Toolchain:
     """Find CmdStan or, saying so first, install it with its own compiler from conda-forge."""
-    if found := find():
-        return found
+    if tools := find():
+        return tools
     _apple_sdk({})  # before the download, which would be of no use without it
     prefix = cache_folder() / "toolchain"
     with locked(prefix):
@@ -133,8 +133,8 @@ def ensure() -> Toolchain:
                 ) from error
             (prefix / "activation.part").write_text(json.dumps(variables))
             (prefix / "activation.part").replace(prefix / "activation.json")
-    if found := find():
-        return found
+    if tools := find():
+        return tools
     raise ToolchainError(f"CmdStan was installed, but is not in {prefix}. Set CMDSTAN to an installation of your own.")
 
 
@@ -192,7 +192,7 @@ def _source(program: str | Path) -> str:
     """A packaged program by name, or any program by path, with its includes written in."""
     files = resources.files("bayesie_stan")
     text = (program if isinstance(program, Path) else files / f"{program}.stan").read_text(encoding="utf-8")
-    return re.sub(r"#include (\S+)", lambda found: (files / found[1]).read_text(encoding="utf-8"), text)
+    return re.sub(r"#include (\S+)", lambda include: (files / include[1]).read_text(encoding="utf-8"), text)
 
 
 def executable(program: str | Path, toolchain: Toolchain) -> Path:

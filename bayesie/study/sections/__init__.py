@@ -1,1 +1,1 @@
-"""One table of the study file for each design. Each turns its settings into findings."""
+"""One table of the study file for each design. Each turns its settings into calls that a script could make."""

@@ -1,10 +1,12 @@
 """[graph]: the causal graph against which covariates are checked."""
 
+from collections.abc import Sequence
+
 from pydantic import Field
 
 from bayesie.designs.graphs.dag import Dag
-from bayesie.effect.exhibits import Section
-from bayesie.study.sections.base import Context, DesignSection, Results
+from bayesie.study.sections.context import Context
+from bayesie.study.sections.section import DesignSection
 from bayesie.study.settings import Columns
 
 
@@ -14,10 +16,10 @@ class Graph(DesignSection):
     edges: str | list[str] = Field(description='Edges such as `["age -> smoking"]`, or dagitty\'s text.')
     unobserved: Columns = Field(default=[], description="Variables that were not measured.")
 
-    def dag(self) -> Dag:
-        return Dag(self.edges, self.unobserved)
+    def prepare(self, context: Context) -> None:
+        context.graph = Dag(self.edges, self.unobserved)
 
-    def analyse(self, context: Context) -> Results:
-        dag = self.dag()
-        outcomes = [outcome.source for outcome in context.outcomes if outcome.source in dag]
-        return Results(sections=[Section(title="Assumed causes", exhibits=[dag.diagram(outcomes)])])
+    def analyse(self, context: Context) -> Sequence[object]:
+        graph = context.graph
+        assert graph is not None
+        return [graph.diagram([outcome.source for outcome in context.outcomes if outcome.source in graph])]

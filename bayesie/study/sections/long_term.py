@@ -1,5 +1,6 @@
 """Sections for long-term effects: surrogates, their backtests, and persistence."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -10,10 +11,13 @@ from bayesie.data.columns import has_values
 from bayesie.designs.persistence import persistence
 from bayesie.designs.surrogate.backtest import surrogate_backtest
 from bayesie.designs.surrogate.evidence import surrogate_index, surrogate_score
-from bayesie.effect.exhibits import Check, Section
+from bayesie.effect.evidence import Evidence
 from bayesie.effect.priors import Normal
+from bayesie.effect.target import Arm
 from bayesie.errors import InputError, suggestion
-from bayesie.study.sections.base import Context, Finding, OutcomeSection, Results, finding, for_arm, measured
+from bayesie.evaluation.gathering import Gathered, gather, outcome_key
+from bayesie.study.sections.context import Context
+from bayesie.study.sections.section import OutcomeSection
 from bayesie.study.settings import Columns, Settings
 
 
@@ -41,42 +45,33 @@ class Surrogate(OutcomeSection):
         default=[], description="Later waves that the trial does have. The outcome itself is tested if it is there."
     )
 
-    def analyse(self, context: Context) -> Results:
-        arms = [self._one_arm(context, arm, trial) for arm, trial in context.arms_for("surrogate")]
-        return Results([found for one in arms for found in one.findings], [s for one in arms for s in one.sections])
+    def analyse(self, context: Context) -> Sequence[object]:
+        return [result for trial in context.trial_arms("surrogate") for result in self._one_arm(context, trial)]
 
-    def _one_arm(self, context: Context, arm: str | None, trial: dict[str, Any]) -> Results:
+    def _one_arm(self, context: Context, trial: dict[str, Any]) -> Iterator[object]:
         outcome = context.outcome(self.outcome)
-        arguments = trial | measured(outcome)
-        arguments |= {"surrogates": self.surrogates, "covariates": outcome.covariates, "seed": context.seed}
-        arguments["weighting"] = context.weighting
+        arguments = trial | outcome.arguments
+        arguments |= {"surrogates": self.surrogates, "covariates": outcome.covariates}
+        arguments |= {"seed": context.seed, "weighting": context.weighting}
         other = context.load(self.observational) if self.observational else None
-        waves = self.backtest + [outcome.source] * has_values(context.data, outcome.source)
-        backtest = surrogate_backtest(context.data, other, **{**arguments, "outcome": waves}) if waves else None
+        waves = list(self.backtest)
+        if has_values(context.data, outcome.source):
+            waves.append(outcome.source)
+        if waves:
+            of_waves: dict[str, Any] = {**arguments, "outcome": waves}
+            yield surrogate_backtest(context.data, other, **of_waves)
+        elif other is None:
+            raise InputError(
+                f"The trial lacks '{outcome.source}', so [surrogate] needs `observational`: a file that has it."
+            )
         if other is None:
-            if backtest is None:
-                raise InputError(
-                    f"The trial lacks '{outcome.source}', so [surrogate] needs `observational`: a file that has it."
-                )
-            title = f"Backtest: {outcome.label or outcome.name}" + f" ({context.arm_labels.get(arm)})" * bool(arm)
-            return Results(sections=[Section(title=title, exhibits=backtest.exhibits)])
+            return
         if direct := self.direct_effect:
             arguments["direct_effect"] = Normal(direct.mean, direct.sd, units=direct.units)
         if self.method == "index":
-            evidence = surrogate_index(context.data, other, **arguments)
+            yield surrogate_index(context.data, other, **arguments)
         else:
-            evidence = surrogate_score(context.data, other, **arguments, doubly_robust=self.method == "doubly_robust")
-        untested = Check(
-            name="backtest",
-            status="note",
-            message="None was run: the trial has no later outcome to test the surrogates on.",
-        )
-        if backtest:
-            evidence = replace(evidence, withheld=evidence.withheld or backtest.failure)
-        sections = [Section(title="Backtest", exhibits=backtest.exhibits)] if backtest else []
-        checks = [] if backtest else [untested]
-        about = {"qualifier": "predicted from surrogates", "in_trial": True, **context.of_arm(arm)}
-        return Results([finding(for_arm("surrogate", arm), evidence, outcome, *checks, sections=sections, **about)])
+            yield surrogate_score(context.data, other, **arguments, doubly_robust=self.method == "doubly_robust")
 
 
 class Persistence(OutcomeSection):
@@ -90,34 +85,30 @@ class Persistence(OutcomeSection):
         default=None, description="The yearly rate. By default, that of `[decision]`, or zero."
     )
 
-    def analyse(self, context: Context) -> Results:
+    def analyse(self, context: Context) -> Sequence[object]:
         if len(set(self.waves.values())) < len(self.waves):
             raise InputError("Two waves in [persistence] have the same year. Give each its own.")
         outcome = context.outcome(self.outcome)
-        twice = [
-            o.name for o in context.outcomes if o.value_per_unit is not None and key(o.name) in map(key, self.waves)
-        ]
+        valued = [wave.name for wave in context.outcomes if wave.value_per_unit is not None]
+        twice = [name for name in valued if key(name) in map(key, self.waves)]
         if twice and outcome.value_per_unit is not None:
             raise InputError(
                 f"'{outcome.name}' sums the wave '{twice[0]}', and both have a value_per_unit, so that benefit would "
                 "count twice. Remove the wave's."
             )
-        return Results([self._one_arm(context, arm) for arm in context.trial or [None]])
+        discount = self.discount
+        if discount is None:
+            discount = context.decision.discount if context.decision else 0.0
+        earlier = gather(context.results) if context.results else Gathered([], [], [])
+        arms: list[Arm | None] = [*earlier.arms] or [None]
+        return [persistence(self._waves(earlier, arm), discount=discount, **outcome.description) for arm in arms]
 
-    def _one_arm(self, context: Context, arm: str | None) -> Finding:
-        earlier = [found for found in context.earlier if found.part is None and found.arm in (arm, None)]
-        whole = {key(found.outcome.name): found for found in reversed(earlier)}
-        for name in self.waves:
-            if key(name) not in whole:
-                raise InputError(f"The wave '{name}' is not an analysed [[outcome]]. {suggestion(name, whole)}")
-        rate = self.discount if self.discount is not None else context.budget.discount if context.budget else 0.0
-        waves = {year: whole[key(name)] for name, year in self.waves.items()}
-        return finding(
-            for_arm("persistence", arm),
-            persistence({year: found.evidence for year, found in waves.items()}, discount=rate),
-            context.outcome(self.outcome),
-            qualifier="discounted sum",
-            **context.of_arm(arm),
-            in_trial=all(found.in_trial for found in waves.values()),
-            years_included=True,
-        )
+    def _waves(self, earlier: Gathered, arm: Arm | None) -> dict[float, Evidence]:
+        """Each wave's first estimate for that arm."""
+        first: dict[str, Evidence] = {}
+        for evidence in earlier.evidence:
+            if evidence.part is None and evidence.arm in (arm, None):
+                first.setdefault(outcome_key(evidence.outcome), evidence)
+        if unknown := [name for name in self.waves if key(name) not in first]:
+            raise InputError(f"The wave '{unknown[0]}' is not an analysed [[outcome]]. {suggestion(unknown[0], first)}")
+        return {year: replace(first[key(name)], arm=arm) for name, year in self.waves.items()}

@@ -1,6 +1,6 @@
 """Sections for selection on observables."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import ClassVar, Literal
 
 from pydantic import Field
@@ -9,8 +9,8 @@ from bayesie.designs.observables.adjustment import aipw, response_surface
 from bayesie.designs.observables.matching import match
 from bayesie.designs.observables.policy import evaluate_policy
 from bayesie.effect.evidence import Evidence
-from bayesie.effect.exhibits import Section
-from bayesie.study.sections.base import Comparison, Context, Results, finding
+from bayesie.study.sections.context import Context
+from bayesie.study.sections.section import Comparison
 from bayesie.study.settings import ABOUT_LEARNER, Columns, Learner
 
 
@@ -23,24 +23,22 @@ class Adjusted(Comparison):
 
 class Observables(Adjusted):
     estimate: ClassVar[Callable[..., Evidence]]
-    title: ClassVar[str]
 
-    def analyse(self, context: Context) -> Results:
-        outcome, covariates, estimate = (context.outcome(self.outcome), self.confounders(context), type(self).estimate)
-        checks = context.check_covariates(self.treatment, outcome.source, covariates, False)
+    def analyse(self, context: Context) -> Sequence[object]:
+        covariates = self.confounders(context)
+        checks = context.covariate_checks(
+            self.treatment, context.outcome(self.outcome).source, covariates, randomised=False
+        )
         arguments = self.arguments(context, "covariates")
         if "learner" in arguments:
             arguments["seed"] = context.seed
-        evidence = estimate(context.data, **arguments, covariates=covariates)
-        return Results(
-            [finding(estimate.__name__, evidence, outcome, *checks, qualifier=f"{self.title}, {evidence.estimand}")]
-        )
+        return [type(self).estimate(context.data, **arguments, covariates=covariates).with_checks(*checks)]
 
 
 class ResponseSurface(Observables):
     """A model of the outcome in each arm."""
 
-    estimate, title = response_surface, "response surface"
+    estimate = response_surface
     estimand: Literal["ate", "att"] = Field(default="ate", description="The effect on everyone, or on the treated.")
     learner: Learner = Field(default="flexible", description=ABOUT_LEARNER)
 
@@ -48,7 +46,7 @@ class ResponseSurface(Observables):
 class Aipw(Observables):
     """Outcome models and propensity weights together, cross-fitted."""
 
-    estimate, title = aipw, "doubly robust"
+    estimate = aipw
     estimand: Literal["ate", "att"] = Field(default="ate", description="The effect on everyone, or on the treated.")
     learner: Learner = Field(default="flexible", description=ABOUT_LEARNER)
     folds: int | None = Field(
@@ -59,7 +57,7 @@ class Aipw(Observables):
 class Match(Observables):
     """Exact or propensity-score matching."""
 
-    estimate, title = match, "matching"
+    estimate = match
     method: Literal["propensity", "exact"] = Field(default="propensity", description="What to match on.")
     estimand: Literal["ate", "att"] = Field(default="att", description="The effect on everyone, or on the treated.")
     caliper: float | None = Field(default=None, description="The furthest match, in SDs of the score's log odds.")
@@ -72,18 +70,8 @@ class PolicySection(Adjusted):
     score: str = Field(description="The column to treat by, highest first. A 0/1 column is a rule.")
     strength: float = Field(default=2, description="The largest odds ratio of unseen confounders in the bands.")
 
-    def analyse(self, context: Context) -> Results:
-        outcome, covariates = context.outcome(self.outcome), self.confounders(context)
-        context.check_covariates(self.treatment, outcome.source, covariates, False)
-        found = evaluate_policy(
-            context.data,
-            **self.arguments(context, "covariates"),
-            covariates=covariates,
-            better=outcome.better,
-            seed=context.seed,
-        )
-        return Results(
-            sections=[
-                Section(title=f"Treating by {self.score}: {outcome.label or outcome.name}", exhibits=found.exhibits)
-            ]
-        )
+    def analyse(self, context: Context) -> Sequence[object]:
+        covariates = self.confounders(context)
+        context.covariate_checks(self.treatment, context.outcome(self.outcome).source, covariates, randomised=False)
+        arguments = self.arguments(context, "covariates")
+        return [evaluate_policy(context.data, **arguments, covariates=covariates, seed=context.seed)]

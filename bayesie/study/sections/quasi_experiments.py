@@ -1,6 +1,6 @@
 """Sections for instruments, differences, interrupted series and discontinuities."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import Field
@@ -8,11 +8,11 @@ from pydantic import Field
 from bayesie.data.cells import key
 from bayesie.designs.did.estimator import did
 from bayesie.designs.interrupted_series import interrupted_series
-from bayesie.designs.iv import iv
-from bayesie.designs.rd import rd
-from bayesie.effect.evidence import Evidence
+from bayesie.designs.iv.estimator import iv
+from bayesie.designs.rd.estimator import rd
 from bayesie.errors import InputError
-from bayesie.study.sections.base import Comparison, Context, OutcomeSection, Results, finding
+from bayesie.study.sections.context import Context
+from bayesie.study.sections.section import Comparison, OutcomeSection
 from bayesie.study.settings import Columns, Value
 
 
@@ -23,9 +23,9 @@ class Instruments(Comparison):
     strata: Columns = Field(default=[], description="Fixed effects.")
     se: str | None = Field(default=None, description="`HC1`; with clusters `CR1`, or `CR2` if they are few.")
 
-    def analyse(self, context: Context) -> Results:
-        outcome, graph = context.outcome(self.outcome), context.graph
-        if graph:
+    def analyse(self, context: Context) -> Sequence[object]:
+        outcome = context.outcome(self.outcome)
+        if graph := context.graph:
             given = [name for name in (*outcome.covariates, *self.strata) if name in graph]
             valid = graph.instruments(self.treatment, outcome.source, given)
             for name in self.instruments:
@@ -36,8 +36,7 @@ class Instruments(Comparison):
                         f"reach '{outcome.source}' in no other way. Correct the graph, the instrument or the "
                         "covariates."
                     )
-        evidence = iv(context.data, **self.arguments(context), covariates=outcome.covariates)
-        return Results([finding("iv", evidence, outcome, qualifier="instrumental variables")])
+        return [iv(context.data, **self.arguments(context), covariates=outcome.covariates)]
 
 
 class Differences(Comparison):
@@ -49,17 +48,11 @@ class Differences(Comparison):
         default="not_yet_treated", description="Whom to compare with."
     )
 
-    def analyse(self, context: Context) -> Results:
+    def analyse(self, context: Context) -> Sequence[object]:
         outcome = context.outcome(self.outcome)
         if outcome.covariates:
             raise InputError(f"[did] takes no covariates, but '{outcome.name}' lists some. Remove them.")
-        return Results(
-            [
-                finding(
-                    "did", did(context.data, **self.arguments(context)), outcome, qualifier="difference in differences"
-                )
-            ]
-        )
+        return [did(context.data, **self.arguments(context))]
 
 
 class InterruptedSeries(OutcomeSection):
@@ -75,23 +68,9 @@ class InterruptedSeries(OutcomeSection):
         default="corrected", description="Whether to correct their small-sample bias."
     )
 
-    def analyse(self, context: Context) -> Results:
+    def analyse(self, context: Context) -> Sequence[object]:
         outcome = context.outcome(self.outcome)
-        evidence = interrupted_series(context.data, **self.arguments(context), covariates=outcome.covariates)
-        jump = finding("interrupted_series", evidence, outcome, qualifier="jump at the start", valued=False)
-        average = finding(
-            "interrupted_series_average", _average(evidence), outcome, qualifier="average since the start"
-        )
-        return Results([jump, average])
-
-
-def _average(jump: Evidence) -> Evidence:
-    average: Evidence = jump.details["average"]
-    return replace(
-        average,
-        uncapped=jump.uncapped and _average(jump.uncapped),
-        scale_free=jump.scale_free and _average(jump.scale_free),
-    )
+        return [interrupted_series(context.data, **self.arguments(context), covariates=outcome.covariates)]
 
 
 class Discontinuity(OutcomeSection):
@@ -111,11 +90,10 @@ class Discontinuity(OutcomeSection):
     cluster: str | None = Field(default=None, description="The column of clusters.")
     weights: str | None = Field(default=None, description="The column of sampling weights.")
 
-    def analyse(self, context: Context) -> Results:
+    def analyse(self, context: Context) -> Sequence[object]:
         outcome = context.outcome(self.outcome)
         if not self.treatment and not self.treated_side:
             raise InputError(
                 '[rd] does not say who was treated. Add treated_side = "above" or "below", or a `treatment` column.'
             )
-        evidence = rd(context.data, **self.arguments(context), covariates=outcome.covariates)
-        return Results([finding("rd", evidence, outcome, qualifier="at the cutoff")])
+        return [rd(context.data, **self.arguments(context), covariates=outcome.covariates)]

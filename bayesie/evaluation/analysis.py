@@ -1,0 +1,138 @@
+"""Taking one estimate through its priors to its entry in the record."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from bayesie.decision.basis import uncapped
+from bayesie.decision.cases import classify
+from bayesie.decision.robustness import Robustness
+from bayesie.designs.shared.trial import TrialEvidence
+from bayesie.effect.checks import Check
+from bayesie.effect.distribution import Distribution
+from bayesie.effect.evidence import Evidence
+from bayesie.effect.priors import FLAT, Components, Flat, Prior
+from bayesie.effect.stored import Result
+from bayesie.effect.summary import Summary, chance_beyond
+from bayesie.elicitation.elicited import ElicitedPrior
+from bayesie.elicitation.summary import summarise_beans
+from bayesie.evaluation.agreement import agreement_of
+from bayesie.evaluation.criteria import Threshold
+from bayesie.evaluation.doubts import doubts_about_arms, doubts_about_direction
+from bayesie.evaluation.entries import Analysis, ScaleFree, Update
+from bayesie.evaluation.grids import LikelihoodGrid, Tabulated
+from bayesie.inference.literature import LiteraturePrior
+from bayesie.inference.model_likelihood import with_model_likelihood
+from bayesie.inference.posterior import Posterior
+from bayesie.inference.predictive import predictive_check
+from bayesie.inference.stan.model_fit import ModelPosterior
+from bayesie.inference.update import has_stan_program, update
+
+
+class Fitted(NamedTuple):
+    """`posteriors` are by the prior's name, flat first. Withheld evidence has none."""
+
+    evidence: Evidence
+    priors: Mapping[str, Prior]
+    posteriors: Mapping[str, Posterior]
+    threshold: Threshold
+
+    def summary(self, belief: Distribution) -> Summary:
+        return Summary.of(belief, self.evidence.outcome.better, self.threshold.value)
+
+
+def fit_all(evidence: Evidence, priors: Mapping[str, Prior], engine: str | None, seed: int) -> dict[str, Posterior]:
+    if evidence.withheld:
+        return {}
+    flat: dict[str, Prior] = {FLAT: Flat()} if evidence.likelihood.tail_df else {}
+    if evidence.part or not has_stan_program(evidence):
+        engine = None
+    return {name: update(evidence, prior, engine=engine, seed=seed) for name, prior in (flat | dict(priors)).items()}
+
+
+def analysis_of(fitted: Fitted, seed: int) -> Analysis:
+    flat = fitted.posteriors.get(FLAT)
+    evidence = fitted.evidence if flat is None else with_model_likelihood(fitted.evidence, flat)
+    robustness = {name: Robustness(evidence, prior) for name, prior in fitted.priors.items() if fitted.posteriors}
+    alone = fitted.summary(flat) if flat and not evidence.likelihood.regular else evidence.summary()
+    caveat = evidence.assumption.caveat(fitted.threshold.value or 0.0) if evidence.assumption else None
+    results = [*evidence.results, *(caveat.results if caveat else ())]
+    if fitted.posteriors and evidence.part is None:
+        results += _beliefs(fitted.priors)
+        results.append(agreement_of(evidence, fitted.posteriors, robustness, fitted.threshold.value))
+    return Analysis(
+        target=evidence.target,
+        outcome=evidence.outcome,
+        arm_label=evidence.arm.label if evidence.arm else None,
+        method=evidence.method,
+        model=_model(fitted.posteriors),
+        n=evidence.n,
+        df=evidence.df,
+        p_value=evidence.p_value if evidence.has_t_interval else None,
+        threshold=fitted.threshold.value,
+        threshold_source=fitted.threshold.source,
+        frequentist=evidence.summary(),
+        likelihood=None if evidence.withheld else LikelihoodGrid.of(evidence.likelihood),
+        updates=[_update(fitted, name, robustness.get(name), alone) for name in fitted.posteriors],
+        caveat=caveat.text if caveat else None,
+        withheld=evidence.withheld,
+        scale_free=_scale_free(evidence.scale_free, evidence.outcome.better) if evidence.scale_free else None,
+        checks=_checks(fitted, seed),
+        results=[result.without_rows() for result in results],
+    )
+
+
+def _model(posteriors: Mapping[str, Posterior]) -> str:
+    """The one that gave the chances."""
+    first = next(iter(posteriors.values()), None)
+    if first is None or (isinstance(first, ModelPosterior) and first.overruled):
+        return "gaussian"
+    return first.model
+
+
+def _update(fitted: Fitted, name: str, robustness: Robustness | None, alone: Summary) -> Update:
+    """`alone` is the result without a prior."""
+    posterior = fitted.posteriors[name]
+    after = fitted.summary(posterior)
+    entry: dict[str, Any] = {}
+    if fitted.evidence.uncapped:
+        entry["uncapped"] = fitted.summary(uncapped(posterior))
+    if fitted.evidence.part is None:
+        entry["posterior_curve"] = Tabulated.of(posterior)
+    if robustness:
+        narrowing = 1 - (after.upper - after.lower) / (alone.upper - alone.lower)
+        entry |= {
+            "before": fitted.summary(posterior.prior),
+            "prior_curve": Components.of(posterior.prior),
+            "case": classify(posterior, alone.estimate, robustness.conflict_p, narrowing),
+            "narrowing": narrowing,
+            "conflict_p": robustness.conflict_p,
+            "robust": fitted.summary(robustness.robust) if robustness.conflict else None,
+        }
+    return Update(prior=name, after=after, engine=posterior.engine, diagnostics=posterior.diagnostics, **entry)
+
+
+def _beliefs(priors: Mapping[str, Prior]) -> list[Result]:
+    """Where the priors came from."""
+    elicited = {name: prior for name, prior in priors.items() if isinstance(prior, ElicitedPrior)}
+    results: list[Result] = [summarise_beans(elicited)] if elicited else []
+    return results + [prior.forest() for prior in priors.values() if isinstance(prior, LiteraturePrior)]
+
+
+def _scale_free(evidence: Evidence, better: str) -> ScaleFree:
+    helps = chance_beyond(update(evidence, Flat()), 0.0, better) if evidence.likelihood.tail_df else None
+    summary = evidence.summary().model_copy(update={"prob_benefit": helps})
+    return ScaleFree(as_ratio=evidence.outcome.units == "log", summary=summary)
+
+
+def _checks(fitted: Fitted, seed: int) -> list[Check]:
+    evidence, priors, posteriors, threshold = fitted
+    checks = [*evidence.checks, *doubts_about_arms(evidence, priors)]
+    checks += [check for posterior in posteriors.values() for check in posterior.checks]
+    if isinstance(evidence, TrialEvidence) and posteriors:
+        checks.append(predictive_check(posteriors[next(iter(priors), FLAT)], seed))
+        flat = posteriors[FLAT]
+        if isinstance(flat, ModelPosterior) and (split := flat.whether_and_how_much()):
+            checks.append(split)
+    converted = [posterior.prior for name, posterior in posteriors.items() if name != FLAT]
+    checks += doubts_about_direction(evidence, converted, threshold.value)
+    return list({(check.name, check.message): check for check in checks}.values())

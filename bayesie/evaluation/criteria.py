@@ -1,0 +1,134 @@
+"""What each estimate is judged against: its threshold, its value and its arm's cost."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesie.decision.benefits import Amount, Gain
+from bayesie.decision.programme import Costing, Programme, cost_of, read_cost_basis, value_of
+from bayesie.designs.iv.compliers import ComplierEvidence
+from bayesie.effect.evidence import Evidence
+from bayesie.effect.units import Estimand
+from bayesie.elicitation.elicited import ElicitedPrior
+from bayesie.errors import InputError
+from bayesie.evaluation.entries import ThresholdSource
+from bayesie.evaluation.gathering import Gathered, outcome_key
+from bayesie.evaluation.prior_matching import MatchedPriors
+
+GivenThreshold = float | str | Mapping[str, float | str | Mapping[str, float | str] | None] | None
+
+
+class Threshold(NamedTuple):
+    value: float | None = None
+    source: ThresholdSource | None = None
+
+
+class Criteria:
+    def __init__(
+        self, gathered: Gathered, priors: MatchedPriors, threshold: GivenThreshold, programme: Programme | None
+    ) -> None:
+        if programme is not None and not isinstance(programme, Programme):
+            raise InputError("programme must be a bi.Programme, such as bi.Programme(cost=300, value_per_unit=2000).")
+        self.gathered = gathered
+        self.priors = priors
+        self.programme = programme
+        self.thresholds = {
+            outcome: gathered.by_arm(given, f"The threshold of '{gathered.outcomes[outcome]}'")
+            for outcome, given in gathered.by_outcome(threshold, "`threshold`").items()
+        }
+        self.values = gathered.by_outcome(programme and programme.value_per_unit, "`value_per_unit`")
+        if programme and len(self.values) > 1 and not isinstance(programme.value_per_unit, Mapping):
+            raise InputError(
+                f"With several outcomes, give value_per_unit as a dict by outcome. {gathered.list_targets()}"
+            )
+        self.costs = gathered.by_arm(programme and programme.cost, "`cost`")
+        self.take_up = gathered.by_arm(programme and programme.take_up, "`take_up`")
+
+    def is_valued(self, evidence: Evidence) -> bool:
+        return evidence.valued and outcome_key(evidence.outcome) in self.values
+
+    def yearly_value(self, evidence: Evidence) -> Amount:
+        return value_of(self.values[outcome_key(evidence.outcome)])
+
+    def lifetime_value(self, evidence: Evidence) -> Amount:
+        """What one unit of the effect is worth over all the years of benefit."""
+        years = self.programme.years_factor if self.programme and not evidence.years_included else 1.0
+        return value_of(self.values[outcome_key(evidence.outcome)], years)
+
+    def cost(self, evidence: Evidence, times: float = 1.0) -> Amount:
+        if evidence.target.arm not in self.costs:
+            raise InputError("`cost` is given by arm, but one analysis is not of a trial's arm. Give one cost.")
+        return cost_of(self.costs[evidence.target.arm], times)
+
+    def costing(self, evidence: Evidence) -> Costing:
+        """Other designs than a trial estimate the effect of taking part, so their cost is for that."""
+        if self.programme is None or not evidence.in_trial:
+            return Costing()
+        take_up = self.take_up.get(evidence.target.arm)
+        if take_up is None:
+            compliers = [other for other in self.gathered.evidence if isinstance(other, ComplierEvidence)]
+            take_up = next((other.take_up for other in compliers if other.arm == evidence.arm), None)
+        return Costing(read_cost_basis(self.programme.cost_per), take_up)
+
+    def cost_for_each_offered(self, evidence: Evidence) -> float:
+        return self.cost(evidence, self.costing(evidence).share).mean
+
+    def threshold(self, evidence: Evidence) -> Threshold:
+        """The one that was given; or else the break-even effect; or else the respondents' median."""
+        if not evidence.valued:
+            return Threshold()
+        threshold = self._given(evidence) or self._break_even(evidence) or self._of_respondents(evidence) or Threshold()
+        if self.is_valued(evidence) and evidence.outcome.good_side is None and (threshold.value or 0) < 0:
+            whose = "its threshold" if threshold.source == "study" else "its respondents' median threshold"
+            raise InputError(
+                f"A rise in '{evidence.outcome}' would be valued as a benefit, yet {whose} is below zero. Say which is "
+                'good, with better = "lower" or "higher".'
+            )
+        return threshold
+
+    def _given(self, evidence: Evidence) -> Threshold | None:
+        given = self.thresholds.get(outcome_key(evidence.outcome), {}).get(evidence.target.arm)
+        return None if given is None else Threshold(evidence.outcome.amount(given), "study")
+
+    def _break_even(self, evidence: Evidence) -> Threshold | None:
+        """The effect at which the only valued outcome repays the mean cost.
+
+        There is none if the cost is in doubt, or for a mean of logs whose money comes from the mean itself.
+        """
+        if len(self.values) > 1 or not self.is_valued(evidence) or self.costing(evidence).in_doubt:
+            return None
+        counted = evidence.for_money
+        if counted and counted.outcome.units != "log" and evidence.outcome.transform == "log":
+            return None
+        needed = self.cost_for_each_offered(evidence) / self.lifetime_value(evidence).mean
+        gain = Gain.of(evidence.outcome, evidence.outcome.better)
+        return Threshold(float(gain.effect_for(np.array(needed))), "break_even")
+
+    def _of_respondents(self, evidence: Evidence) -> Threshold | None:
+        elicited = [prior for prior in self.priors.about_whole_outcome(evidence) if isinstance(prior, ElicitedPrior)]
+        answers = [answer for prior in elicited for answer in prior.thresholds_for(evidence.outcome)]
+        return Threshold(evidence.outcome.amount(float(np.median(answers))), "respondents") if answers else None
+
+    def require_overall_effects(self) -> None:
+        """Refuse to take an effect in one subgroup for everyone's."""
+        for evidence in self.gathered.evidence:
+            if evidence.valued or evidence.estimand != Estimand.CATE:
+                continue
+            priors = [prior for prior in self.priors.about_whole_outcome(evidence) if prior.estimand != Estimand.CATE]
+            outcome = outcome_key(evidence.outcome)
+            if priors or outcome in self.thresholds or outcome in self.values:
+                reasons = " ".join(check.message for check in evidence.checks if not check.passed)
+                raise InputError(
+                    f"The priors, threshold or value of '{evidence.outcome}' are about its overall effect. {reasons}"
+                )
+
+    def require_something_to_judge(self) -> None:
+        """Refuse a threshold or a value that would go unused, as the outcome has only compliers' effect, say."""
+        for outcome in self.thresholds.keys() | self.values.keys():
+            estimates = [evidence for evidence in self.gathered.evidence if outcome_key(evidence.outcome) == outcome]
+            if estimates and not any(evidence.valued for evidence in estimates):
+                raise InputError(
+                    f"The threshold or value of '{estimates[0].outcome}' is about the programme's average effect, "
+                    f"which no analysis estimates. Add one. {self.gathered.list_targets()}"
+                )

@@ -1,0 +1,107 @@
+"""Whether the programme pays, for the record."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from bayesie.decision.joint import shared_correlation
+from bayesie.decision.programme import Costing, Programme
+from bayesie.decision.weighing import Decision, Terms, weigh
+from bayesie.effect.evidence import Evidence
+from bayesie.effect.priors import FLAT
+from bayesie.effect.units import sign_of
+from bayesie.evaluation.analysis import Fitted
+from bayesie.evaluation.criteria import Criteria
+from bayesie.evaluation.entries import Benefit, Money, Payoff
+from bayesie.evaluation.gathering import outcome_key
+from bayesie.inference.posterior import Posterior
+
+
+def programmes(fitted: Sequence[Fitted], criteria: Criteria) -> list[list[Fitted]]:
+    """The estimates whose benefits are summed: those of each arm of the trial, or of each other design.
+
+    An outcome counts once, by its first estimate, unless a later one has over twice the rows. So a measured outcome
+    goes before its prediction, unless few rows have it.
+    """
+    groups: dict[tuple[object, ...], dict[str, Fitted]] = defaultdict(dict)
+    for candidate in fitted:
+        evidence = candidate.evidence
+        if evidence.part or not candidate.posteriors or not criteria.is_valued(evidence):
+            continue
+        source = None if evidence.in_trial else (evidence.design, evidence.repeat)
+        group = groups[source, evidence.arm]
+        first = group.setdefault(outcome_key(evidence.outcome), candidate)
+        if (evidence.n or 0) > 2 * (first.evidence.n or 0):
+            group[outcome_key(evidence.outcome)] = candidate
+    return [list(group.values()) for group in groups.values()]
+
+
+def by_prior(group: Sequence[Fitted]) -> dict[str, list[Posterior]]:
+    """Each prior's posteriors for all the estimates. Where it has no view of one, the flat prior stands in."""
+    complete = {}
+    for name in dict.fromkeys(name for fitted in group for name in fitted.posteriors):
+        chosen = [fitted.posteriors.get(name) or fitted.posteriors.get(FLAT) for fitted in group]
+        if all(chosen):
+            complete[name] = list(filter(None, chosen))
+    return complete
+
+
+def appraise(group: Sequence[Fitted], criteria: Criteria, programme: Programme, seed: int) -> Money:
+    estimates = [fitted.evidence for fitted in group]
+    sides: list[str] = [evidence.outcome.better for evidence in estimates]
+    correlation = None
+    if programme.correlation is not None:
+        correlation = shared_correlation(programme.correlation, [sign_of(side) for side in sides])
+
+    def decisions(costing: Costing) -> dict[str, Decision]:
+        terms = Terms(
+            values=[criteria.lifetime_value(evidence) for evidence in estimates],
+            sides=sides,
+            price=criteria.cost(estimates[0], costing.share),
+            participants=programme.participants or 1,
+            correlation=correlation,
+        )
+        return {name: weigh(posteriors, terms, seed) for name, posteriors in by_prior(group).items()}
+
+    costing = criteria.costing(estimates[0])
+    stated = decisions(costing)
+    otherwise = decisions(costing._replace(cost_per="taking_part")) if costing.in_doubt else {}
+    counted = {outcome_key(evidence.outcome) for evidence in estimates}
+    cost = criteria.cost(estimates[0])
+    return Money(
+        benefits=[_benefit(evidence, criteria) for evidence in estimates],
+        in_trial=estimates[0].in_trial,
+        uncounted=[criteria.gathered.outcomes[name].title for name in criteria.values if name not in counted],
+        currency=programme.currency,
+        cost=cost.mean,
+        cost_sd=cost.sd,
+        participants=programme.participants,
+        years=programme.years,
+        decay=programme.decay,
+        discount=programme.discount,
+        caveats=next((list(decision.caveats) for decision in stated.values()), []),
+        payoffs=[_payoff(name, decision) for name, decision in stated.items()],
+        cost_per="offered" if costing.in_doubt else costing.cost_per,
+        take_up=costing.take_up,
+        if_taking_part=[_payoff(name, decision) for name, decision in otherwise.items()],
+    )
+
+
+def _benefit(evidence: Evidence, criteria: Criteria) -> Benefit:
+    value = criteria.yearly_value(evidence)
+    return Benefit(target=evidence.target, value=value.mean, value_sd=value.sd, years_included=evidence.years_included)
+
+
+def _payoff(prior: str, decision: Decision) -> Payoff:
+    return Payoff(
+        prior=prior,
+        prob_cost_effective=decision.prob_cost_effective,
+        expected_net_benefit=decision.expected_net_benefit,
+        net_benefit_interval=decision.net_benefit_interval,
+        benefit_cost_ratio=decision.benefit_cost_ratio,
+        benefit_cost_interval=decision.benefit_cost_interval,
+        break_even=decision.break_even,
+        loss_if_scaled_up=decision.expected_loss["scale_up"],
+        loss_if_stopped=decision.expected_loss["stop"],
+        evpi=decision.evpi,
+        uncapped=_payoff(prior, decision.uncapped) if decision.uncapped else None,
+    )

@@ -1,0 +1,95 @@
+"""What a reader sees in place of targets, designs and priors' names."""
+
+from bayesie.effect.evidence import Supplement
+from bayesie.effect.messages import say, term, together, translated
+from bayesie.effect.priors import FLAT, UNNAMED
+from bayesie.effect.target import Part, Target
+from bayesie.effect.units import Estimand, Outcome
+from bayesie.effect.wording import with_aside
+from bayesie.elicitation.responses import ONE_GROUP
+from bayesie.evaluation.entries import Analysis
+from bayesie.inference.literature import GROUP
+
+# For each design, its name in the report and in the brief. A trial's own estimate, or a published one, needs none.
+_DESIGNS = {
+    "compliers": (term("those who took part"), term("among those who took part")),
+    "surrogate": (term("predicted from surrogates"), term("predicted from earlier results")),
+    "persistence": (term("discounted sum"), term("summed over the years, in today's terms")),
+    "iv": (term("instrumental variables"), term("among those whom chance swayed")),
+    "did": (term("difference in differences"), term("against places without it")),
+    "interrupted_series": (term("jump at the start"), term("the jump when it began")),
+    "interrupted_series_average": (term("average since the start"), term("on average since it began")),
+    "rd": (term("at the cutoff"), term("for those just eligible")),
+    "response_surface": (term("response surface"), term("similar people compared")),
+    "aipw": (term("doubly robust"), term("similar people compared and reweighted")),
+    "match": (term("matching"), term("similar people paired")),
+}
+_WITH_A_CHOICE_OF_ESTIMAND = ("response_surface", "aipw", "match")
+_UNNAMED_DESIGNS = ("itt", "estimate")
+
+
+def design_label(target: Target, plainly: bool = False) -> str:
+    """What tells this estimate from others of the same outcome and arm."""
+    words = []
+    if target.design in _DESIGNS:
+        technical, plain = _DESIGNS[target.design]
+        words.append(translated(plain if plainly else technical))
+    elif target.part is None and target.design not in _UNNAMED_DESIGNS:
+        words.append(translated(target.design))
+    elif target.part is None and target.estimand == Estimand.CATE:
+        words.append(say("for one subgroup only") if plainly else say("one subgroup only"))
+    if target.design in _WITH_A_CHOICE_OF_ESTIMAND:
+        whom = say("for those treated") if target.estimand == Estimand.ATT else say("for everyone")
+        words.append(whom if plainly else str(target.estimand))
+    if target.repeat > 1:
+        words.append(say("estimate {number}", number=target.repeat))
+    return together(words, ", ")
+
+
+def analysis_label(analysis: Analysis, plainly: bool = False, with_arm: bool = True) -> str:
+    arm = analysis.arm_label if with_arm else None
+    return with_aside(analysis.outcome.title, together([arm or "", design_label(analysis.target, plainly)], ", "))
+
+
+def supplement_label(supplement: Supplement) -> str:
+    title = supplement.outcome.title if supplement.outcome else ""
+    return with_aside(title, supplement.arm.label if supplement.arm else None)
+
+
+def part_label(part: Part) -> str:
+    """The name of all the parts of its kind."""
+    if part.kind == "subgroup":
+        return say("by {column}", column=part.by_label or part.by)
+    return {"quantile": say("by quantile"), "forest": say("by predicted effect"), "tree": say("by leaf")}[part.kind]
+
+
+def arm_label(arm: str) -> str:
+    """An arm that has only a code is called, say, "Arm 2"."""
+    return say("Arm {code}", code=arm) if arm.isdecimal() else arm
+
+
+def prior_label(prior: str) -> str:
+    """Names that bayesie gave are translated. Users' own are not."""
+    if prior == FLAT:
+        return say("Data alone")
+    return translated(prior) if prior in (UNNAMED, GROUP, ONE_GROUP) else prior
+
+
+def effect_axis(units: str) -> str:
+    """`units` are already in words."""
+    return say("Effect, in {units}", units=units) if units else say("Effect")
+
+
+def in_units(title: str, units: str) -> str:
+    return say("{title}, in {units}", title=title, units=units) if units else title
+
+
+def level_axis(outcome: Outcome) -> str:
+    """For the outcome itself, and not an effect on it."""
+    if outcome.share:
+        return with_aside(outcome.title, "%")
+    return with_aside(outcome.title, say("log") if outcome.units == "log" else None)
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]

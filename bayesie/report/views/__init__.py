@@ -1,0 +1,43 @@
+"""One view for each kind of result. Importing a view's module registers it."""
+
+from bayesie.report.views import (
+    agreement,
+    backtest,
+    beans,
+    carried,
+    checks,
+    choice,
+    forest,
+    graph,
+    literature,
+    observables,
+    plans,
+    policy,
+    quasi_experiments,
+    ranking,
+    subgroups,
+    targeting,
+    tree,
+    trial_paths,
+)
+
+__all__ = [
+    "agreement",
+    "backtest",
+    "beans",
+    "carried",
+    "checks",
+    "choice",
+    "forest",
+    "graph",
+    "literature",
+    "observables",
+    "plans",
+    "policy",
+    "quasi_experiments",
+    "ranking",
+    "subgroups",
+    "targeting",
+    "tree",
+    "trial_paths",
+]
