@@ -7,7 +7,7 @@ define make_environment
 test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
 endef
 
-.PHONY: demo demo-lowest test lint docs examples validation
+.PHONY: demo demo-lowest test lint docs messages examples validation
 
 demo: $(VENV)/.has-all
 	$(BIN)/bayesie demo
@@ -32,6 +32,10 @@ lint: $(VENV)/.has-dev
 docs: $(VENV)/.has-dev
 	$(BIN)/python docs/generate.py
 	$(BIN)/mkdocs build
+
+# Add CODE=fr to start a catalogue.
+messages: $(VENV)/.has-dev
+	$(BIN)/python .ci/messages.py $(CODE)
 
 examples: $(VENV)/.has-all
 	rm -rf reports/exports priors/exports*

@@ -4,13 +4,15 @@ use_directory_urls: false
 theme:
   name: readthedocs
   highlightjs: false
-exclude_docs: "*.py"
+exclude_docs: |
+  *.py
+  *.toml
 validation:
   omitted_files: warn
   anchors: warn
 nav:
   - index.md
-  - Start: [tutorial.md, install.md, stata-and-r.md]
+  - Start: [tutorial.md, scripts.md, install.md, stata-and-r.md]
   - Priors: [collect.md, beans.md, literature.md]
   - Trials: [data.md, trial.md, models.md, quantiles.md]
   - Decisions: [decide.md, plan.md, long-term.md, who-benefits.md]

@@ -1,4 +1,4 @@
-"""Bring each catalogue up to date with the source, or start one: `python .ci/messages.py [LANGUAGE]`."""
+"""Bring each catalogue up to date with the source, or start one: `python .ci/messages.py [CODE]`."""
 
 import ast
 import sys

@@ -2,6 +2,8 @@
 
 import inspect
 import json
+import re
+import tomllib
 from pathlib import Path
 from typing import get_args, get_origin
 
@@ -10,6 +12,9 @@ from bayesie.study.schema import Study
 from bayesie.study.settings import Settings
 
 HERE = Path(__file__).parent
+SHARED = tomllib.loads((HERE / "parameters.toml").read_text(encoding="utf-8"))
+CONSTRUCTED = ("Dag", "Grid", "Mixture", "Normal", "Programme", "SkewNormal", "TrialPlan")
+WITH_METHODS = ("Dag", "Evidence", "Posterior", "Prior", "Record")
 
 
 def _tables_in(annotation):
@@ -50,32 +55,48 @@ def study_file():
     return "\n".join(["# The study file", "", intro, "", *_table(Study, "Top level")])
 
 
-def api():
-    lines = [
-        "# Python",
-        "",
-        "Generated from the docstrings. Everything here is `bi.name`, after `import bayesie as bi`.",
-        "",
+def _text_and_parameters(thing):
+    """Its docstring, and the meanings that are listed there under "Parameters"."""
+    text, _, listing = inspect.getdoc(thing).partition("\n\nParameters:\n")
+    entries = re.findall(r"^ {4}(\w+): (.*(?:\n {8}.*)*)", listing, flags=re.MULTILINE)
+    return text, {name: " ".join(meaning.split()) for name, meaning in entries}
+
+
+def _bare_signature(thing):
+    parameters = [
+        p.replace(annotation=p.empty) for p in inspect.signature(thing).parameters.values() if p.name != "self"
     ]
-    for name in sorted(bi.__all__, key=str.casefold):
-        thing = getattr(bi, name)
-        lines += [f"## {name}", ""]
-        if inspect.isfunction(thing) or name in ("Dag", "Grid", "Mixture", "Normal", "SkewNormal"):
-            bare = [p.replace(annotation=p.empty) for p in inspect.signature(thing).parameters.values()]
-            lines += [f"`{name}{inspect.Signature(bare)}`", ""]
-        lines += [inspect.getdoc(thing), ""]
-        members = {
-            n: m
-            for base in reversed(getattr(thing, "__mro__", []))
-            if base.__module__.startswith("bayesie")
-            for n, m in vars(base).items()
-        }
-        if name in ("Dag", "Evidence", "Posterior", "Prior"):
-            documented = {
-                n: m.__doc__ for n, m in members.items() if n[0] != "_" and inspect.isfunction(m) and m.__doc__
-            }
-            lines += [*(f"- `{n}()`: {doc.splitlines()[0]}" for n, doc in sorted(documented.items())), ""]
-    return "\n".join(lines)
+    return inspect.Signature(parameters)
+
+
+def _methods(thing):
+    for name, method in inspect.getmembers(thing, inspect.isfunction):
+        if not name.startswith("_") and method.__doc__ and method.__module__.startswith("bayesie"):
+            yield f"- `{name}{_bare_signature(method)}`: {' '.join(method.__doc__.split())}"
+
+
+def _entry(name):
+    """A parameter with no meaning fails here, with a KeyError."""
+    thing = getattr(bi, name)
+    text, own = _text_and_parameters(thing)
+    lines = [f"## {name}", ""]
+    if not (inspect.isfunction(thing) or name in CONSTRUCTED):
+        lines += [text, ""]
+    else:
+        signature = _bare_signature(thing)
+        is_prior = inspect.isclass(thing) and issubclass(thing, bi.Prior)
+        meanings = SHARED["anywhere"] | (SHARED["priors"] if is_prior else {}) | own
+        lines += [f"`{name}{signature}`", "", text, "", "| Parameter | Meaning |", "| --- | --- |"]
+        lines += [*(f"| `{parameter}` | {meanings[parameter]} |" for parameter in signature.parameters), ""]
+    if name in WITH_METHODS:
+        lines += [*_methods(thing), ""]
+    return lines
+
+
+def api():
+    intro = "Generated from the source. Everything here is `bi.name`, after `import bayesie as bi`."
+    entries = [line for name in sorted(bi.__all__, key=str.casefold) for line in _entry(name)]
+    return "\n".join(["# Python", "", intro, "", *entries])
 
 
 PAGES = {"study-file.md": study_file, "api.md": api}

@@ -38,6 +38,13 @@ def test_samples_run(page, tmp_path, monkeypatch, capsys):
     assert printed and "object at 0x" not in printed
 
 
+def test_the_readmes_script_writes_a_report(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (script,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(encoding="utf-8"), re.DOTALL)
+    exec(script, {})
+    assert "experts: posterior" in (tmp_path / "report/report.html").read_text(encoding="utf-8")
+
+
 def test_generated_pages_are_current():
     for page, write in runpy.run_path(str(ROOT / "docs/generate.py"))["PAGES"].items():
         assert (ROOT / "docs" / page).read_text(encoding="utf-8") == write(), "Run `make docs`."

@@ -37,6 +37,13 @@ def read_data(
     `decimal` ("." or ",") is needed only where the numbers leave the mark in doubt. `expected` column names help
     to find the header below a title. Given `columns`, only those and any that look like ids are read.
     Numbers with Stata or SPSS value labels stay numbers, and their dtype keeps the labels.
+
+    Parameters:
+        path: A CSV, TSV, Excel, Stata, SPSS or Parquet file.
+        missing: Codes for no answer, such as [-99].
+        not_missing: Values or labels that look like such codes, but are real.
+        expected: Names that the header holds.
+        columns: The only columns wanted.
     """
     request = Request(expected=[*expected, *(columns or ())], only=columns, decimal=decimal, sheet=sheet)
     return without_no_answers(read_table(Path(path), request, missing), missing, not_missing)

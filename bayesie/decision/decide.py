@@ -40,6 +40,14 @@ def decide(
 
     Participants are those offered the programme. If `cost_per` is "taking_part", only the share `take_up` of them cost
     anything.
+
+    Parameters:
+        posterior: One, or a list with one for each outcome.
+        value_per_unit: A number or a distribution, or a list with one for each outcome.
+        cost: A number or a distribution.
+        take_up: The share whom the offer makes take part. It needs `cost_per`.
+        better: "higher" or "lower", or a list. By default, as each design was told.
+        correlation: The matrix of the estimates' errors' correlations, where it cannot be estimated.
     """
     posteriors = list(posterior) if isinstance(posterior, Sequence) else [posterior]
     if not posteriors or not all(isinstance(given, Posterior) for given in posteriors):

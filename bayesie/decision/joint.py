@@ -86,6 +86,10 @@ def rank_arms(
     """Each arm's chance of being the best of `arms`, and of beating their shared control group.
 
     Give each arm's effect against the control: a posterior, or evidence for a flat prior.
+
+    Parameters:
+        arms: Each arm's evidence or posterior, by its name.
+        correlation: The matrix of their errors' correlations, where it cannot be estimated.
     """
     posteriors = [update(arm, Flat()) if isinstance(arm, Evidence) else arm for arm in arms.values()]
     if len(posteriors) < 2 or len({(p.evidence.outcome.name, p.evidence.units) for p in posteriors}) > 1:

@@ -67,6 +67,18 @@ def plan(
     outcome. Power, assurance and width are then about the first, and the decision about their total benefit.
     `correlation` is that between any two outcomes, each taken in its good direction. By default it is 0.5, or
     the finished trial's.
+
+    Parameters:
+        prior: A prior or a posterior, or a list with one for each outcome.
+        threshold: The effect that the decision turns on, if no money is given. By default, zero.
+        control_mean: The mean without the programme.
+        control_sd: The outcome's SD, after any transform. A 0/1 outcome needs none.
+        binary: Whether the outcome is 0 or 1.
+        take_up: The share who take part. By default, all.
+        value_per_unit: The yearly value of one unit of the outcome.
+        cost: The programme's, for each participant.
+        participants: The number at scale.
+        correlation: Between any two outcomes.
     """
     beliefs = list(prior) if isinstance(prior, Sequence) else [prior]
     if not beliefs or not all(isinstance(belief, Beliefs) and not isinstance(belief, Flat) for belief in beliefs):

@@ -140,6 +140,10 @@ def sceptical_prior(
     """The narrowest normal prior about zero under which the effect clears `threshold` with chance `level`.
 
     None if even a vague prior falls short. Compare Matthews (2001), the analysis of credibility.
+
+    Parameters:
+        threshold: Such as 0.2 or "5 pp".
+        level: The chance of clearing it that the sceptic must end up with.
     """
     evidence = with_model_likelihood(evidence)
     better = better or evidence.outcome.better

@@ -94,6 +94,11 @@ def interrupted_series(
     `season` is the number of periods in a cycle; monthly and quarterly dates get 12 and 4 unless it is 1.
     Errors are Newey-West's over `lags`. Those are too small in short series, so by default they are corrected for
     their bias, with Satterthwaite degrees of freedom, under AR(1) noise. `se="newey_west"` gives the usual ones.
+
+    Parameters:
+        season: Periods in a cycle.
+        lags: For the errors. By default, 4 (n / 100)^(2/9).
+        se: "corrected" or "newey_west".
     """
     corrected = one_of("se", se, ("corrected", "newey_west")) == "corrected"
     sample = select(

@@ -41,6 +41,12 @@ def itt(
 
     `weighting` is "regression" for plain strata dummies, or "size" to count each stratum by its size. "auto" keeps
     the dummies unless unequal treated shares would make them estimate something else than the average effect.
+
+    Parameters:
+        se: The kind of standard error.
+        lin: Whether to interact centred covariates with each arm (Lin 2013).
+        model: "gaussian", "logistic", "count" or "two_part". Every posterior from this evidence uses it.
+        subgroups: Columns whose groups get partially pooled effects in `evaluate`.
     """
     sample = select(data, outcome=outcome, treatment=treatment, covariates=covariates, allow_ratio=True, **options)
     model = one_of("model", model, OUTCOME_MODELS)

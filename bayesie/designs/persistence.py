@@ -42,6 +42,9 @@ def persistence(
     It sums every year from the first wave to the last, on straight lines between waves, and discounts to year 0.
     Nothing is assumed beyond the last wave. The waves' errors keep their correlation. Give the result to `decide`
     with `years` left at 1. If lower is better in every wave, it is in their sum.
+
+    Parameters:
+        waves: Evidence by whole years since the programme.
     """
     years = sorted(waves)
     if len(years) < 2 or not all(0 <= year <= MAX_YEARS and year == int(year) for year in years):

@@ -69,6 +69,9 @@ def quantile_effects(
 
     Quantiles invert the empirical CDF, and intervals are bootstrap percentiles. Neither needs a density, so
     both stay sound where many values are zero.
+
+    Parameters:
+        quantiles: Each between 0 and 1.
     """
     if not len(quantiles) or not all(0 < q < 1 for q in quantiles):
         raise InputError(f"quantiles must lie between 0 and 1, such as [0.25, 0.5], but are {list(quantiles)}.")

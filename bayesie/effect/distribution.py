@@ -87,7 +87,7 @@ class Distribution(Printed, ABC):
         return 1 - self.cdf(x)
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
-        """The equal-tailed interval."""
+        """The equal-tailed interval that holds the share `level`."""
         lower, upper = self._quantile(np.array(tails(level)))
         return float(lower), float(upper)
 

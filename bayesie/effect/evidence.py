@@ -227,6 +227,18 @@ def from_estimate(
 
     `units` are those of the estimate. `binary=True` says that it is a difference in proportions.
     `control_mean` and `control_sd` let priors stated in percent or in SDs be converted.
+
+    Parameters:
+        estimate: The published effect.
+        se: Its standard error.
+        df: Its degrees of freedom.
+        n: The study's size.
+        outcome: The outcome's name.
+        estimand: Whose effect it is, such as "ITT".
+        units: Those of the estimate.
+        binary: Whether it is a difference in proportions.
+        control_mean: The mean without the programme.
+        control_sd: The outcome's SD without it.
     """
     if not isinstance(estimate, Real) or not math.isfinite(estimate):
         raise InputError(f"The estimate must be a finite number, but is {estimate!r}.")

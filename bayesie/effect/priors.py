@@ -44,6 +44,7 @@ class Prior(Distribution):
     def __post_init__(self) -> None:
         require_references(self.reference_mean, self.reference_sd)
         object.__setattr__(self, "units", read_units(self.units))
+        object.__setattr__(self, "arms", _arm_names(self.arms))
         if self.estimand is not None:
             object.__setattr__(self, "estimand", one_of("estimand", self.estimand, Estimand))
 
@@ -53,11 +54,11 @@ class Prior(Distribution):
         if outcome is not None:
             changes["outcome"] = outcome
         if arms is not None:
-            changes["arms"] = tuple(map(str, arms)) if isinstance(arms, list | tuple) else (str(arms),)
+            changes["arms"] = _arm_names(arms)
         return self.changed(**changes)
 
     def changed(self, **values: object) -> Self:
-        """A copy with other values in some fields. `replace` cannot make one, as `Normal` takes other arguments."""
+        # `replace` cannot make this copy, as `Normal` takes other arguments than its fields.
         prior = copy.copy(self)
         vars(prior).update(values)
         return prior
@@ -174,6 +175,10 @@ class Prior(Distribution):
         return f" in {self.units}" if self.units else ""
 
 
+def _arm_names(arms: object) -> tuple[str, ...]:
+    return tuple(map(str, arms)) if isinstance(arms, list | tuple) else (str(arms),)
+
+
 def _finite(family: str, **parameters: float) -> None:
     for name, value in parameters.items():
         if not isinstance(value, Real) or not math.isfinite(value):
@@ -184,7 +189,13 @@ def _finite(family: str, **parameters: float) -> None:
 
 @dataclass(frozen=True, repr=False)
 class SkewNormal(Prior):
-    """Azzalini's skew-normal, with SciPy's parameters. A positive `shape` lengthens the right tail."""
+    """Azzalini's skew-normal, with SciPy's parameters. A positive `shape` lengthens the right tail.
+
+    Parameters:
+        loc: Its location.
+        scale: Its scale, above zero.
+        shape: Its skew. Zero gives a normal.
+    """
 
     loc: float
     scale: float
@@ -202,7 +213,12 @@ class SkewNormal(Prior):
 
 
 class Normal(SkewNormal):
-    """A normal prior."""
+    """A normal prior.
+
+    Parameters:
+        mean: The effect expected.
+        sd: Its standard deviation.
+    """
 
     def __init__(
         self,
@@ -213,6 +229,7 @@ class Normal(SkewNormal):
         outcome: str | None = None,
         estimand: Estimand | None = None,
         group: str | None = None,
+        arms: tuple[str, ...] = (),
         reference_mean: float | None = None,
         reference_sd: float | None = None,
     ) -> None:
@@ -225,6 +242,7 @@ class Normal(SkewNormal):
             outcome=outcome,
             estimand=estimand,
             group=group,
+            arms=arms,
             reference_mean=reference_mean,
             reference_sd=reference_sd,
         )
@@ -235,7 +253,12 @@ class Normal(SkewNormal):
 
 @dataclass(frozen=True, repr=False)
 class Mixture(Prior):
-    """A weighted mixture of priors. The weights are scaled to add up to one."""
+    """A weighted mixture of priors. The weights are scaled to add up to one.
+
+    Parameters:
+        weights: One for each component.
+        components: Proper priors, in the same units.
+    """
 
     weights: Sequence[float]
     components: Sequence[Prior]

@@ -91,6 +91,17 @@ def read_beans(
     `group` and `respondent` name those columns if their headings are unusual. `outcome`, `units` and
     `estimand` fill in what a file does not say. `grids` give the bins of exports that have no labels.
     `total` is the number of beans that each respondent had. Print the result to see what was inferred.
+
+    Parameters:
+        source: A file, several files, a folder or a data frame.
+        group: The column that holds the respondent's group.
+        respondent: The column that holds the respondent.
+        outcome: The outcome, if the beans do not name it.
+        units: Their units, if they do not give them.
+        estimand: Whose effect was asked about, such as "LATE".
+        grids: A `Grid` or a list of them.
+        total: Beans for each respondent.
+        missing: Codes that stand for an empty bin.
     """
     declared = {key(grid.outcome): grid for grid in ([grids] if isinstance(grids, Grid) else grids)}
     named = {role: name for role, name in (("group", group), ("respondent", respondent)) if name}

@@ -17,7 +17,17 @@ MAX_BEANS = 1000
 
 @dataclass(frozen=True)
 class Grid:
-    """One question. With `open_ends`, there is also a bin below the first edge and one above the last."""
+    """One question. With `open_ends`, there is also a bin below the first edge and one above the last.
+
+    Parameters:
+        outcome: The outcome's name.
+        edges: The bins' edges, in rising order.
+        units: "pp", "percent", "sd", or by default the outcome's own.
+        beans: The number that each respondent has. Totals are checked against it.
+        open_ends: Whether there is a bin beyond each end.
+        question: As respondents see it.
+        baseline: The baseline value to show them.
+    """
 
     outcome: str
     edges: Sequence[float]

@@ -82,7 +82,11 @@ class _NoSuchPrior(InputError, KeyError):
 
 
 def read_priors(path: str | PathLike[str]) -> Priors:
-    """Open a prior file. The stored parameters are used as they are: nothing is refitted."""
+    """Open a prior file. The stored parameters are used as they are: nothing is refitted.
+
+    Parameters:
+        path: A saved or locked prior file.
+    """
     return Priors(*read_prior_file(Path(path)))
 
 
@@ -93,6 +97,9 @@ def fit_priors(
 
     The automatic fit keeps 2% of its weight on a wide tail, so that clear data can overrule it. `reference_mean` and
     `reference_sd` are what respondents were told that "percent" and "sd" are of: a number, or a dict by outcome.
+
+    Parameters:
+        beans: What `read_beans` returns.
     """
     if not isinstance(beans, Beans):
         raise InputError("fit_priors takes what read_beans returns: bi.fit_priors(bi.read_beans(path)).")

@@ -32,6 +32,14 @@ def from_beans(
     """The prior fitted to beans in bins, exactly as if they had been read from a file.
 
     With one more count than edges, the first and last bins are open-ended. With one fewer, all are closed.
+
+    Parameters:
+        edges: The bins' edges, in rising order.
+        counts: The beans in each bin. A list of such lists, or a dict of them by respondent, is pooled, and each
+            respondent counts equally.
+        units: "pp", "percent", "sd", or by default the outcome's own.
+        outcome: The outcome that it is about. By default, any.
+        estimand: Whose effect it is about, such as "LATE".
     """
     grid_edges = _numbers(edges, "The edges")
     answers = [_answer(grid_edges, beans, whose) for whose, beans in _by_respondent(counts).items()]

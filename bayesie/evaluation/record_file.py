@@ -12,7 +12,11 @@ FILE = "results.json"
 
 
 def read_record(path: str | PathLike[str]) -> Record:
-    """Open `results.json`, or the folder that holds it, as any release of bayesie wrote it."""
+    """Open `results.json`, or the folder that holds it, as any release of bayesie wrote it.
+
+    Parameters:
+        path: The file, or its folder.
+    """
     path = Path(path)
     if path.is_dir() and not (path / FILE).exists():
         raise InputError(f"{path} holds no {FILE}. Give the folder that `bayesie run` wrote to.")

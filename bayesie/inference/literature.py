@@ -65,6 +65,15 @@ def literature_prior(
     Given that SD the prediction is normal, so the prior is a mixture of normals over a grid of SDs (Gelman et
     al., Bayesian Data Analysis, section 5.4). The mean has a flat prior. The SD's is half-normal, by default
     with scale 2 × sqrt(DerSimonian-Laird variance + median variance), which keeps two studies usable.
+
+    Parameters:
+        estimates: One for each earlier study.
+        ses: Their standard errors.
+        names: The studies' names.
+        between_sd_scale: The scale of the prior on the SD between studies.
+        units: "pp", "percent", "sd", or by default the outcome's own.
+        outcome: The outcome that it is about. By default, any.
+        estimand: Whose effect it is about, such as "LATE".
     """
     y, se = _validated(estimates, ses, names)
     scale = _default_scale(y, se) if between_sd_scale is None else between_sd_scale

@@ -61,6 +61,9 @@ def predictive_check(posterior: Posterior, seed: int = 1) -> Check:
     A feature misfits if the posterior's simulations miss it (outside their central 99%) by enough to matter: three
     points for the share of zeros, and otherwise a tenth of the outcome's SD. Gaussian prior simulations draw the
     effect from its prior and hold the rest at its estimates, whose own priors are flat.
+
+    Parameters:
+        posterior: From the evidence of `itt`.
     """
     if not isinstance(posterior.evidence, TrialEvidence):
         raise InputError("Predictive checks need the rows of a trial. Use evidence from bi.itt.")

@@ -126,6 +126,11 @@ def subgroups(
     `prior` is about the overall effect, which is the size-weighted average of the subgroups'. `priors` gives some
     subgroups priors of their own. Variances differ by subgroup and arm. The SD between subgroups has a half-t(3)
     prior, with a scale of a fifth of the outcome's SD.
+
+    Parameters:
+        prior: About the overall effect. By default, flat.
+        by: The column of subgroups.
+        priors: A dict by subgroup.
     """
     converted = prior_for(evidence, prior or Flat())
     if not isinstance(evidence, TrialEvidence) or (prior_only and isinstance(converted, Flat)):

@@ -64,6 +64,9 @@ def update(
 
     `engine` is "exact" or "stan"; by default, exact wherever the model allows. For a trial, `model` may also be
     "logistic", "count" or "two_part". `prior_only` samples with the likelihood switched off.
+
+    Parameters:
+        model: Overrides the evidence's own outcome model.
     """
     converted = prior_for(evidence, prior)
     model = one_of("model", model or evidence.model, OUTCOME_MODELS)

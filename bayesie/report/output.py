@@ -54,6 +54,9 @@ def write_report(record: Record, out: str | PathLike[str], language: str | None 
     """Write the report, brief, tables, figures, `effects.csv` and `results.json`, and return the report's path.
 
     They replace what bayesie wrote there before. If anything fails, the folder is left as it was.
+
+    Parameters:
+        record: What `evaluate` or `read_record` returns.
     """
     if not isinstance(record, Record):
         raise InputError(f"write_report takes a record, and not {type(record).__name__}. Make one with bi.evaluate.")

@@ -55,6 +55,10 @@ def did(
     Errors are clustered by unit, or by `cluster`. With fewer than six treated clusters they come from placebos
     among the never treated (Conley and Taber 2011), widened if the treated are noisier.
     `details["event_study"]` has the evidence by period since adoption.
+
+    Parameters:
+        unit: The column of units.
+        comparison: "not_yet_treated" or "never_treated".
     """
     never = one_of("comparison", comparison, ("not_yet_treated", "never_treated")) == "never_treated"
     sample = select(data, outcome=outcome, treatment=treatment, required=[unit, time], two_arms=True, **options)

@@ -43,6 +43,10 @@ class Dag(Printed):
 
     In dagitty's text, a variable marked `adjusted` is in every adjustment set. One marked `selected` decided who is in
     the sample, so it is always held fixed.
+
+    Parameters:
+        edges: Such as ["A -> B", "B <-> C"], or dagitty's text.
+        unobserved: Variables that were not measured.
     """
 
     def __init__(self, edges: str | Iterable[str], unobserved: Names = None) -> None:
@@ -99,7 +103,7 @@ class Dag(Printed):
         return graph
 
     def d_separated(self, a: str, b: str, given: Names = None) -> bool:
-        """Whether the graph makes `a` and `b` independent, given those variables."""
+        """Whether the graph makes `a` and `b` independent, holding the variables `given` fixed."""
         ends = {self._node(a), self._node(b)}
         held = self._nodes(given)
         if len(ends) < 2 or ends & held:
@@ -181,7 +185,10 @@ class Dag(Printed):
         )
 
     def check(self, treatment: str, outcome: str, covariates: Names, randomised: bool = False) -> None:
-        """Refuse covariates that include a mediator or a collider, or that leave a back door open."""
+        """Refuse covariates that include a mediator or a collider, or that leave a back door open.
+
+        If treatment was `randomised`, it has no back doors.
+        """
         import networkx
 
         start = self._node(treatment)

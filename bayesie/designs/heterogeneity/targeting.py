@@ -150,6 +150,12 @@ def targeting(
 
     Predictions use only the covariates `known` when the decision is made; other `covariates` only add precision.
     `threshold` is the effect that repays one person's cost. `max_share` is the share that the budget covers.
+
+    Parameters:
+        known: Covariates that are known when deciding whom to treat.
+        scores: Columns of your own priorities, highest first.
+        threshold: Such as 0.2 or "5 pp".
+        max_share: The most who can be treated, from 0 to 1.
     """
     scored = score_trial(
         data,

@@ -39,6 +39,9 @@ def compliers(
 
     Give it to `evaluate` beside the `itt`. Costs, thresholds and priors stay with the offer, and
     `details["take_up"]` tells the decision what share of people the offer makes take part.
+
+    Parameters:
+        take_up: The column that is 1 for those who took part.
     """
     arguments: dict[str, Any] = dict(options)
     arm_arguments = {name: arguments.pop(name, None) for name in ("treated", "control", "other_arms")}

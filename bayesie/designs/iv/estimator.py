@@ -80,6 +80,10 @@ def iv(
     approximation. Below an F of 10, `interval()` is Anderson-Rubin's too, and may be unbounded.
 
     With strata and one yes-or-no instrument, `weighting` is as in `itt`.
+
+    Parameters:
+        instruments: Columns that shift treatment and nothing else.
+        se: The kind of standard error.
     """
     movers = columns.names(instruments)
     if not movers:

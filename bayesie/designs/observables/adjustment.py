@@ -56,6 +56,10 @@ def response_surface(
     The models are flexible: straight lines, with the curves, codes and interactions that the data support.
     `learner="linear"` gives least squares, or a logit for a 0/1 outcome. Both have delta-method errors that also count
     the sampling of covariates. A scikit-learn `learner` gets bootstrap errors, which ignore its bias: prefer `aipw`.
+
+    Parameters:
+        estimand: "ate" for everyone, or "att" for the treated.
+        learner: "flexible" by default, "linear", or a scikit-learn model.
     """
     wanted = read_estimand(estimand)
     learner = read_learner(learner)
@@ -178,6 +182,12 @@ def aipw(
     cluster is held out in turn, so nothing is random. With scikit-learn learners, or a number of `folds`, estimates are
     averaged over random splits. `learner="linear"` gives least squares and logits, and deals the rows into 5 folds in
     the order of the file, as other tools can.
+
+    Parameters:
+        estimand: "ate" for everyone, or "att" for the treated.
+        learner: The outcome models: "flexible" by default, "linear", or a scikit-learn model.
+        propensity_learner: The same, for the chance of treatment.
+        folds: For cross-fitting.
     """
     wanted = read_estimand(estimand)
     learner = read_learner(learner)

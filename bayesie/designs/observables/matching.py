@@ -60,6 +60,12 @@ def match(
 
     `caliper` is in SDs of the score's log odds; 0.2 is usual. `replace=False` uses each control once. Standard
     errors allow for reused matches, unequal variances and the score being estimated (Abadie and Imbens 2016).
+
+    Parameters:
+        method: "propensity" or "exact".
+        estimand: "att" for the treated, or "ate" for everyone.
+        caliper: The furthest match allowed.
+        replace: Whether a control may be used more than once.
     """
     wanted = read_estimand(estimand)
     exact = one_of("method", method, ("propensity", "exact")) == "exact"

@@ -112,6 +112,10 @@ def evaluate_policy(
 
     It uses the observed outcome where the rule agrees with what was done, and the response surface elsewhere.
     For a 0/1 outcome, bands cover unseen confounders with odds ratios up to `strength`.
+
+    Parameters:
+        score: The column to treat by, highest first.
+        strength: The largest odds ratio of the unseen confounders in the bands.
     """
     sample = observed(data, outcome, treatment, covariates=covariates, extra=[score], allow_ratio=False, **options)
     if not strength >= 1:

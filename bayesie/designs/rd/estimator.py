@@ -70,6 +70,16 @@ def rd(
     "below", or one of ">", "<" and "<=". With one, the side is read from it, and the design is fuzzy if it must be.
     `se` is rdrobust's `vce`: by default "nn", or with clusters "cr3" and a t interval.
     Bandwidths are chosen from the data unless given.
+
+    Parameters:
+        treatment: The column of who was treated. Leave it out for a sharp design.
+        running: The column that the cutoff applies to.
+        cutoff: Its value at which eligibility changes.
+        treated_side: "above", "below", ">=", ">", "<" or "<=".
+        bandwidth: On each side of the cutoff.
+        bias_bandwidth: The same, for the bias correction.
+        kernel: "triangular", "uniform" or "epanechnikov".
+        se: The kind of standard error.
     """
     with needs_extra("rd", "Regression discontinuity"):
         import rddensity

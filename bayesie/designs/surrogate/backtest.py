@@ -179,6 +179,9 @@ def surrogate_backtest(
 
     In `evaluate`, a backtest that fails withholds the arm's predictions from the same surrogates. Given a
     `name`, it withholds only that of the outcome so called.
+
+    Parameters:
+        outcome: One later wave that the experiment has, or several.
     """
     shorts = columns.names(surrogates)
     if not shorts or not columns.names(outcome):

@@ -228,6 +228,9 @@ def surrogate_index(
     Linear unless a scikit-learn `learner` is given. `direct_effect` is a prior on any effect that bypasses the
     surrogates; it widens posteriors. `update(..., engine="stan")` fits both stages of the linear index together.
     If the experiment has the outcome too, it is used only for a backtest.
+
+    Parameters:
+        learner: A scikit-learn model of the outcome.
     """
     return _estimate(
         "index",
@@ -263,6 +266,10 @@ def surrogate_score(
     """Observational outcomes, weighted by the chance of treatment given the surrogates and by the sampling score.
 
     `doubly_robust=True` combines that with a cross-fitted index, which may use a `learner`.
+
+    Parameters:
+        doubly_robust: Whether to combine the score with the index.
+        learner: A scikit-learn model for that index.
     """
     if learner is not None and not doubly_robust:
         raise InputError(
