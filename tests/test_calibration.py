@@ -8,7 +8,7 @@ from calibration import PRIORS, p_if_calibrated, ranks
 from bayesie.inference.stan import sampler, toolchain
 
 pytestmark = pytest.mark.slow
-TRIALS = {"gaussian": 60, "subgroups": 60, "logistic": 16, "count": 16, "two_part": 16}
+TRIALS = {"gaussian": 360, "subgroups": 300, "logistic": 16, "count": 16, "two_part": 16}
 FALSE_ALARM = 0.002  # for each of up to four tests of a model
 
 

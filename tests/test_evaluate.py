@@ -316,3 +316,72 @@ def test_a_threshold_for_compliers_alone_is_refused():
     evidence = bi.compliers(trial().assign(took=lambda f: f.d * (f.x > 0)), "y", "d", take_up="took")
     with pytest.raises(bi.InputError, match="which no analysis estimates"):
         bi.evaluate(evidence, threshold=0.1)
+
+
+def arm_against(data, treated, control="none", **options):
+    return bi.itt(data, "y", "arm", treated=treated, control=control, **options)
+
+
+def test_an_outcome_has_one_good_side():
+    data = trial(200)
+    lower = bi.itt(data, "y", "d", better="lower")
+    record = bi.evaluate([lower, bi.itt(data, "y", "d", covariates="x")])
+    assert [analysis.outcome.better for analysis in record.analyses] == ["lower", "lower"]
+    with pytest.raises(bi.InputError, match="both as"):
+        bi.evaluate(lower, better="higher")
+
+
+def test_rules_worked_out_for_the_other_side_are_refused():
+    data = trial(400)
+    rules = bi.targeting(data, "y", "d", scores=["x"], covariates=["x"], learner="linear")
+    with pytest.raises(bi.InputError, match="worked out the other way"):
+        bi.evaluate([bi.itt(data, "y", "d"), rules], better="lower")
+
+
+def test_take_up_counts_for_a_published_offer_and_is_refused_elsewhere():
+    programme = bi.Programme(cost=1, value_per_unit=1, cost_per="taking_part", take_up=0.5)
+    record = bi.evaluate(bi.from_estimate(1, 0.5, estimand="ITT"), programme=programme)
+    assert record.money[0].payoffs[0].expected_net_benefit == pytest.approx(0.5)
+    with pytest.raises(bi.InputError, match="effect of an offer"):
+        bi.evaluate(bi.from_estimate(1, 0.5, estimand="ATT"), programme=programme)
+
+
+def test_a_prior_added_later_is_not_called_locked(study, tmp_path):
+    beans_of(study()).save(tmp_path / "locked.json", lock=True)
+    locked = bi.read_priors(tmp_path / "locked.json")
+    evidence = bi.itt(trial(200), "y", "d")
+    assert bi.evaluate(evidence, locked).not_locked == []
+    record = bi.evaluate(evidence, [locked, {"afterwards": bi.Normal(0.6, 0.05)}])
+    page = bi.write_report(record, tmp_path / "out").read_text(encoding="utf-8")
+    assert "but not these: afterwards" in page
+    assert "exactly those locked" not in page
+
+
+def test_one_arms_prior_stays_with_that_arm():
+    data = three_arms()
+    adjusted = bi.aipw(data, "y", "arm", treated="texts", control="none", covariates="x")
+    prior = bi.Normal(0, 0.1).about(arms="visits")
+    record = bi.evaluate([arm_against(data, "visits"), arm_against(data, "texts"), adjusted], prior)
+    assert [len(analysis.updates) for analysis in record.analyses[:3]] == [2, 1, 1]
+    with pytest.raises(bi.InputError, match="about the arm 'visits'"):
+        bi.update(arm_against(data, "texts"), prior)
+
+
+def test_arms_with_different_controls_are_not_ranked():
+    data = three_arms()
+    record = bi.evaluate([arm_against(data, "visits"), arm_against(data, "texts", control="visits")])
+    assert record.supplements[0].result.arms == []
+
+
+def test_arms_of_filtered_frames_go_by_their_values():
+    data = three_arms()
+    arms = [bi.itt(data[data.arm != other], "y", "arm", control="none") for other in ("texts", "visits")]
+    assert [analysis.target.arm for analysis in bi.evaluate(arms).analyses[:2]] == ["visits", "texts"]
+
+
+def test_an_unnamed_estimate_takes_no_other_outcomes_prior():
+    with pytest.raises(bi.InputError, match="needs a name"):
+        bi.evaluate([bi.from_estimate(1, 0.5), bi.itt(trial(200), "y", "d")])
+    priors = {"a": bi.Normal(0, 1).about("income"), "b": bi.Normal(0, 1).about("health")}
+    with pytest.raises(bi.InputError, match="does not say which"):
+        bi.evaluate(bi.from_estimate(1, 0.5), priors)

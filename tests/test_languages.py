@@ -163,3 +163,8 @@ def test_a_figures_ticks_keep_its_language():
     figure = bi.draw(bi.Normal(0, 0.1), language="es")
     figure.savefig(io.BytesIO())
     assert "0,1" in [label.get_text() for label in figure.axes[0].get_xticklabels()]
+
+
+def test_a_designs_own_results_are_drawn_in_spanish(tmp_path):
+    evidence = bi.itt(trial(200), "y", "d", covariates="x")
+    assert "Covariable" in bi.draw(evidence, tmp_path / "checks.html", language="es").read_text(encoding="utf-8")

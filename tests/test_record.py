@@ -15,6 +15,7 @@ from scenarios import confounded, series
 from simulated import trial
 
 import bayesie as bi
+from bayesie.evaluation import migration
 from bayesie.report import pages
 from bayesie.report.labels import analysis_label
 from bayesie.report.views.analysis import whole_sample_views
@@ -132,3 +133,8 @@ def test_a_damaged_record_is_refused(old, new, tmp_path):
     (tmp_path / "results.json").write_text(text.replace(old, new), encoding="utf-8")
     with pytest.raises(bi.InputError, match="not a whole record"):
         bi.read_record(tmp_path)
+
+
+def test_an_arms_label_with_brackets_is_migrated_whole():
+    target = {"design": "itt", "estimand": "ITT", "arm": "1"}
+    assert migration._labels("Income (USD) (Cash (large))", target) == ("Income (USD)", "Cash (large)")

@@ -202,3 +202,11 @@ def test_arviz_compares_prior_and_posterior(engine):
     arviz = load_arviz()
     plot = getattr(arviz, "plot_prior_posterior", None) or arviz.plot_dist_comparison
     assert plot(groups, var_names=["effect"]) is not None
+
+
+@pytest.mark.parametrize(
+    ("counts", "message"), [([[2, 8, 8, 2], [5, 15]], "different numbers"), (pd.DataFrame([[1, 2]]), "read_beans")]
+)
+def test_typed_beans_that_could_be_misread_are_refused(counts, message):
+    with pytest.raises(bi.InputError, match=message):
+        bi.from_beans([0, 0.2, 0.5], counts)

@@ -1,6 +1,7 @@
 """Which rows are treated, which are controls, and which are in other arms."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -71,6 +72,7 @@ def read_arms(
     if labels == ["0", "1"]:
         labels = [say("control"), say("treated")]
     arm = _treated_arm(treatment, named_as, order[TREATED], values, shown)
+    arm = replace(arm, control=key(values[order[CONTROL]]))
     for name in others:
         marked = columns.answers(data, name)
         clash = ((marked == 1) & (codes > CONTROL)) | ~(np.isin(marked, (0, 1)) | np.isnan(marked))

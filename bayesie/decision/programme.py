@@ -26,7 +26,7 @@ def cost_of(given: Price, times: float = 1.0) -> Amount:
 
 def read_cost_basis(cost_per: str | None) -> CostBasis | None:
     bases: tuple[CostBasis, ...] = get_args(CostBasis)
-    return None if cost_per is None else one_of("cost_per", cost_per.replace(" ", "_"), bases)
+    return None if cost_per is None else one_of("cost_per", str(cost_per).replace(" ", "_"), bases)
 
 
 def read_take_up(take_up: float) -> float:
@@ -89,6 +89,8 @@ class Programme:
     def __post_init__(self) -> None:
         years_factor(self.years, self.decay, self.discount)
         read_cost_basis(self.cost_per)
+        if not isinstance(self.currency, str):
+            raise InputError(f'currency must be text, such as "USD", but is {self.currency!r}.')
         for cost in _each(self.cost):
             cost_of(cost)
         for value in _each(self.value_per_unit):

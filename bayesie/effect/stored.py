@@ -1,6 +1,6 @@
 """Values that survive a round trip through JSON."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, SerializeAsAny, computed_field
@@ -26,6 +26,8 @@ class Result(Stored):
 
     A subclass is stored under its own name, as `kind`, so renaming one needs a migration.
     """
+
+    takes_sides: ClassVar[bool] = False  # whether the numbers themselves depend on which direction is good
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)

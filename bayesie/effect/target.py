@@ -11,13 +11,14 @@ from bayesie.effect.units import Estimand
 class Arm:
     """A treated arm: its `name` as the user gave it, and its `label` for readers.
 
-    Two arms are the same if they are one `value` of one `column`, however each was named.
+    Two arms are the same if they are one `value` of one `column` against one `control`, however each was named.
     """
 
     column: str
     value: str
     name: str = field(compare=False)
     label: str = field(compare=False)
+    control: str = ""
 
 
 @dataclass(frozen=True)
@@ -54,4 +55,6 @@ class Target:
         if self.part:
             name += f"[{self.part}]"
         qualities = [self.design, self.estimand, self.arm and f"arm {self.arm}"]
+        if self.repeat > 1:
+            qualities.append(f"estimate {self.repeat}")
         return f"{name} ({', '.join(filter(None, qualities))})"

@@ -105,7 +105,7 @@ def looks_logged(name: str) -> bool:
 def read_amount(amount: float | str) -> tuple[float, str]:
     """Split an amount such as "5 pp" into its number and its units."""
     if not isinstance(amount, str):
-        if not isinstance(amount, Real):
+        if not isinstance(amount, Real) or isinstance(amount, bool):
             raise InputError(f"{amount!r} is not an amount. Give a number, or text such as '5 pp'.")
         if not math.isfinite(amount):
             raise InputError(f"{amount} is not a usable amount. Give a finite number.")

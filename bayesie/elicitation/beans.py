@@ -56,7 +56,10 @@ class Beans(Printed):
 def bean_files(source: Paths) -> list[Path]:
     """The files that a path, several paths or a folder stand for."""
     files = []
-    for path in map(Path, [source] if isinstance(source, str | PathLike) else source):
+    paths = list(source) if isinstance(source, Iterable) and not isinstance(source, str) else [source]
+    if not all(isinstance(path, str | PathLike) for path in paths):
+        raise InputError("Give beans as files, a folder or one data frame. Join several frames with pandas.concat.")
+    for path in map(Path, paths):
         if not path.is_dir():
             files.append(path)
             continue

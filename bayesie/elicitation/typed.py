@@ -42,7 +42,11 @@ def from_beans(
         estimand: Whose effect it is about, such as "LATE".
     """
     grid_edges = _numbers(edges, "The edges")
-    answers = [_answer(grid_edges, beans, whose) for whose, beans in _by_respondent(counts).items()]
+    answers = [_answer(grid_edges, beans, whose) for whose, beans in _by_respondent(counts)]
+    if len({len(answer.beans) for answer in answers}) > 1:
+        raise InputError(
+            "The respondents have different numbers of counts. Give each a count for every bin, with zeros."
+        )
     about = {
         "units": units,
         "outcome": outcome,
@@ -55,18 +59,18 @@ def from_beans(
     return fitted_prior(answers, family, family == "auto", about)
 
 
-def _by_respondent(counts: Any) -> dict[str, Any]:
-    """Each list of counts, under the words that name it in an error."""
+def _by_respondent(counts: Any) -> list[tuple[str, Any]]:
+    """Each list of counts, after the words that name it in an error."""
     if isinstance(counts, pd.DataFrame):
-        counts = counts.to_numpy()
+        raise InputError("from_beans cannot tell a data frame's bins by their headings. Give it to bi.read_beans.")
     if not isinstance(counts, Sized) or isinstance(counts, str) or not len(counts):
         raise InputError("There are no beans. Give a count for each bin, such as [1, 4, 9, 5, 1].")
     if isinstance(counts, Mapping):
-        return {f"The counts of '{name}'": beans for name, beans in counts.items()}
+        return [(f"The counts of '{name}'", beans) for name, beans in counts.items()]
     rows = list(cast(Iterable[Any], counts))
     if all(isinstance(row, Sized) and not isinstance(row, str) for row in rows):
-        return {f"The counts of respondent {number}": beans for number, beans in enumerate(rows, 1)}
-    return {"The counts": rows}
+        return [(f"The counts of respondent {number}", beans) for number, beans in enumerate(rows, 1)]
+    return [("The counts", rows)]
 
 
 def _numbers(given: Any, what: str) -> Floats:

@@ -13,8 +13,9 @@ from bayesie.effect.units import Estimand
 from bayesie.elicitation.elicited import ElicitedPrior
 from bayesie.errors import InputError
 from bayesie.evaluation.entries import ThresholdSource
-from bayesie.evaluation.gathering import Gathered, outcome_key
+from bayesie.evaluation.gathering import Gathered
 from bayesie.evaluation.prior_matching import MatchedPriors
+from bayesie.evaluation.sides import outcome_key
 
 GivenThreshold = float | str | Mapping[str, float | str | Mapping[str, float | str] | None] | None
 
@@ -62,8 +63,8 @@ class Criteria:
         return cost_of(self.costs[evidence.target.arm], times)
 
     def costing(self, evidence: Evidence) -> Costing:
-        """Other designs than a trial estimate the effect of taking part, so their cost is for that."""
-        if self.programme is None or not evidence.in_trial:
+        """Any effect but an offer's is that of taking part, so its cost is for that."""
+        if self.programme is None or not _is_of_an_offer(evidence):
             return Costing()
         take_up = self.take_up.get(evidence.target.arm)
         if take_up is None:
@@ -125,6 +126,12 @@ class Criteria:
 
     def require_something_to_judge(self) -> None:
         """Refuse a threshold or a value that would go unused, as the outcome has only compliers' effect, say."""
+        if self.programme and not self.values:
+            raise InputError("The programme values no estimate. Give evidence, and its outcome's value_per_unit.")
+        if any(self.take_up.values()) and not any(map(_is_of_an_offer, self.gathered.evidence)):
+            raise InputError(
+                '`take_up` is for the effect of an offer, and no estimate is one. Remove it, or say estimand="ITT".'
+            )
         for outcome in self.thresholds.keys() | self.values.keys():
             estimates = [evidence for evidence in self.gathered.evidence if outcome_key(evidence.outcome) == outcome]
             if estimates and not any(evidence.valued for evidence in estimates):
@@ -132,3 +139,7 @@ class Criteria:
                     f"The threshold or value of '{estimates[0].outcome}' is about the programme's average effect, "
                     f"which no analysis estimates. Add one. {self.gathered.list_targets()}"
                 )
+
+
+def _is_of_an_offer(evidence: Evidence) -> bool:
+    return evidence.in_trial or evidence.estimand == Estimand.ITT

@@ -67,6 +67,10 @@ def evaluate(
     for name, text in (("title", title or ""), ("note", note), ("language", language)):
         if not isinstance(text, str):
             raise InputError(f"{name} must be text, but is {text!r}.")
+    if next_trial is not None and not isinstance(next_trial, TrialPlan):
+        raise InputError("next_trial must be a bi.TrialPlan, such as bi.TrialPlan(sizes=[200, 400]).")
+    if progress and not callable(progress):
+        raise InputError("progress must be a function that takes each step's name, such as print.")
     engine = one_of("engine", engine, ENGINES) if engine else None
     progress = progress or quietly
     gathered = gather(evidence, better)
@@ -149,9 +153,12 @@ def _provenance(priors: GivenPriors) -> dict[str, Any]:
     """Bean files go by number, as a saved answer's file name may be its respondent's."""
     files = prior_files(priors)
     digests = [digest for file in files for digest in file.sources]
-    locks = {file.locked for file in files}
+    locked = next((file.locked for file in files if file.locked), None)
+    sealed = {id(prior) for file in files if file.locked == locked for prior in file.values()}
+    others = [str(prior.group) for prior in named_priors(priors) if id(prior) not in sealed]
     return {
         "inputs": {f"beans {number}": digest for number, digest in enumerate(digests, 1)},
         "notes": [note for file in files for note in file.notes],
-        "locked": locks.pop() if len(locks) == 1 else None,
+        "locked": locked,
+        "not_locked": list(dict.fromkeys(others)) if locked else [],
     }

@@ -15,9 +15,10 @@ from bayesie.designs.surrogate.evidence import SurrogateEvidence
 from bayesie.effect.evidence import Evidence, Reportable, Supplement
 from bayesie.effect.stored import Result
 from bayesie.effect.target import Arm, Target
-from bayesie.effect.units import Outcome, read_better
+from bayesie.effect.units import Outcome
 from bayesie.effect.wording import with_aside
 from bayesie.errors import InputError, listed
+from bayesie.evaluation.sides import good_sides, outcome_key, with_side
 from bayesie.inference.subgroups import Subgroups
 
 
@@ -70,16 +71,13 @@ class Gathered:
         return {arm.name if len(self.arms) > 1 else None: value for arm, value in values.items()}
 
 
-def outcome_key(outcome: Outcome) -> str:
-    return key(outcome.name or "")
-
-
 def gather(given: object, better: str | Mapping[str, str] | None = None) -> Gathered:
     """`given` is whatever `evaluate` takes."""
     batches = list(_batches(given))
     if not batches:
         raise InputError("There is nothing to evaluate. Give evidence, such as bi.itt returns, or a list of it.")
     everything = [item for batch in batches for item in batch]
+    _require_names(everything)
     arms = _distinct_arms(everything)
     titles = _distinct_titles(everything)
     evidence: list[Evidence] = []
@@ -91,9 +89,12 @@ def gather(given: object, better: str | Mapping[str, str] | None = None) -> Gath
             if isinstance(item, Supplement) and item not in supplements:
                 supplements.append(item)
     gathered = _with_backtests(Gathered(evidence, supplements, list(arms.values())))
-    sides = gathered.by_outcome(better, "`better`")
-    evidence = [_with_side(item, sides.get(outcome_key(item.outcome))) for item in gathered.evidence]
-    return replace(gathered, evidence=_with_subgroups(evidence))
+    sides = good_sides([*gathered.evidence, *gathered.supplements], gathered.by_outcome(better, "`better`"))
+    return replace(
+        gathered,
+        evidence=_with_subgroups([with_side(item, sides) for item in gathered.evidence]),
+        supplements=[with_side(item, sides) for item in gathered.supplements],
+    )
 
 
 def _batches(given: object) -> Iterator[Sequence[Evidence | Supplement]]:
@@ -115,14 +116,27 @@ def _batches(given: object) -> Iterator[Sequence[Evidence | Supplement]]:
         raise InputError(f"Expected evidence, such as bi.itt returns, or a list of it, but got {type(given).__name__}.")
 
 
+def _require_names(items: Sequence[Evidence | Supplement]) -> None:
+    outcomes = [item.outcome for item in items if isinstance(item, Evidence)]
+    if not all(outcome.name for outcome in outcomes) and len({(o.name, o.label) for o in outcomes}) > 1:
+        raise InputError("With several outcomes, each estimate needs a name. Give from_estimate its `outcome`.")
+
+
 def _distinct_arms(items: Sequence[Evidence | Supplement]) -> dict[Arm, Arm]:
-    """Each arm under its first name. Arms of different columns that share a name take their column's too."""
+    """Each arm under its first name. Arms that share a name take whatever tells them apart."""
     arms = list(dict.fromkeys(item.arm for item in items if item.arm))
-    uses = Counter(key(arm.name) for arm in arms)
-    return {
-        arm: arm if uses[key(arm.name)] == 1 else replace(arm, name=f"{arm.column}={arm.name}", label=arm.column)
-        for arm in arms
-    }
+    return {arm: _told_apart(arm, [other for other in arms if key(other.name) == key(arm.name)]) for arm in arms}
+
+
+def _told_apart(arm: Arm, namesakes: Sequence[Arm]) -> Arm:
+    if len(namesakes) == 1:
+        return arm
+    if len({other.column for other in namesakes}) == len(namesakes):
+        return replace(arm, name=f"{arm.column}={arm.name}", label=arm.column)
+    if len({other.value for other in namesakes}) == len(namesakes):
+        return replace(arm, name=arm.value, label=arm.value)
+    name = f"{arm.column}: {arm.value} − {arm.control}"
+    return replace(arm, name=name, label=name)
 
 
 def _distinct_titles(items: Sequence[Evidence | Supplement]) -> dict[str, str]:
@@ -182,12 +196,6 @@ def _is_tested(prediction: Evidence, backtest: Supplement) -> bool:
     if backtest.outcome and outcome_key(backtest.outcome) != outcome_key(prediction.outcome):
         return False
     return isinstance(backtest.result, BacktestWaves) and backtest.result.surrogates == prediction.surrogates
-
-
-def _with_side(evidence: Evidence, better: str | None) -> Evidence:
-    if better is None:
-        return evidence
-    return replace(evidence, outcome=replace(evidence.outcome, good_side=read_better(better)))
 
 
 def _with_subgroups(whole: Sequence[Evidence]) -> list[Evidence]:

@@ -94,8 +94,8 @@ def _labels(label: str, target: Content) -> tuple[str, str | None]:
         return label, None
     if label.endswith(f" ({arm})"):
         return label.removesuffix(f" ({arm})"), arm
-    title, bracket, arm_label = label.rpartition(" (")
-    return (title, arm_label.removesuffix(")")) if bracket else (label, arm)
+    both = re.fullmatch(r"(.*) \(((?:[^()]|\([^()]*\))*)\)", label, re.DOTALL)  # the arm's may hold brackets
+    return (both[1], both[2]) if both else (label, arm)
 
 
 def _analysis(old: Content, names: Collection[str]) -> Content:

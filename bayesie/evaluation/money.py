@@ -12,7 +12,7 @@ from bayesie.effect.units import sign_of
 from bayesie.evaluation.analysis import Fitted
 from bayesie.evaluation.criteria import Criteria
 from bayesie.evaluation.entries import Benefit, Money, Payoff
-from bayesie.evaluation.gathering import outcome_key
+from bayesie.evaluation.sides import outcome_key
 from bayesie.inference.posterior import Posterior
 
 

@@ -13,8 +13,8 @@ from bayesie.effect.target import Arm
 from bayesie.errors import InputError, suggestion
 from bayesie.evaluation.analysis import Fitted
 from bayesie.evaluation.criteria import Criteria
-from bayesie.evaluation.gathering import outcome_key
 from bayesie.evaluation.money import by_prior, programmes
+from bayesie.evaluation.sides import outcome_key
 from bayesie.inference.posterior import Posterior
 
 

@@ -10,7 +10,8 @@ from bayesie.effect.priors import FLAT, UNNAMED, Flat, Prior
 from bayesie.effect.target import Arm, Part
 from bayesie.elicitation.priors import Priors
 from bayesie.errors import InputError, listed
-from bayesie.evaluation.gathering import Gathered, outcome_key
+from bayesie.evaluation.gathering import Gathered
+from bayesie.evaluation.sides import outcome_key
 from bayesie.inference.update import about_same_effect, prior_for
 
 GivenPriors = Prior | Priors | Mapping[str, Prior | Sequence[Prior]] | Sequence["GivenPriors"] | None
@@ -71,12 +72,14 @@ class Scope(NamedTuple):
     def covers(self, evidence: Evidence) -> bool:
         """Whether it is about that outcome and arm."""
         about_outcome = self.outcome is None or outcome_key(evidence.outcome) in (self.outcome, "")
-        return about_outcome and (not self.arms or evidence.arm is None or evidence.arm in self.arms)
+        return about_outcome and (not self.arms or evidence.arm in self.arms)
 
     def prior_for(self, evidence: Evidence) -> Prior | None:
         if not self.covers(evidence):
             return None
         prior = self.prior
+        if self.arms and evidence.arm:
+            prior = prior.about(arms=evidence.arm.name)
         if self.parts is None and evidence.part is not None:
             return None
         if self.parts is not None:
@@ -93,6 +96,8 @@ class MatchedPriors:
 
     def _scope(self, prior: Prior) -> Scope:
         arms = tuple(self.gathered.arm_named(name, f"The prior '{prior.group}'") for name in prior.arms)
+        if len(self.gathered.arms) == 1:  # then no estimate names it
+            arms = ()
         if prior.outcome is None:
             return Scope(prior, None, arms, None)
         outcome, part = outcome_and_part(prior.outcome, self.gathered.outcomes)
@@ -132,6 +137,12 @@ class MatchedPriors:
         return [scope.prior for scope in self.scopes if scope.parts is None and scope.covers(evidence)]
 
     def require_all_used(self) -> None:
+        subjects = {scope.outcome for scope in self.scopes if scope.outcome}
+        if "" in self.gathered.outcomes and len(subjects) > 1:
+            raise InputError(
+                f"The priors are about {listed(sorted(subjects))}, and the estimate does not say which of them it is "
+                "of. Give from_estimate its `outcome`."
+            )
         for scope in self.scopes:
             if not any(scope.prior_for(evidence) for evidence in self.gathered.evidence):
                 raise InputError(f"{self._why_unused(scope)} {self.gathered.list_targets()}")

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from bayesie.decision.joint import rank_arms
 from bayesie.effect.evidence import Supplement
+from bayesie.effect.messages import Words, say
 from bayesie.effect.stored import Result, Stored
 from bayesie.effect.summary import Summary
 from bayesie.effect.target import Target
@@ -24,7 +25,7 @@ class ArmRanking(Result):
     """Without `arms`, `refusal` says why they cannot be ranked."""
 
     arms: list[RankedArm] = []
-    refusal: str | None = None
+    refusal: Words | None = None
 
 
 def rankings(fitted: Sequence[Fitted], seed: int) -> list[Supplement]:
@@ -43,13 +44,17 @@ def rankings(fitted: Sequence[Fitted], seed: int) -> list[Supplement]:
 def _ranking(arms: Sequence[Fitted], seed: int) -> ArmRanking:
     estimates = [arm.evidence for arm in arms]
     names = [str(evidence.target.arm) for evidence in estimates]
+    compared = {(evidence.arm.column, evidence.arm.control) for evidence in estimates if evidence.arm}
+    if len(compared) > len(dict(compared)):
+        return ArmRanking(refusal=say("They are compared with different controls."))
     try:
         chances = {
             prior: rank_arms(dict(zip(names, posteriors, strict=True)), seed=seed).prob_best
             for prior, posteriors in by_prior(arms).items()
         }
-    except InputError as error:  # the arms' own results stand without it
-        return ArmRanking(refusal=str(error))
+    except InputError:  # the arms' own results stand without it
+        reason = say("They differ in their rows or units, or the priors conflict too sharply with the data.")
+        return ArmRanking(refusal=reason)
     return ArmRanking(
         arms=[
             RankedArm(

@@ -36,6 +36,7 @@ class Record(Stored):
     inputs: dict[str, str]
     versions: dict[str, str]
     locked: tuple[str, str] | None = None  # the date and fingerprint of locked priors
+    not_locked: list[str] = []  # the names of any other priors beside those
     notes: list[Words] = []
     money: list[Money] = []
     analyses: list[Analysis]

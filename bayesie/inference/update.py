@@ -1,9 +1,10 @@
 """Any evidence updates any prior."""
 
+from bayesie.data.cells import key
 from bayesie.effect.evidence import OUTCOME_MODELS, Evidence
 from bayesie.effect.priors import Flat, Prior
 from bayesie.effect.units import Estimand
-from bayesie.errors import InputError, one_of
+from bayesie.errors import InputError, listed, one_of
 from bayesie.inference.exact import multiply
 from bayesie.inference.posterior import Posterior
 from bayesie.inference.stan.gaussian import sample_gaussian
@@ -31,6 +32,12 @@ def prior_for(evidence: Evidence, prior: Prior) -> Prior:
     converted = prior.converted(evidence.outcome)
     if isinstance(converted, Flat):
         return converted
+    arm = evidence.arm
+    if arm and prior.arms and not {key(arm.name), key(arm.label), arm.value} & set(map(key, prior.arms)):
+        raise InputError(
+            f"The prior is about the arm {listed(prior.arms)}, but the evidence is about '{arm.name}'. Use the prior "
+            "for that arm."
+        )
     if evidence.estimand and not about_same_effect(evidence, prior):
         about = f"the {prior.estimand}" if prior.estimand else "the programme's average effect"
         raise InputError(

@@ -23,9 +23,10 @@ from bayesie.elicitation.priors import Priors
 from bayesie.elicitation.summary import summarise_beans
 from bayesie.errors import InputError
 from bayesie.evaluation.entries import Update
-from bayesie.evaluation.gathering import gather, outcome_key
+from bayesie.evaluation.gathering import gather
 from bayesie.evaluation.grids import LikelihoodGrid, Tabulated
 from bayesie.evaluation.record import Record
+from bayesie.evaluation.sides import outcome_key
 from bayesie.inference.literature import LiteraturePrior
 from bayesie.inference.posterior import Posterior
 from bayesie.inference.subgroup_summary import summarise_subgroups

@@ -39,7 +39,7 @@ def _loaded(code: str) -> Language:
 
 def retold(stored: AnyStored) -> AnyStored:
     """The same numbers, with every message in the language being spoken."""
-    return stored if spoken() is ENGLISH else type(stored).model_validate(stored.model_dump())
+    return stored if spoken() is ENGLISH else type(stored).model_validate(stored.model_dump(exclude={"kind"}))
 
 
 def translator_credits() -> str:

@@ -60,6 +60,8 @@ def write_report(record: Record, out: str | PathLike[str], language: str | None 
     """
     if not isinstance(record, Record):
         raise InputError(f"write_report takes a record, and not {type(record).__name__}. Make one with bi.evaluate.")
+    if not isinstance(out, str | PathLike):
+        raise InputError(f'out must be a folder\'s name, such as "report", but is {out!r}.')
     editions = [Edition(language_called(language or record.language))]
     write_editions(record, report_folder(Path(out), editions, [FILE]), editions, {FILE: record.to_json()})
     return Path(out) / "report.html"

@@ -13,7 +13,7 @@ from bayesie.data.writing import file_name
 from bayesie.effect.messages import say, spoken, translated
 from bayesie.report.exhibits import Figure
 from bayesie.report.figures import render
-from bayesie.report.labels import capitalised
+from bayesie.report.labels import capitalised, prior_label
 from bayesie.report.languages import translator_credits
 
 FIGURES = "figures"
@@ -24,6 +24,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_TEMPLATES.filters["prior_label"] = prior_label
 _TEMPLATES.globals.update(
     say=say, translated=translated, capitalised=capitalised, translator_credits=translator_credits
 )

@@ -71,6 +71,8 @@ class RuleSummary(Stored):
 
 
 class TargetingSummary(Result):
+    takes_sides = True
+
     shares: Numbers
     rankings: list[RuleSummary]
     at_random: RuleSummary

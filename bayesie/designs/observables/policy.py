@@ -42,6 +42,8 @@ class RuleOutcome(Stored):
 class PolicyCurve(Result):
     """The numbers of a `Policy`. `band` says what confounding its bands allow for."""
 
+    takes_sides = True
+
     score: str
     curve: list[RuleOutcome]
     actual_share: float

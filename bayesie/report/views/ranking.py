@@ -1,6 +1,6 @@
 """Which arm does most."""
 
-from bayesie.effect.messages import say
+from bayesie.effect.messages import say, together
 from bayesie.effect.units import Outcome
 from bayesie.effect.wording import chance
 from bayesie.evaluation.ranking import ArmRanking
@@ -13,7 +13,7 @@ from bayesie.report.views.registry import view
 def _(result: ArmRanking, outcome: Outcome) -> list[Section]:
     title = say("Which arm does most")
     if not result.arms:
-        text = say("The arms cannot be ranked. {reason}", reason=result.refusal)
+        text = together([say("The arms cannot be ranked."), result.refusal or ""])
         return [Section(title=title, exhibits=[Text(text=text, alert=True)])]
     table = Table(
         title=say("Chance that each arm has the best effect"),

@@ -15,7 +15,8 @@ from bayesie.effect.evidence import Evidence
 from bayesie.effect.priors import Normal
 from bayesie.effect.target import Arm
 from bayesie.errors import InputError, suggestion
-from bayesie.evaluation.gathering import Gathered, gather, outcome_key
+from bayesie.evaluation.gathering import Gathered, gather
+from bayesie.evaluation.sides import outcome_key
 from bayesie.study.sections.context import Context
 from bayesie.study.sections.section import OutcomeSection
 from bayesie.study.settings import Columns, Settings
