@@ -2,6 +2,7 @@
 
 from bayesie.commands.run import redraw, run
 from bayesie.data.files import read_data
+from bayesie.data.variables import derive
 from bayesie.decision.decide import decide
 from bayesie.decision.joint import rank_arms
 from bayesie.decision.planning import plan
@@ -15,7 +16,6 @@ from bayesie.designs.heterogeneity.forest import causal_forest
 from bayesie.designs.heterogeneity.targeting import targeting
 from bayesie.designs.heterogeneity.tree import causal_tree
 from bayesie.designs.interrupted_series import interrupted_series
-from bayesie.designs.itt import itt
 from bayesie.designs.iv.compliers import compliers
 from bayesie.designs.iv.estimator import iv
 from bayesie.designs.observables.adjustment import aipw, response_surface
@@ -27,6 +27,9 @@ from bayesie.designs.rd.estimator import rd
 from bayesie.designs.shared.confounding import sensitivity
 from bayesie.designs.surrogate.backtest import surrogate_backtest
 from bayesie.designs.surrogate.evidence import surrogate_index, surrogate_score
+from bayesie.designs.trials.factorial import factorial
+from bayesie.designs.trials.family import family
+from bayesie.designs.trials.itt import itt
 from bayesie.effect.checks import Check
 from bayesie.effect.evidence import Evidence, from_estimate
 from bayesie.effect.priors import Flat, Mixture, Normal, Prior, SkewNormal
@@ -74,10 +77,13 @@ __all__ = [
     "causal_tree",
     "compliers",
     "decide",
+    "derive",
     "did",
     "draw",
     "evaluate",
     "evaluate_policy",
+    "factorial",
+    "family",
     "fit_priors",
     "from_beans",
     "from_estimate",

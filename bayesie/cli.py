@@ -15,6 +15,7 @@ from rich.text import Text as RichText
 
 from bayesie.commands import doctor as doctoring
 from bayesie.commands import examples, priors
+from bayesie.commands.draft import DATA_FILES, write_draft
 from bayesie.commands.elicit import write_forms
 from bayesie.commands.run import plan_study, redraw_editions, run_inputs
 from bayesie.effect.console import PLAIN_SIGNS
@@ -92,7 +93,9 @@ def demo(
     out: Out = Path("bayesie-demo"),
     engine: Engine = None,
     seed: Seed = None,
-    example: Annotated[str, typer.Option(help="exports (simulated) or star (a real trial).")] = "exports",
+    example: Annotated[
+        str, typer.Option(help="exports (simulated), rounds (simulated, and larger) or star (a real trial).")
+    ] = "exports",
     language: Language = None,
 ) -> None:
     """Write an example study, with made-up beans, and its report."""
@@ -101,10 +104,17 @@ def demo(
 
 @app.command()
 def init(
-    path: Annotated[Path, typer.Argument(help="The file to write, or a folder for it.")] = Path("study.toml"),
+    path: Annotated[
+        Path, typer.Argument(help="A data file to draft the study from. Or else the file to write, or a folder for it.")
+    ] = Path("study.toml"),
+    out: Annotated[Path | None, typer.Option(help="The file to write, or a folder for it.")] = None,
 ) -> None:
     """Write a commented study file to start from."""
-    print(f"Wrote {examples.write_template(path)}. Edit it, then use `bayesie elicit` or `bayesie run`.")
+    if path.suffix.lower() in DATA_FILES:
+        written = write_draft(path, out or Path("study.toml"))
+        print(f"Wrote {written}. Choose among its suggestions, then use `bayesie run`.")
+    else:
+        print(f"Wrote {examples.write_template(out or path)}. Edit it, then use `bayesie elicit` or `bayesie run`.")
 
 
 @app.command()

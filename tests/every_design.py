@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 from scenarios import aid_trial, confounded, instrumented, panel, series, two_samples
 from simulated import trial
+from whole_trials import followed_up, uneven_clusters
 
 import bayesie as bi
 
@@ -84,7 +85,22 @@ def records():
         bi.quantile_effects(incomes(), "z", "d", quantiles=[0.25, 0.75]),
         bi.itt(incomes(), "z", "d", name="w", model="two_part"),
     ]
+    firms, _ = followed_up(rng, uneven_clusters, (0.5, 0.9, 0.5, 0.5))
+    firms = firms.assign(y2=firms.y2.mask((firms.d == 1) & (firms.y2 < 0.5)), b=firms.index % 2, y0=firms.y0.shift())
+    design = {
+        "treatments": ["d", "b"],
+        "cluster": "c",
+        "baseline_outcome": "y0",
+        "fixed_effects": "s",
+        "where": "c > 0",
+    }
+    crossed = [
+        bi.factorial(firms, "y", rounds={1: "y1", 2: "y2"}, **design),
+        bi.factorial(firms, "z", rounds={1: "y3", 2: "y4"}, **design, better="lower", interactions=["y0", "s"]),
+    ]
+    whole_trial = bi.family("ambos", crossed, index="inverse_covariance")
     return {
+        "whole trial": bi.evaluate(whole_trial, beans.about("y[1]"), programme=money),
         "arms": bi.evaluate(of_arms, priors, threshold=0.25, programme=money, next_trial=plan),
         "observational": bi.evaluate(without_randomising, programme=replace(money, cost=20.5)),
         "long term": bi.evaluate(long_term),

@@ -1,4 +1,4 @@
-"""Starting points: a commented study file, and the two examples."""
+"""Starting points: a commented study file, and the examples."""
 
 from importlib import resources
 from pathlib import Path
@@ -10,7 +10,7 @@ from scipy import special
 from bayesie.data.staging import write_text
 from bayesie.errors import InputError, one_of
 
-EXAMPLES = ("exports", "star")
+EXAMPLES = ("exports", "rounds", "star")
 DEMO_SEED = 132  # a draw whose estimates lie near the true effects, which are zero
 
 
@@ -18,10 +18,16 @@ def _packaged(name: str) -> str:
     return (resources.files("bayesie.commands") / "files" / name).read_text(encoding="utf-8")
 
 
-def write_template(path: Path) -> Path:
+def free_study_path(path: Path) -> Path:
+    """From a file's name, or a folder's."""
     path = path if path.suffix.lower() == ".toml" else path / "study.toml"
     if path.exists():
         raise InputError(f"{path} already exists, and was left alone. Give another name.")
+    return path
+
+
+def write_template(path: Path) -> Path:
+    path = free_study_path(path)
     write_text(path, _packaged("study.toml"))
     return path
 
@@ -29,8 +35,12 @@ def write_template(path: Path) -> Path:
 def write_example(name: str, folder: Path) -> Path:
     """Write an example's study file, beans and data into `folder`. Files that the user changed are refused."""
     name = one_of("example", name, EXAMPLES)
-    data = {"firms_simulated.csv": simulated_firms()} if name == "exports" else {"star.csv": _star()}
-    files = {file: frame.to_csv(index=False, lineterminator="\n") for file, frame in data.items()}
+    data_file, make = {
+        "exports": ("firms_simulated.csv", simulated_firms),
+        "rounds": ("firms_simulated.csv", simulated_years),
+        "star": ("star.csv", _star),
+    }[name]
+    files = {data_file: make().to_csv(index=False, lineterminator="\n")}
     files |= {"study.toml": _packaged(f"{name}.toml"), "beans_made_up.csv": _packaged(f"{name}_beans_made_up.csv")}
     for file, text in files.items():
         if (folder / file).exists() and (folder / file).read_text(encoding="utf-8", errors="replace") != text:
@@ -56,6 +66,38 @@ def simulated_firms(seed: int = DEMO_SEED) -> pd.DataFrame:
         firms[f"variety{year}"] = exports * (1 + rng.poisson(rng.gamma(2.2, np.exp(1.2 + 0.5 * size) / 1.1)))
         firms[f"export_value{year}"] = np.round(exports * np.exp(10.5 + size + 1.3 * rng.normal(size=200))).astype(int)
     return pd.DataFrame(firms)
+
+
+def simulated_years(seed: int = 1) -> pd.DataFrame:
+    """200 simulated firms in 50 strata of four, with seven outcomes at baseline and in two later years.
+
+    The programme has no effect. A few firms miss the baseline survey, and a few more the last.
+    """
+    rng = np.random.default_rng(seed)
+    stratum = np.repeat(np.arange(50), 4)
+    size = 0.8 * rng.normal(size=50)[stratum] + 0.6 * rng.normal(size=200)
+    assigned = rng.permuted(np.tile([0, 0, 1, 1], (50, 1)), axis=1).ravel()
+    firms = pd.DataFrame({"firm": np.arange(1, 201), "stratum": stratum + 1, "assigned": assigned})
+    firms["small"] = (size + 0.5 * rng.normal(size=200) < 0).astype(int)
+    for year, share_lost in ((2018, 0.03), (2019, 0.0), (2020, 0.06)):
+        exports = rng.random(200) < special.expit(0.5 + 4 * size)
+        countries = exports * (1 + rng.poisson(np.exp(0.6 + 0.5 * size)))
+        products = exports * (1 + rng.poisson(np.exp(0.9 + 0.5 * size)))
+        value = exports * np.exp(10.5 + size + rng.normal(size=200))
+        workers = np.exp(3.5 + 0.7 * size + 0.3 * rng.normal(size=200))
+        outcomes = {
+            "exports_any": exports,
+            "products": products,
+            "countries": countries,
+            "variety": np.maximum(products, countries) + rng.binomial(products * countries, 0.2),
+            "innovation": exports & (rng.random(200) < 0.6),
+            "export_value": value.round(),
+            "productivity": (value / workers).round(),
+        }
+        lost = rng.random(200) < share_lost
+        for name, values in outcomes.items():
+            firms[f"{name}_{year}"] = pd.Series(values.astype(int), dtype="Int64").mask(lost)
+    return firms
 
 
 def _star() -> pd.DataFrame:

@@ -55,9 +55,11 @@ def has_values(data: pd.DataFrame, name: str | None) -> bool:
 
 
 def place(data: pd.DataFrame, position: int) -> str:
-    unit = data.index.name if data.index.name in ("line", "row") else "row"
+    unit = data.index.name if isinstance(data.index.name, str) else "row"
     source = remarks_on(data).source
-    return f"{source}, {unit} {data.index[position]}" if source else f"Row {data.index[position]}"
+    if source:
+        return f"{source}, {unit} {data.index[position]}"
+    return f"{'Row' if unit in ('line', 'row') else unit} {data.index[position]}"
 
 
 def _distinct(data: pd.DataFrame, name: str) -> tuple[Ints, list[str]]:

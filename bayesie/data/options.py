@@ -3,11 +3,13 @@
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypedDict, TypeVar
 
 from bayesie.data.arms import Level
 from bayesie.data.columns import Names
+from bayesie.data.measurement import Standardise
 from bayesie.data.outcomes import Described, Winsorise
+from bayesie.data.rows import Weights
 from bayesie.errors import InputError, suggestion
 
 Arguments = ParamSpec("Arguments")
@@ -19,12 +21,14 @@ class Measured(Described, total=False):
     winsorise: Winsorise
     units: str | None
     event: Level
+    standardise: Standardise
+    where: str | None
 
 
 class Compared(Measured, total=False):
     treated: Level
     control: Level
-    weights: str | None
+    weights: Weights
 
 
 class Clustered(Compared, total=False):
@@ -37,6 +41,19 @@ class Stratified(Clustered, total=False):
 
 class Randomised(Stratified, total=False):
     other_arms: Names
+
+
+class Adjusted(TypedDict, total=False):
+    baseline_outcome: Names
+    fixed_effects: Names
+
+
+class Instrumented(Stratified, Adjusted, total=False):
+    pass
+
+
+class Specified(Randomised, Adjusted, total=False):
+    pass
 
 
 class Regressed(Randomised, total=False):

@@ -23,6 +23,7 @@ class Described(TypedDict, total=False):
     better: str | None
     reference_mean: float | None
     reference_sd: float | None
+    in_round: str | int | None
 
 
 def caps(name: str, winsorise: Winsorise) -> tuple[float, float] | None:
@@ -49,28 +50,6 @@ def capped_ends(quantiles: tuple[float, float]) -> str:
     return say("the lowest {lowest:.3g}% and the highest {highest:.3g}%", lowest=lowest, highest=highest)
 
 
-def transformed(
-    data: pd.DataFrame, name: str, rows: Bools, y: Floats, transform: str | None, winsorise: Winsorise
-) -> Floats:
-    """Winsorise over all the rows used, whatever their arm, and then transform. A ratio is taken later, of means.
-
-    Quantiles follow Stata's default definition, as `winsor2` does.
-    """
-    if quantiles := caps(name, winsorise):
-        y = np.clip(y, *np.quantile(y, quantiles, method="averaged_inverted_cdf"))
-    if transform in (None, "ratio"):
-        return y
-    if transform == "asinh":
-        return np.arcsinh(y)
-    if (y <= 0).any():
-        raise InputError(
-            f"{columns.place(data, int(np.flatnonzero(rows)[(y <= 0).argmax()]))}: '{name}' is zero or negative "
-            f'here and in {(y <= 0).sum() - 1:,} more rows, so it has no log. Use transform = "ratio", or '
-            'model = "two_part".'
-        )
-    return np.log(y)
-
-
 def describe(data: pd.DataFrame, name: str, y: Floats, units: str | None, transform: str | None) -> Outcome:
     """Describe an outcome by its values. A constant one is refused."""
     low, high = float(y.min()), float(y.max())
@@ -93,6 +72,7 @@ def describe(data: pd.DataFrame, name: str, y: Floats, units: str | None, transf
     zero_or_hundred = (low, high) == (0, 100) and scale in ("", "pp") and bool(((y == 0) | (y == 100)).all())
     return Outcome(
         name=name,
+        column=name,
         label=columns.variable_label(data, name),
         units="" if share else scale,
         transform=transform,
@@ -106,6 +86,7 @@ def as_described(outcome: Outcome, description: Described) -> Outcome:
     """The outcome with whatever the user says of it: its name, label, good side and reference values."""
     require_references(description.get("reference_mean"), description.get("reference_sd"))
     better = description.get("better")
+    in_round = description.get("in_round")
     return replace(
         outcome,
         name=description.get("name") or outcome.name,
@@ -113,6 +94,7 @@ def as_described(outcome: Outcome, description: Described) -> Outcome:
         good_side=read_better(better) if better else outcome.good_side,
         reference_mean=description.get("reference_mean") or outcome.reference_mean,
         reference_sd=description.get("reference_sd") or outcome.reference_sd,
+        round=outcome.round if in_round is None else str(in_round),
     )
 
 

@@ -18,6 +18,8 @@ class Remarks(dict[str, Any]):
             "variable_labels": {},
             "text_labels": {},
             "no_answers": {},
+            "made_from": {},
+            "history": [],
         }
         super().__init__(blank | known)
 
@@ -29,7 +31,7 @@ class Remarks(dict[str, Any]):
         kept = set(names)
         by_column = ("variable_labels", "text_labels", "no_answers")
         known = {topic: {name: self[topic][name] for name in self[topic] if name in kept} for topic in by_column}
-        return Remarks(source=self.source, **known)
+        return Remarks(source=self.source, history=self.history, **known)
 
     @property
     def source(self) -> str | None:
@@ -53,6 +55,23 @@ class Remarks(dict[str, Any]):
     def no_answers(self) -> dict[str, int]:
         """How many of each column's blanks were labelled as no answer."""
         return self["no_answers"]  # type: ignore[no-any-return]
+
+    @property
+    def made_from(self) -> dict[str, list[str]]:
+        """For each derived column in turn, the columns that its expression names. All are keys."""
+        return self["made_from"]  # type: ignore[no-any-return]
+
+    @property
+    def history(self) -> list[str]:
+        """Sentences on how the file's rows became the frame's."""
+        return list(self["history"])
+
+
+def with_history(frame: pd.DataFrame, *sentences: str) -> pd.DataFrame:
+    remarks = remarks_on(frame)
+    noted = frame.copy(deep=False)
+    noted.attrs = {KEY: Remarks(**(remarks | {"history": [*remarks.history, *sentences]}))}
+    return noted
 
 
 def remarks_on(frame: pd.DataFrame) -> Remarks:

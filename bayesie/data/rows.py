@@ -1,6 +1,6 @@
 """Narrowing a frame to its usable rows, with an account of the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,12 +9,15 @@ import pandas as pd
 from bayesie.data import columns
 from bayesie.data.cells import key
 from bayesie.data.columns import Categories, Names
+from bayesie.data.expressions import Expression
 from bayesie.data.remarks import KEY, remarks_on
 from bayesie.effect.arrays import Bools, Floats
 from bayesie.effect.checks import Check
 from bayesie.effect.messages import say, term, together
 from bayesie.effect.wording import quoted
 from bayesie.errors import InputError
+
+Weights = str | Mapping[Any, str] | None  # by round, in a trial that has rounds
 
 
 class Rows:
@@ -25,6 +28,7 @@ class Rows:
         self.used = tuple(used)
         self.kept: Bools = np.ones(len(data), dtype=bool)
         self.dropped: dict[str, int] = {}
+        self.eligible: Bools = np.ones(len(data), dtype=bool)  # rows that the analysis is about, whatever they lack
         self.unobserved: Bools = np.zeros(len(data), dtype=bool)  # rows with no outcome, whatever else they lack
         self.labelled = ""  # how covariates that look like codes for categories were used
 
@@ -45,6 +49,22 @@ class Rows:
             self.kept = self.kept & ~unusable
         if not self.kept.any():
             raise InputError(f"No rows are left to analyse: {self._reasons() or 'the data are empty'}.")
+
+    def narrow(self, where: Expression, text: str) -> None:
+        """Keep the rows in which a condition holds."""
+        holds = where.values(self.data)
+        if not np.isin(holds[~np.isnan(holds)], (0, 1)).all():
+            raise InputError(
+                f'{where.place} is not true or false in every row. Write a comparison, such as "age >= 18".'
+            )
+        self.eligible = holds == 1
+        if not self.eligible.any():
+            raise InputError(
+                f"{where.place} keeps nobody: it is false in {(holds == 0).sum():,} rows, and blank in "
+                f"{np.isnan(holds).sum():,}. Check the values that it compares."
+            )
+        self.drop(say("“{condition}” false", condition=text), holds == 0)
+        self.drop(say("“{condition}” unknown, from a blank", condition=text), np.isnan(holds))
 
     def numbers(self, name: str) -> Floats:
         values = columns.answers(self.data, name)

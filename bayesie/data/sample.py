@@ -11,25 +11,21 @@ import pandas as pd
 from bayesie.data import columns
 from bayesie.data.arms import CONTROL, TREATED, Arms, Level, read_arms
 from bayesie.data.columns import Categories, Names
-from bayesie.data.covariates import Encoding, blank, looks_coded
+from bayesie.data.covariates import Baseline, Encoding, blank, fixed_effect, looks_coded
 from bayesie.data.events import outcome_values
-from bayesie.data.outcomes import (
-    TRANSFORMS,
-    Described,
-    Winsorise,
-    as_described,
-    caps,
-    describe,
-    transformed,
-    with_controls,
-)
-from bayesie.data.rows import Rows
+from bayesie.data.expressions import Expression
+from bayesie.data.measurement import Measurement, Standardise
+from bayesie.data.outcomes import TRANSFORMS, Described, Winsorise, as_described, caps, describe, with_controls
+from bayesie.data.rows import Rows, Weights
+from bayesie.data.variables import refuse_after_treatment
 from bayesie.effect.arrays import Bools, Floats, Ints
 from bayesie.effect.evidence import Influence
 from bayesie.effect.messages import say
 from bayesie.effect.units import Outcome
 from bayesie.effect.wording import quoted
 from bayesie.errors import InputError, one_of
+
+IN_SDS: dict[str, Any] = {"units": "sd", "binary": False, "share": False, "zero_or_hundred": False}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +47,7 @@ class Sample:
     weights: Floats | None
     weights_name: str | None
     extra: Mapping[str, Floats]
+    measurement: Measurement | None = None  # of the outcome
     as_ratio: bool = False  # y is in levels, and the effect wanted is the log of the ratio of its means
     comparable: Bools | None = None  # given once strata are weighted by size: the rows of those with both arms
 
@@ -65,6 +62,18 @@ class Sample:
     @property
     def w(self) -> Floats:
         return np.ones(self.n) if self.weights is None else self.weights
+
+    @property
+    def sampling_weights(self) -> Floats:
+        """The user's own, without any that strata were given."""
+        if self.weights_name is None:
+            return np.ones(self.n)
+        return columns.answers(self.rows.data, self.weights_name)[self.rows.kept]
+
+    def whole_outcome(self) -> Floats:
+        """The outcome as `y` has it, in every row of the frame that is eligible and has one. NaN elsewhere."""
+        assert self.measurement
+        return np.where(self.rows.eligible, self.measurement.values(self.rows.data), np.nan)
 
     @property
     def stratum(self) -> Ints | None:
@@ -143,9 +152,11 @@ def select(
     outcome: str | None,
     treatment: str | None,
     covariates: Names = None,
+    baseline_outcome: Names = None,
+    fixed_effects: Names = None,
     strata: Names = None,
     cluster: str | None = None,
-    weights: str | None = None,
+    weights: Weights = None,
     treated: Level = None,
     control: Level = None,
     other_arms: Names = None,
@@ -159,6 +170,8 @@ def select(
     winsorise: Winsorise = None,
     units: str | None = None,
     event: Level = None,
+    standardise: Standardise = None,
+    where: str | None = None,
     **description: Unpack[Described],
 ) -> Sample:
     """Validate the columns of an analysis and keep the complete rows.
@@ -169,7 +182,18 @@ def select(
     `allow_ratio` is for designs that can give a ratio of means.
     Without a `treatment`, every row counts as a control.
     """
+    if isinstance(weights, Mapping):
+        raise InputError("`weights` are given by round, but this analysis has no rounds. Give one column.")
+    condition = None if where is None else Expression(where, "where")
+    before = {
+        "`where`": condition.columns if condition else [],
+        "`covariates`": columns.names(covariates),
+        "`baseline_outcome`": columns.names(baseline_outcome),
+        "`fixed_effects`": columns.names(fixed_effects),
+    }
+    refuse_after_treatment(data, before, columns.names(outcome))
     refuse_double_roles(data, {"the outcome": outcome, "the treatment": treatment, "a covariate": covariates})
+    refuse_double_roles(data, {"a covariate": covariates, "a baseline outcome": baseline_outcome})
     transform = transform and one_of("transform", transform, TRANSFORMS)
     if transform == "ratio" and not allow_ratio:
         raise InputError(
@@ -179,8 +203,10 @@ def select(
     coded = [name for name in columns.names(covariates) if looks_coded(data, name)]
     if confounders and coded:
         data = data.astype({columns.find(data, name): "category" for name in coded})
-    roles = (outcome, treatment, covariates, strata, cluster, weights, other_arms, extra, required)
+    roles = (outcome, treatment, strata, cluster, weights, other_arms, extra, required, *before.values())
     rows = Rows(data, [name for role in roles for name in columns.names(role)])
+    if condition:
+        rows.narrow(condition, str(where))
     if coded:
         rows.labelled = _use_of_codes(coded, as_categories=confounders)
     if treatment is None:
@@ -205,28 +231,39 @@ def select(
     if not keep_blank_covariates:
         for name in columns.names(covariates):
             rows.drop_blanks(name, blank(data, name))
+    for name in columns.names(fixed_effects):
+        rows.groups(name)
     kept = rows.kept
     arm = arms.codes[kept]
     if treatment:
         _require_rows_in_both_arms(rows, arms)
     w = None if w is None else w[kept] / w[kept].mean()
-    y = y[kept]
     clusters = clusters and clusters.within(kept)
     about = Outcome()
+    measurement = None
+    raw = y
+    y = raw[kept]
     if outcome is not None:
-        has_zeros = bool((y <= 0).any())
-        y = transformed(data, outcome, kept, y, transform, winsorise)
-        about = replace(
-            describe(data, outcome, y, units, transform), has_zeros=has_zeros, capped=caps(outcome, winsorise)
-        )
+        measurement = Measurement(outcome, event, transform).capped(y, winsorise)
+        measurement.require_logs(data, kept, measurement.of(y))
+        about = describe(data, outcome, measurement.of(y), units, transform)
+        about = replace(about, has_zeros=bool((y <= 0).any()), capped=caps(outcome, winsorise))
+        measurement = measurement.standardised(raw[arms.codes == CONTROL], standardise)
+        y = measurement.of(y)
+        if measurement.standard:
+            about = replace(about, **IN_SDS, raw_sd=measurement.standard[1])
         about = with_controls(
             as_described(about, description), y, arm == CONTROL, w, clusters.codes if clusters else None
         )
     encoding = Encoding.learn(data, columns.names(covariates), kept, keep_blank_covariates)
+    baselines = [Measurement(name, event, transform) for name in columns.names(baseline_outcome)]
+    encoding = encoding.with_terms([Baseline.learn(data, earlier, winsorise, kept) for earlier in baselines], kept)
+    encoding = encoding.with_terms([fixed_effect(data, name, kept) for name in columns.names(fixed_effects)], kept)
     return Sample(
         rows=rows,
         outcome=about,
         y=y,
+        measurement=measurement,
         arm=arm,
         arms=arms,
         x=encoding.matrix(data, kept),

@@ -22,16 +22,17 @@ def for_money(posterior: Posterior) -> Posterior:
     prior = posterior.prior
     if posterior.evidence.outcome.units == "log" and evidence.outcome.units != "log":
         prior = _in_levels(prior, evidence.outcome, posterior.evidence.outcome)
-    return _updated(evidence, prior)
+    return updated(evidence, prior)
 
 
 def uncapped(posterior: Posterior) -> Posterior:
     """The same beliefs, updated by the data before they were winsorised."""
     evidence = posterior.evidence.uncapped
-    return posterior if evidence is None else _updated(evidence, posterior.prior)
+    return posterior if evidence is None else updated(evidence, posterior.prior)
 
 
-def _updated(evidence: Evidence, prior: Prior) -> Posterior:
+def updated(evidence: Evidence, prior: Prior) -> Posterior:
+    """For a prior that is already in the outcome's units."""
     return Posterior(evidence=evidence, prior=prior, distribution=multiply(evidence.likelihood, prior))
 
 

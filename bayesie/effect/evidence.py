@@ -1,6 +1,7 @@
 """What a research design says about one effect."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from numbers import Real
@@ -17,7 +18,7 @@ from bayesie.effect.messages import say, term
 from bayesie.effect.stored import AnyResult, Result, Stored
 from bayesie.effect.summary import Summary
 from bayesie.effect.target import Arm, Part, Target
-from bayesie.effect.units import Estimand, Outcome, read_better, read_units
+from bayesie.effect.units import POOLED, Estimand, Outcome, read_better, read_units
 from bayesie.effect.wording import number, p_value, span
 from bayesie.errors import InputError, one_of, suggestion
 
@@ -81,6 +82,10 @@ class Evidence(Printed):
     assumption: Assumption | None = None
     withheld: str | None = None
 
+    companions: tuple["Evidence", ...] = ()  # estimates that are reported with it: its rounds, its interactions
+    summands: tuple[tuple[float, "Evidence"], ...] = ()  # if it is a weighted sum of others, each weight and estimate
+    q_value: float | None = None  # given by a family
+
     in_trial: bool = False  # a trial's benefits are summed across designs; another design's stand alone
     valued: bool = True  # whether the programme's cost, threshold and priors are about this effect
     years_included: ClassVar[bool] = False  # whether the effect is already a discounted sum over time
@@ -106,6 +111,7 @@ class Evidence(Printed):
         return Target(
             outcome=self.outcome.name,
             arm=self.arm.name if self.arm else None,
+            round=self.outcome.round,
             part=self.part,
             estimand=self.estimand,
             design=self.design,
@@ -145,6 +151,20 @@ class Evidence(Printed):
         further = [entry.name for entry in fields(self) if entry.name not in shared and entry.repr]
         return {name: getattr(self, name) for name in further if getattr(self, name) is not None}
 
+    @property
+    def rounds(self) -> dict[str, "Evidence"]:
+        """For an average over rounds, each round's evidence by its name. A single round is its own."""
+        if self.outcome.round != POOLED:
+            return {self.outcome.round: self} if self.outcome.round else {}
+        return {str(other.outcome.round): other for other in self.companions if other.outcome.round != POOLED}
+
+    @property
+    def interactions(self) -> dict[str, "Evidence"]:
+        """Each interaction by its column or, where that has several, as "column=category"."""
+        parts = {other.part: other for other in self.companions if other.part and not self.part}
+        uses = Counter(part.by for part in parts)
+        return {f"{part.by}={part.level}" if uses[part.by] > 1 else str(part.by): parts[part] for part in parts}
+
     def log_likelihood(self, effect: ArrayLike) -> Floats:
         """The log likelihood of an `effect`, or of an array of them, up to a constant."""
         return self.likelihood(np.asarray(effect, dtype=float))
@@ -175,7 +195,10 @@ class Evidence(Printed):
         return self.summary().in_words(self.outcome)
 
     def reported(self) -> "Sequence[Evidence | Supplement]":
-        return [self]
+        """Its rounds, then itself, then its interactions."""
+        others = [item for companion in self.companions for item in companion.reported()]
+        earlier = [item for item in others if item.outcome and item.outcome.round != self.outcome.round]
+        return [*earlier, self, *(item for item in others if item not in earlier)]
 
     def __repr__(self) -> str:
         headline = (

@@ -38,6 +38,7 @@ class Prior(Distribution):
     estimand: Estimand | None = None
     group: str | None = None
     arms: tuple[str, ...] = ()  # those that it is about, if not all
+    round: str | None = None  # the one that it is about, if not all
     reference_mean: float | None = None
     reference_sd: float | None = None
 
@@ -48,13 +49,20 @@ class Prior(Distribution):
         if self.estimand is not None:
             object.__setattr__(self, "estimand", one_of("estimand", self.estimand, Estimand))
 
-    def about(self, outcome: str | None = None, *, arms: str | Sequence[object] | None = None) -> Self:
-        """The same beliefs, about this `outcome` or only these `arms`. A subgroup is written as "score[sex=girl]"."""
+    def about(
+        self, outcome: str | None = None, *, arms: str | Sequence[object] | None = None, round: str | int | None = None
+    ) -> Self:
+        """The same beliefs, about this `outcome`, or only these `arms` or this `round`, which may be "pooled".
+
+        A subgroup is written as "score[sex=girl]".
+        """
         changes: dict[str, object] = {}
         if outcome is not None:
             changes["outcome"] = outcome
         if arms is not None:
             changes["arms"] = _arm_names(arms)
+        if round is not None:
+            changes["round"] = str(round)
         return self.changed(**changes)
 
     def changed(self, **values: object) -> Self:

@@ -23,14 +23,19 @@ class Arm:
 
 @dataclass(frozen=True)
 class Part:
-    """A subgroup, a quantile, or a group that a forest or a tree formed. A subgroup is a `level` of the column `by`."""
+    """A subgroup, a quantile, a group that a forest or a tree formed, an interaction, or a contrast of arms.
 
-    kind: Literal["subgroup", "quantile", "forest", "tree"]
+    A subgroup is a `level` of the column `by`. An interaction with an amount has no level.
+    """
+
+    kind: Literal["subgroup", "quantile", "forest", "tree", "interaction", "contrast"]
     level: Words
     by: str | None = None
     by_label: str | None = field(default=None, compare=False)
 
     def __str__(self) -> str:
+        if self.kind == "interaction":
+            return f"interaction {self.by}={self.level}".removesuffix("=")
         return f"{self.by or self.kind}={self.level}"
 
 
@@ -52,6 +57,8 @@ class Target:
 
     def __str__(self) -> str:
         name = self.outcome or "the outcome"
+        if self.round:
+            name += f"[round={self.round}]"
         if self.part:
             name += f"[{self.part}]"
         qualities = [self.design, self.estimand, self.arm and f"arm {self.arm}"]

@@ -49,6 +49,7 @@ _SPELLINGS = {
 }  # fmt: skip
 _UNITS = {spelling: units for units, spellings in _SPELLINGS.items() for spelling in spellings}
 RELATIVE_UNITS = ("pp", "sd", "percent")
+POOLED = "pooled"
 MAX_LOG_EFFECT = 4  # a 55-fold change
 _UNIT_WORDS = {
     "pp": term("percentage points"),
@@ -126,6 +127,8 @@ class Outcome:
 
     name: str | None = None
     label: Words | None = None
+    round: str | None = None  # POOLED for the average over rounds
+    column: str | None = None
     good_side: Better | None = None  # if it was said: see `better`
     units: str = ""  # "pp" if the column runs from 0 to 100, "log", "asinh", or a name such as "USD"
     transform: str | None = None  # "log", "asinh" or "ratio", if bayesie applied it
@@ -137,6 +140,7 @@ class Outcome:
     control_level: float | None = None  # for a logged outcome, the control mean before logging
     reference_mean: float | None = None  # what "percent" and "sd" are of, in place of the control group's
     reference_sd: float | None = None
+    raw_sd: float | None = None  # if bayesie standardised it, the SD that it was divided by
     mean_error: float = field(default=0.0, compare=False)  # the control mean's relative standard error
     sd_error: float = field(default=0.0, compare=False)
     tail_variance: float = field(default=0.0, compare=False)  # the part of sd_error² that normal data would not have
@@ -172,6 +176,8 @@ class Outcome:
 
         For percent of a logged outcome that holds for small effects only: `own` is exact.
         """
+        if units == "sd" and self.raw_sd and self.reference_sd:
+            return self.reference_sd / self.raw_sd
         if units.casefold() in ("", self.units.casefold()):
             return 1.0
         if units == "pp":

@@ -7,6 +7,8 @@ from bayesie.decision.basis import uncapped
 from bayesie.decision.cases import classify
 from bayesie.decision.robustness import Robustness
 from bayesie.designs.shared.trial import TrialEvidence
+from bayesie.designs.trials.lee_bounds import Bounds
+from bayesie.designs.trials.randomisation import Redrawn
 from bayesie.effect.checks import Check
 from bayesie.effect.distribution import Distribution
 from bayesie.effect.evidence import Evidence
@@ -20,6 +22,7 @@ from bayesie.evaluation.criteria import Threshold
 from bayesie.evaluation.doubts import doubts_about_arms, doubts_about_direction
 from bayesie.evaluation.entries import Analysis, ScaleFree, Update
 from bayesie.evaluation.grids import LikelihoodGrid, Tabulated
+from bayesie.evaluation.referee import at_bounds, randomisation_check, stored_bounds
 from bayesie.inference.literature import LiteraturePrior
 from bayesie.inference.model_likelihood import with_model_likelihood
 from bayesie.inference.posterior import Posterior
@@ -35,6 +38,8 @@ class Fitted(NamedTuple):
     priors: Mapping[str, Prior]
     posteriors: Mapping[str, Posterior]
     threshold: Threshold
+    bounds: Bounds | None = None
+    redrawn: Redrawn | None = None
 
     def summary(self, belief: Distribution) -> Summary:
         return Summary.of(belief, self.evidence.outcome.better, self.threshold.value)
@@ -68,6 +73,9 @@ def analysis_of(fitted: Fitted, seed: int) -> Analysis:
         n=evidence.n,
         df=evidence.df,
         p_value=evidence.p_value if evidence.has_t_interval else None,
+        p_randomisation=fitted.redrawn.p_value if fitted.redrawn else None,
+        q_value=evidence.q_value,
+        bounds=stored_bounds(fitted.bounds) if fitted.bounds else None,
         threshold=fitted.threshold.value,
         threshold_source=fitted.threshold.source,
         frequentist=evidence.summary(),
@@ -93,7 +101,7 @@ def _update(fitted: Fitted, name: str, robustness: Robustness | None, alone: Sum
     """`alone` is the result without a prior."""
     posterior = fitted.posteriors[name]
     after = fitted.summary(posterior)
-    entry: dict[str, Any] = {}
+    entry: dict[str, Any] = {"at_bounds": [fitted.summary(end) for end in at_bounds(posterior, fitted.bounds)]}
     if fitted.evidence.uncapped:
         entry["uncapped"] = fitted.summary(uncapped(posterior))
     if fitted.evidence.part is None:
@@ -125,8 +133,10 @@ def _scale_free(evidence: Evidence, better: str) -> ScaleFree:
 
 
 def _checks(fitted: Fitted, seed: int) -> list[Check]:
-    evidence, priors, posteriors, threshold = fitted
+    evidence, priors, posteriors, threshold, *_ = fitted
     checks = [*evidence.checks, *doubts_about_arms(evidence, priors)]
+    if fitted.redrawn:
+        checks.append(randomisation_check(evidence, fitted.redrawn))
     checks += [check for posterior in posteriors.values() for check in posterior.checks]
     if isinstance(evidence, TrialEvidence) and posteriors:
         checks.append(predictive_check(posteriors[next(iter(priors), FLAT)], seed))

@@ -43,8 +43,18 @@ class Criteria:
             raise InputError(
                 f"With several outcomes, give value_per_unit as a dict by outcome. {gathered.list_targets()}"
             )
+        self._require_each_benefit_once()
         self.costs = gathered.by_arm(programme and programme.cost, "`cost`")
         self.take_up = gathered.by_arm(programme and programme.take_up, "`take_up`")
+
+    def _require_each_benefit_once(self) -> None:
+        for family in self.gathered.families:
+            valued = [part.outcome for part in family.members if outcome_key(part.outcome) in self.values]
+            if valued and any(outcome_key(index.outcome) in self.values for index in family.indices):
+                raise InputError(
+                    f"The index of '{family.table.name}' holds '{valued[0]}', and both have a value_per_unit, so that "
+                    "benefit would count twice. Remove one."
+                )
 
     def is_valued(self, evidence: Evidence) -> bool:
         return evidence.valued and outcome_key(evidence.outcome) in self.values

@@ -1,12 +1,15 @@
 """Signs that a threshold, a direction or a prior is not what its author meant."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from bayesie.effect.checks import Check
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.messages import say, term
 from bayesie.effect.priors import Prior
-from bayesie.effect.units import sign_of
+from bayesie.effect.target import Target
+from bayesie.effect.units import POOLED, sign_of
+from bayesie.effect.wording import quoted
 
 
 def doubts_about_arms(evidence: Evidence, priors: Mapping[str, Prior]) -> list[Check]:
@@ -49,3 +52,22 @@ def _allows_harm(better: str) -> str:
         "Lower is better, yet the threshold is above zero, so a harmful effect can clear it. If an improvement of "
         "that size is meant, change its sign. If higher is better, say so with `better`."
     )
+
+
+def doubts_about_rounds(
+    evidence: Evidence, priors: Mapping[str, Prior], by_target: Mapping[Target, Mapping[str, Prior]]
+) -> list[Check]:
+    """An average over rounds is what a decision counts, and priors about single rounds do not reach it."""
+    if evidence.outcome.round != POOLED or evidence.part:
+        return []
+    of_rounds = [by_target.get(replace(evidence.target, round=name), {}) for name in evidence.rounds]
+    absent = dict.fromkeys(name for of_round in of_rounds for name in of_round if name not in priors)
+    if not absent:
+        return []
+    message = say(
+        "The priors of {groups} are about single rounds, so they do not inform the average, or a decision that counts "
+        "it. For that, state a prior about “{outcome}[pooled]”.",
+        groups=quoted(absent),
+        outcome=evidence.outcome.name,
+    )
+    return [Check(name=term("priors"), status="note", message=message)]

@@ -7,10 +7,13 @@ from bayesie.effect.summary import Summary
 from bayesie.effect.target import Target
 from bayesie.evaluation.entries import Analysis
 
+TESTS = ("p_value", "p_randomisation", "q_value", "bound_lower", "bound_upper")
 EFFECT_COLUMNS = [
     *("analysis", "outcome", "kind", "prior"),
     *Summary.model_fields,
     *("threshold", "estimand", "n", "caveat", "note"),
+    *("arm", "round", "by", "level"),
+    *TESTS,
 ]
 
 
@@ -25,9 +28,17 @@ def effect_rows(analyses: Sequence[Analysis], note: str) -> list[list[object]]:
         name = _name(target, len(arms_by_design[target.design]) > 1)
         caveat = analysis.withheld or analysis.caveat
         context = [analysis.threshold, _text(target.estimand), analysis.n, _text(caveat), _text(note)]
+        part = target.part
+        context += [target.arm, target.round, part.by if part else None, _text(part.level if part else None)]
         for kind, prior, summary in _summaries(analysis):
-            rows.append([name, target.outcome, kind, prior, *summary.model_dump().values(), *context])
+            tests = _tests(analysis) if kind == "frequentist" else [None] * len(TESTS)
+            rows.append([name, target.outcome, kind, prior, *summary.model_dump().values(), *context, *tests])
     return rows
+
+
+def _tests(analysis: Analysis) -> list[float | None]:
+    bounds = [analysis.bounds.lower, analysis.bounds.upper] if analysis.bounds else [None, None]
+    return [analysis.p_value, analysis.p_randomisation, analysis.q_value, *bounds]
 
 
 def _text(words: str | None) -> str | None:
@@ -38,6 +49,8 @@ def _name(target: Target, design_has_several_arms: bool) -> str:
     """Such as "itt", or "itt: visits by school: 12". It is for people to read: nothing is looked up by it."""
     part = target.part
     name = target.design
+    if name == "interaction":
+        return name if target.repeat == 1 else f"{name} {target.repeat}"
     if target.arm and (part is None or part.by or design_has_several_arms):
         name += f": {target.arm}"
     if part and part.by:

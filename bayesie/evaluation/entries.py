@@ -29,6 +29,7 @@ class Update(Stored):
     conflict_p: float | None = None
     robust: Summary | None = None  # given only where prior and data conflict
     uncapped: Summary | None = None  # the posterior without winsorising
+    at_bounds: list[Summary] = []  # the posterior at each of Lee's bounds, the worse first, if losses were uneven
     engine: str
     diagnostics: Diagnostics | None = None
     prior_curve: Components | None = None
@@ -42,6 +43,15 @@ class ScaleFree(Stored):
     summary: Summary
 
 
+class AttritionBounds(Stored):
+    """Lee's bounds, and a 95% interval for the effect. `uneven` says that the arms lost clearly different shares."""
+
+    lower: float
+    upper: float
+    interval: tuple[float, float]
+    uneven: bool
+
+
 class Analysis(Stored):
     """All that is known of one target."""
 
@@ -53,6 +63,9 @@ class Analysis(Stored):
     n: int | None = None
     df: float
     p_value: float | None = None
+    p_randomisation: float | None = None
+    q_value: float | None = None
+    bounds: AttritionBounds | None = None
     threshold: float | None = None
     threshold_source: ThresholdSource | None = None
     frequentist: Summary
@@ -79,6 +92,7 @@ class Payoff(Stored):
     loss_if_stopped: float
     evpi: float
     uncapped: "Payoff | None" = None  # the same without winsorising
+    at_bounds: list["Payoff"] = []  # the same at Lee's worse bounds and at the better, if losses were uneven
 
 
 class Benefit(Stored):

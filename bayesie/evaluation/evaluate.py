@@ -7,6 +7,8 @@ from typing import Any
 from bayesie.decision.programme import Programme
 from bayesie.decision.trial_plan import TrialPlan
 from bayesie.designs.shared.trial import TrialEvidence
+from bayesie.designs.trials.lee_bounds import lee_bounds
+from bayesie.designs.trials.randomisation import require_permutations
 from bayesie.effect.evidence import Supplement
 from bayesie.effect.limits import require_seed
 from bayesie.effect.messages import say
@@ -14,14 +16,16 @@ from bayesie.effect.target import Target
 from bayesie.errors import InputError, one_of
 from bayesie.evaluation.analysis import Fitted, analysis_of, fit_all
 from bayesie.evaluation.criteria import Criteria, GivenThreshold
+from bayesie.evaluation.doubts import doubts_about_rounds
 from bayesie.evaluation.entries import Analysis
 from bayesie.evaluation.gathering import gather
 from bayesie.evaluation.money import appraise, programmes
 from bayesie.evaluation.next_trial import next_trial_plans
 from bayesie.evaluation.pooling import pool_subgroups, pooled_updates
 from bayesie.evaluation.prior_matching import GivenPriors, MatchedPriors, named_priors, prior_files
-from bayesie.evaluation.ranking import rankings
+from bayesie.evaluation.ranking import ArmDraws
 from bayesie.evaluation.record import Record
+from bayesie.evaluation.referee import randomisation_tests, trial_tables
 from bayesie.inference.posterior import Posterior
 from bayesie.inference.stan import toolchain
 from bayesie.inference.update import ENGINES
@@ -41,6 +45,7 @@ def evaluate(
     title: str | None = None,
     note: str = "",
     language: str = "en",
+    permutations: int | None = None,
     engine: str | None = None,
     seed: int = 1,
     progress: Progress | None = None,
@@ -60,10 +65,13 @@ def evaluate(
         programme: A `Programme`, to learn whether it pays.
         better: "higher" or "lower", or a dict by outcome, where the design was not told.
         next_trial: A `TrialPlan`, to value one more trial like the finished one.
+        permutations: How often a trial's assignment is drawn again for each randomisation p-value, or 0 for none. By
+            default 2,000, and fewer past 20,000 units.
         title: The report's title.
         language: The language that the report is written in, unless `write_report` is given another.
     """
     require_seed(seed)
+    require_permutations(permutations)
     for name, text in (("title", title or ""), ("note", note), ("language", language)):
         if not isinstance(text, str):
             raise InputError(f"{name} must be text, but is {text!r}.")
@@ -83,12 +91,16 @@ def evaluate(
         next_trial.can_be_valued(programme)
 
     fitted = _fit(criteria, engine, seed, progress)
-    analyses, variations = _analyses(fitted, seed)
+    redrawn = randomisation_tests(gathered.evidence, permutations, seed)
+    fitted = [item._replace(bounds=lee_bounds(item.evidence), redrawn=redrawn.get(item.evidence)) for item in fitted]
+    draws = ArmDraws(fitted, seed)
+    analyses, variations = _analyses(fitted, draws, seed)
     progress("Weighing costs and benefits")
     money = [appraise(group, criteria, programme, seed) for group in programmes(fitted, criteria) if programme]
-    supplements = [*rankings(fitted, seed), *variations, *gathered.supplements]
+    supplements = [*draws.rankings(), *variations, *gathered.supplements]
     if next_trial:
         supplements.append(next_trial_plans(next_trial, fitted, criteria, seed))
+    supplements += trial_tables(gathered.evidence, permutations, seed)
 
     versions = {name: version(name) for name in PACKAGES}
     sampled = any(update.engine == "stan" for analysis in analyses for update in analysis.updates)
@@ -130,11 +142,12 @@ def _fit(criteria: Criteria, engine: str | None, seed: int, progress: Progress) 
     return fitted
 
 
-def _analyses(fitted: Sequence[Fitted], seed: int) -> tuple[list[Analysis], list[Supplement]]:
+def _analyses(fitted: Sequence[Fitted], draws: ArmDraws, seed: int) -> tuple[list[Analysis], list[Supplement]]:
     """An entry for each target, and whether the effect varies by each column of subgroups."""
     analyses = []
     variations = []
     pooled_posteriors: dict[Target, dict[str, Posterior]] = {}
+    priors_by_target = {item.evidence.target: item.priors for item in fitted}
     for item in fitted:
         evidence = item.evidence
         analysis = analysis_of(item, seed)
@@ -145,6 +158,8 @@ def _analyses(fitted: Sequence[Fitted], seed: int) -> tuple[list[Analysis], list
                 analysis.results.append(pooled.effects)
                 variations.append(Supplement(outcome=evidence.outcome, arm=evidence.arm, result=pooled.variation))
         analysis.updates.extend(pooled_updates(item, pooled_posteriors.get(evidence.target, {})))
+        analysis.updates.extend(draws.updates_of_difference(item))
+        analysis.checks.extend(doubts_about_rounds(item.evidence, item.priors, priors_by_target))
         analyses.append(analysis)
     return analyses, variations
 

@@ -1,7 +1,8 @@
 """All that is to be evaluated, with a target of its own for each estimate."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -12,12 +13,15 @@ from bayesie.designs.shared.subgroups import subgroup_estimates
 from bayesie.designs.shared.trial import TrialEvidence
 from bayesie.designs.surrogate.backtest import BacktestWaves
 from bayesie.designs.surrogate.evidence import SurrogateEvidence
+from bayesie.designs.trials.contrasts import differences, rival_arms
+from bayesie.designs.trials.family import Family
 from bayesie.effect.evidence import Evidence, Reportable, Supplement
 from bayesie.effect.stored import Result
 from bayesie.effect.target import Arm, Target
 from bayesie.effect.units import Outcome
 from bayesie.effect.wording import with_aside
 from bayesie.errors import InputError, listed
+from bayesie.evaluation.families import Batch, families_among, require_same_sides, with_members, with_q_value
 from bayesie.evaluation.sides import good_sides, outcome_key, with_side
 from bayesie.inference.subgroups import Subgroups
 
@@ -29,6 +33,7 @@ class Gathered:
     evidence: list[Evidence]
     supplements: list[Supplement]
     arms: list[Arm]
+    families: Sequence[Family] = ()
     awaited: Sequence[Outcome] = ()  # outcomes that may be named, though nothing is about them yet
 
     @cached_property
@@ -45,6 +50,20 @@ class Gathered:
         """For a message. Whole samples come first, as subgroups may be many."""
         targets = sorted((evidence.target for evidence in self.evidence), key=lambda target: target.part is not None)
         return f"The targets are {listed(targets, 30)}." if targets else "There are no targets."
+
+    def address(self, written: str) -> tuple[str, str | None, str | None]:
+        """The outcome's key, the round and the part, in a name such as "score[round=2][girl]".
+
+        A round may also be written as "score[2]", or as its own column.
+        """
+        outcome, inside = outcome_and_part(written, self.outcomes)
+        first, _, rest = (inside or "").partition("][")
+        for described in (evidence.outcome for evidence in self.evidence if evidence.outcome.round):
+            if outcome not in self.outcomes and key(described.column) == outcome and described.column:
+                return outcome_key(described), described.round, None
+            if outcome_key(described) == outcome and key(described.round) == re.sub(r"^round ?= ?", "", first):
+                return outcome, described.round, rest or None
+        return outcome, None, inside
 
     def arm_named(self, name: object, what: str) -> Arm:
         for spelling in ("name", "label"):
@@ -73,7 +92,8 @@ class Gathered:
 
 def gather(given: object, better: str | Mapping[str, str] | None = None) -> Gathered:
     """`given` is whatever `evaluate` takes."""
-    batches = list(_batches(given))
+    families = list(families_among(given))
+    batches = with_members(list(_batches(given)), families)
     if not batches:
         raise InputError("There is nothing to evaluate. Give evidence, such as bi.itt returns, or a list of it.")
     everything = [item for batch in batches for item in batch]
@@ -83,21 +103,25 @@ def gather(given: object, better: str | Mapping[str, str] | None = None) -> Gath
     evidence: list[Evidence] = []
     supplements: list[Supplement] = []
     for batch in batches:
-        named = [_named(item, arms, titles) for item in batch]
+        named = [_named(with_q_value(item, families), arms, titles) for item in batch]
         evidence += _as_a_repeat([item for item in named if isinstance(item, Evidence)], evidence)
         for item in named:
             if isinstance(item, Supplement) and item not in supplements:
                 supplements.append(item)
     gathered = _with_backtests(Gathered(evidence, supplements, list(arms.values())))
     sides = good_sides([*gathered.evidence, *gathered.supplements], gathered.by_outcome(better, "`better`"))
+    for family in families:
+        require_same_sides(family, sides)
+    evidence = _with_subgroups([with_side(item, sides) for item in gathered.evidence])
     return replace(
         gathered,
-        evidence=_with_subgroups([with_side(item, sides) for item in gathered.evidence]),
+        families=families,
+        evidence=evidence + [difference for rivals in rival_arms(evidence) for difference in differences(rivals)],
         supplements=[with_side(item, sides) for item in gathered.supplements],
     )
 
 
-def _batches(given: object) -> Iterator[Sequence[Evidence | Supplement]]:
+def _batches(given: object) -> Iterator[Batch]:
     """What each call of a design gave."""
     if isinstance(given, Reportable):
         yield given.reported()
@@ -210,3 +234,13 @@ def _with_subgroups(whole: Sequence[Evidence]) -> list[Evidence]:
         if isinstance(evidence, TrialEvidence):
             waiting = [part for by in evidence.subgroups for part in subgroup_estimates(evidence, by).unpooled.values()]
     return ordered + waiting
+
+
+def outcome_and_part(written: str, outcomes: Collection[str]) -> tuple[str, str | None]:
+    """The outcome's key, and the part in a name such as "score[girl]". An outcome's own name may have brackets."""
+    for outcome in sorted(outcomes, key=len, reverse=True):
+        if key(written) == outcome:
+            return outcome, None
+        if bracketed := re.fullmatch(rf"{re.escape(outcome)} ?\[(.*)\]", key(written)):
+            return outcome, key(bracketed[1])
+    return key(written), None

@@ -2,16 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from bayesie.decision.joint import shared_correlation
 from bayesie.decision.programme import Costing, Programme
 from bayesie.decision.weighing import Decision, Terms, weigh
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.priors import FLAT
-from bayesie.effect.units import sign_of
+from bayesie.effect.units import POOLED, sign_of
 from bayesie.evaluation.analysis import Fitted
 from bayesie.evaluation.criteria import Criteria
 from bayesie.evaluation.entries import Benefit, Money, Payoff
+from bayesie.evaluation.referee import at_bounds
 from bayesie.evaluation.sides import outcome_key
 from bayesie.inference.posterior import Posterior
 
@@ -20,11 +22,14 @@ def programmes(fitted: Sequence[Fitted], criteria: Criteria) -> list[list[Fitted
     """The estimates whose benefits are summed: those of each arm of the trial, or of each other design.
 
     An outcome counts once, by its first estimate, unless a later one has over twice the rows. So a measured outcome
-    goes before its prediction, unless few rows have it.
+    goes before its prediction, unless few rows have it. Several rounds count by their average.
     """
     groups: dict[tuple[object, ...], dict[str, Fitted]] = defaultdict(dict)
+    averages = {item.evidence.target for item in fitted if item.evidence.outcome.round == POOLED}
     for candidate in fitted:
         evidence = candidate.evidence
+        if evidence.target not in averages and replace(evidence.target, round=POOLED) in averages:
+            continue
         if evidence.part or not candidate.posteriors or not criteria.is_valued(evidence):
             continue
         source = None if evidence.in_trial else (evidence.design, evidence.repeat)
@@ -52,7 +57,8 @@ def appraise(group: Sequence[Fitted], criteria: Criteria, programme: Programme, 
     if programme.correlation is not None:
         correlation = shared_correlation(programme.correlation, [sign_of(side) for side in sides])
 
-    def decisions(costing: Costing) -> dict[str, Decision]:
+    def decisions(costing: Costing) -> dict[str, list[Decision]]:
+        """Under each prior, the decision and then any at the bounds."""
         terms = Terms(
             values=[criteria.lifetime_value(evidence) for evidence in estimates],
             sides=sides,
@@ -60,7 +66,10 @@ def appraise(group: Sequence[Fitted], criteria: Criteria, programme: Programme, 
             participants=programme.participants or 1,
             correlation=correlation,
         )
-        return {name: weigh(posteriors, terms, seed) for name, posteriors in by_prior(group).items()}
+        return {
+            name: [weigh(case, terms, seed) for case in (posteriors, *_at_bounds(posteriors, group))]
+            for name, posteriors in by_prior(group).items()
+        }
 
     costing = criteria.costing(estimates[0])
     stated = decisions(costing)
@@ -78,12 +87,21 @@ def appraise(group: Sequence[Fitted], criteria: Criteria, programme: Programme, 
         years=programme.years,
         decay=programme.decay,
         discount=programme.discount,
-        caveats=next((list(decision.caveats) for decision in stated.values()), []),
-        payoffs=[_payoff(name, decision) for name, decision in stated.items()],
+        caveats=next((list(decision.caveats) for decision, *_ in stated.values()), []),
+        payoffs=[_payoff(name, *cases) for name, cases in stated.items()],
         cost_per="offered" if costing.in_doubt else costing.cost_per,
         take_up=costing.take_up,
-        if_taking_part=[_payoff(name, decision) for name, decision in otherwise.items()],
+        if_taking_part=[_payoff(name, *cases) for name, cases in otherwise.items()],
     )
+
+
+def _at_bounds(posteriors: Sequence[Posterior], group: Sequence[Fitted]) -> list[list[Posterior]]:
+    """Every benefit at its worse bound, and then at its better. Empty unless some arms' losses were uneven."""
+    ends = [at_bounds(posterior, fitted.bounds) for posterior, fitted in zip(posteriors, group, strict=True)]
+    if not any(ends):
+        return []
+    pairs = [pair or [posterior, posterior] for pair, posterior in zip(ends, posteriors, strict=True)]
+    return [list(case) for case in zip(*pairs, strict=True)]
 
 
 def _benefit(evidence: Evidence, criteria: Criteria) -> Benefit:
@@ -91,7 +109,7 @@ def _benefit(evidence: Evidence, criteria: Criteria) -> Benefit:
     return Benefit(target=evidence.target, value=value.mean, value_sd=value.sd, years_included=evidence.years_included)
 
 
-def _payoff(prior: str, decision: Decision) -> Payoff:
+def _payoff(prior: str, decision: Decision, *at_the_bounds: Decision) -> Payoff:
     return Payoff(
         prior=prior,
         prob_cost_effective=decision.prob_cost_effective,
@@ -104,4 +122,5 @@ def _payoff(prior: str, decision: Decision) -> Payoff:
         loss_if_stopped=decision.expected_loss["stop"],
         evpi=decision.evpi,
         uncapped=_payoff(prior, decision.uncapped) if decision.uncapped else None,
+        at_bounds=[_payoff(prior, case) for case in at_the_bounds],
     )

@@ -7,9 +7,11 @@ from bayesie.decision.planned_outcome import PlannedOutcome
 from bayesie.decision.plans import Plans
 from bayesie.decision.trial_plan import TrialPlan
 from bayesie.decision.trial_value import Stakes, plan_trial
-from bayesie.designs.shared.trial import TrialEvidence
+from bayesie.designs.shared.trial import trial_behind
+from bayesie.designs.trials.factorial import Factorial
 from bayesie.effect.evidence import Evidence, Supplement
 from bayesie.effect.target import Arm
+from bayesie.effect.units import POOLED
 from bayesie.errors import InputError, suggestion
 from bayesie.evaluation.analysis import Fitted
 from bayesie.evaluation.criteria import Criteria
@@ -54,7 +56,9 @@ def next_trial_plans(trial: TrialPlan, fitted: Sequence[Fitted], criteria: Crite
 
 
 def is_a_trials_estimate(evidence: object) -> bool:
-    return isinstance(evidence, Evidence) and isinstance(evidence.for_money or evidence, TrialEvidence)
+    if isinstance(evidence, Factorial):
+        return True
+    return isinstance(evidence, Evidence) and all(map(trial_behind, evidence.rounds.values() or [evidence]))
 
 
 def _arm(trial: TrialPlan, criteria: Criteria) -> Arm | None:
@@ -67,7 +71,8 @@ def _arm(trial: TrialPlan, criteria: Criteria) -> Arm | None:
 
 
 def _planned(trial: TrialPlan, candidates: Sequence[Fitted]) -> Fitted:
-    for candidate in candidates:
+    """Of several rounds, their average."""
+    for candidate in sorted(candidates, key=lambda item: item.evidence.outcome.round not in (None, POOLED)):
         if trial.outcome is None or key(trial.outcome) == outcome_key(candidate.evidence.outcome):
             return candidate
     if not candidates:

@@ -1,7 +1,7 @@
 """Which priors are about which targets."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from bayesie.data.cells import key
@@ -51,16 +51,6 @@ def prior_files(given: GivenPriors) -> list[Priors]:
     return [given] if isinstance(given, Priors) else []
 
 
-def outcome_and_part(written: str, outcomes: Collection[str]) -> tuple[str, str | None]:
-    """The outcome's key, and the part in a name such as "score[girl]". An outcome's own name may have brackets."""
-    for outcome in sorted(outcomes, key=len, reverse=True):
-        if key(written) == outcome:
-            return outcome, None
-        if bracketed := re.fullmatch(rf"{re.escape(outcome)} ?\[(.*)\]", key(written)):
-            return outcome, key(bracketed[1])
-    return key(written), None
-
-
 class Scope(NamedTuple):
     """What a prior is about, read once. No outcome, or no arms, means all of them. No part means the whole sample."""
 
@@ -70,7 +60,9 @@ class Scope(NamedTuple):
     parts: tuple[Part, ...] | None
 
     def covers(self, evidence: Evidence) -> bool:
-        """Whether it is about that outcome and arm."""
+        """Whether it is about that outcome, round and arm."""
+        if self.prior.round is not None and key(self.prior.round) != key(evidence.outcome.round):
+            return False
         about_outcome = self.outcome is None or outcome_key(evidence.outcome) in (self.outcome, "")
         return about_outcome and (not self.arms or evidence.arm in self.arms)
 
@@ -86,7 +78,9 @@ class Scope(NamedTuple):
             if evidence.part not in self.parts:
                 return None
             prior = prior.changed(outcome=evidence.outcome.name, estimand=prior.estimand or evidence.estimand)
-        return prior if about_same_effect(evidence, prior) and (evidence.valued or prior.estimand) else None
+        return (
+            prior if about_same_effect(evidence, prior) and (evidence.valued or prior.estimand or self.parts) else None
+        )
 
 
 class MatchedPriors:
@@ -100,7 +94,9 @@ class MatchedPriors:
             arms = ()
         if prior.outcome is None:
             return Scope(prior, None, arms, None)
-        outcome, part = outcome_and_part(prior.outcome, self.gathered.outcomes)
+        outcome, round, part = self.gathered.address(prior.outcome)
+        if round is not None:
+            prior = prior.about(self.gathered.outcomes[outcome].name, round=round)
         return Scope(prior, outcome, arms, None if part is None else self._parts(prior, outcome, part))
 
     def _parts(self, prior: Prior, outcome: str, written: str) -> tuple[Part, ...]:
@@ -108,7 +104,7 @@ class MatchedPriors:
         evidence = [estimate for estimate in self.gathered.evidence if outcome_key(estimate.outcome) == outcome]
         parts = dict.fromkeys(estimate.part for estimate in evidence if estimate.part)
         in_full = [part for part in parts if key(part) == re.sub(r"\s*=\s*", "=", written, count=1)]
-        meant = in_full or [part for part in parts if key(part.level) == written]
+        meant = in_full or [part for part in parts if key(part.level) == written and part.kind != "interaction"]
         if len(meant) > 1:
             choices = listed(f"{evidence[0].outcome}[{part}]" for part in meant)
             raise InputError(
@@ -126,7 +122,7 @@ class MatchedPriors:
             if key(prior.group) in map(key, priors):
                 raise InputError(
                     f"Two priors named '{prior.group}' are about {evidence.target}. Rename one, or say which "
-                    f"outcome or arm each is about. {self.gathered.list_targets()}"
+                    f"outcome, round or arm each is about. {self.gathered.list_targets()}"
                 )
             prior_for(evidence, prior)
             priors[str(prior.group)] = prior
@@ -155,5 +151,8 @@ class MatchedPriors:
                     prior_for(evidence, prior)
                 except InputError as error:
                     return str(error)
-        subject = f" is about '{prior.outcome}', and" if prior.outcome else ""
+        about = [f"'{prior.outcome}'"] if prior.outcome else []
+        if prior.round is not None:
+            about.append(f"the round '{prior.round}'")
+        subject = f" is about {' in '.join(about)}, and" if about else ""
         return f"The prior '{prior.group}'{subject} matches no target. Correct it, or add the analysis."

@@ -1,18 +1,25 @@
-"""Which of a trial's arms does most for each outcome."""
+"""Which of a trial's arms does most for each outcome, and by how much."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from contextlib import suppress
 
-from bayesie.decision.joint import rank_arms
-from bayesie.effect.evidence import Supplement
+import numpy as np
+
+from bayesie.decision.joint import joint_draws
+from bayesie.designs.trials.contrasts import DIFFERENCE, rival_arms, share_a_control
+from bayesie.effect.arrays import Floats
+from bayesie.effect.evidence import Evidence, Supplement
 from bayesie.effect.messages import Words, say
 from bayesie.effect.stored import Result, Stored
 from bayesie.effect.summary import Summary
 from bayesie.effect.target import Target
+from bayesie.effect.units import sign_of
 from bayesie.errors import InputError
 from bayesie.evaluation.analysis import Fitted
+from bayesie.evaluation.entries import Update
 from bayesie.evaluation.money import by_prior
+from bayesie.inference.posterior import Draws
 
 
 class RankedArm(Stored):
@@ -28,40 +35,52 @@ class ArmRanking(Result):
     refusal: Words | None = None
 
 
-def rankings(fitted: Sequence[Fitted], seed: int) -> list[Supplement]:
-    by_effect: dict[Target, list[Fitted]] = defaultdict(list)
-    for arm in fitted:
-        target = arm.evidence.target
-        if target.design == "itt" and target.arm and target.part is None:
-            by_effect[replace(target, arm=None)].append(arm)
-    return [
-        Supplement(outcome=arms[0].evidence.outcome, result=_ranking(arms, seed))
-        for arms in by_effect.values()
-        if len(arms) > 1
-    ]
+class ArmDraws:
+    """Joint draws of rival arms' effects under each prior. The arms' priors are taken to be independent."""
 
+    def __init__(self, fitted: Sequence[Fitted], seed: int) -> None:
+        by_evidence = {item.evidence: item for item in fitted}
+        self.rivals = rival_arms(by_evidence)
+        self.draws: dict[Target, dict[str, Floats]] = defaultdict(dict)
+        for arms in self.rivals:
+            if not share_a_control(arms) or len({evidence.units for evidence in arms}) > 1:
+                continue
+            with suppress(InputError):  # the arms' own results stand without it
+                posteriors = by_prior([by_evidence[evidence] for evidence in arms])
+                for name, joint in {name: joint_draws(each, seed) for name, each in posteriors.items()}.items():
+                    for evidence, column in zip(arms, joint.T, strict=True):
+                        self.draws[evidence.target][name] = column
 
-def _ranking(arms: Sequence[Fitted], seed: int) -> ArmRanking:
-    estimates = [arm.evidence for arm in arms]
-    names = [str(evidence.target.arm) for evidence in estimates]
-    compared = {(evidence.arm.column, evidence.arm.control) for evidence in estimates if evidence.arm}
-    if len(compared) > len(dict(compared)):
-        return ArmRanking(refusal=say("They are compared with different controls."))
-    try:
-        chances = {
-            prior: rank_arms(dict(zip(names, posteriors, strict=True)), seed=seed).prob_best
-            for prior, posteriors in by_prior(arms).items()
-        }
-    except InputError:  # the arms' own results stand without it
-        reason = say("They differ in their rows or units, or the priors conflict too sharply with the data.")
-        return ArmRanking(refusal=reason)
-    return ArmRanking(
-        arms=[
-            RankedArm(
-                label=evidence.arm.label if evidence.arm else name,
-                effect=evidence.summary(),
-                prob_best={prior: by_arm[name] for prior, by_arm in chances.items()},
-            )
-            for name, evidence in zip(names, estimates, strict=True)
+    def rankings(self) -> list[Supplement]:
+        return [Supplement(outcome=arms[0].outcome, result=self._ranking(arms)) for arms in self.rivals]
+
+    def _ranking(self, arms: Sequence[Evidence]) -> ArmRanking:
+        if not share_a_control(arms):
+            return ArmRanking(refusal=say("They are compared with different controls."))
+        draws = [self.draws[evidence.target] for evidence in arms]
+        if not draws[0]:
+            reason = say("They differ in their rows or units, or the priors conflict too sharply with the data.")
+            return ArmRanking(refusal=reason)
+        sign = sign_of(arms[0].outcome.better)
+        best = {name: np.argmax([sign * of_arm[name] for of_arm in draws], axis=0) for name in draws[0]}
+        return ArmRanking(
+            arms=[
+                RankedArm(
+                    label=evidence.arm.label if evidence.arm else "",
+                    effect=evidence.summary(),
+                    prob_best={name: float(np.mean(winners == place)) for name, winners in best.items()},
+                )
+                for place, evidence in enumerate(arms)
+            ]
+        )
+
+    def updates_of_difference(self, difference: Fitted) -> list[Update]:
+        """Its posterior under each prior about the arms, unless it has a prior of its own by that name."""
+        if difference.evidence.design != DIFFERENCE:
+            return []
+        later, earlier = (self.draws[arm.target] for _, arm in difference.evidence.summands)
+        return [
+            Update(prior=name, after=difference.summary(Draws(later[name] - earlier[name])), engine="exact")
+            for name in later
+            if name not in difference.posteriors
         ]
-    )

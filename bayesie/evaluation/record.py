@@ -14,7 +14,7 @@ from bayesie.effect.messages import Words
 from bayesie.effect.stored import Stored
 from bayesie.effect.summary import Summary
 from bayesie.effect.wording import number
-from bayesie.evaluation.effects_table import EFFECT_COLUMNS, effect_rows
+from bayesie.evaluation.effects_table import EFFECT_COLUMNS, TESTS, effect_rows
 from bayesie.evaluation.entries import Analysis, Money
 
 FORMAT = 3
@@ -53,7 +53,7 @@ class Record(Stored):
     def to_frame(self) -> pd.DataFrame:
         """The rows of `effects.csv`: every estimate, prior and posterior, in the outcome's own units."""
         frame = pd.DataFrame(effect_rows(self.analyses, self.note), columns=EFFECT_COLUMNS)
-        return frame.astype(dict.fromkeys([*Summary.model_fields, "threshold"], float))
+        return frame.astype(dict.fromkeys([*Summary.model_fields, "threshold", *TESTS], float))
 
     def effects_csv(self) -> str:
         return csv_text(EFFECT_COLUMNS, effect_rows(self.analyses, self.note))

@@ -151,10 +151,12 @@ def _gaussian(posterior: Posterior, trial: ArmFit, rng: np.random.Generator) -> 
 
 def _from_stan(posterior: ModelPosterior, rng: np.random.Generator, seed: int) -> _Replicates:
     model = posterior.outcome_model
+    shares = np.cumsum(model.weights) / model.weights.sum()
+    rows = np.searchsorted(shares, (np.arange(len(shares)) + 0.5) / len(shares))  # each as often as its weight says
 
     def simulate(run: Run) -> list[Floats]:
-        return [model.generate(draw, rng) for draw in run.thinned(REPLICATES)]
+        return [model.generate(draw, rng)[rows] for draw in run.thinned(REPLICATES)]
 
     flat = isinstance(posterior.prior, Flat)
     before = [] if flat else simulate(run_model(model, posterior.evidence, posterior.prior, seed, prior_only=True))
-    return _Replicates(model.y, model.treated, before, simulate(posterior.run))
+    return _Replicates(model.y[rows], model.treated[rows], before, simulate(posterior.run))

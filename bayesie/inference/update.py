@@ -32,6 +32,11 @@ def prior_for(evidence: Evidence, prior: Prior) -> Prior:
     converted = prior.converted(evidence.outcome)
     if isinstance(converted, Flat):
         return converted
+    if prior.round is not None and evidence.outcome.round and key(prior.round) != key(evidence.outcome.round):
+        raise InputError(
+            f"The prior is about the round '{prior.round}', but the evidence is about '{evidence.outcome.round}'. Take "
+            "that round from the evidence's `rounds`."
+        )
     arm = evidence.arm
     if arm and prior.arms and not {key(arm.name), key(arm.label), arm.value} & set(map(key, prior.arms)):
         raise InputError(

@@ -61,7 +61,7 @@ def brief_values(
 
 
 def _room_for(option: MoneyView) -> float:
-    further_sentences = [option.uncapped, option.at_odds]
+    further_sentences = [option.uncapped, option.at_odds, option.at_bounds]
     return 2 * len(option.bases) + sum(0.5 for sentence in further_sentences if sentence)
 
 
@@ -73,6 +73,7 @@ def _pays(verdict: str, what: str) -> str:
             "whether {what} pays for itself is unsettled, and depends on whose expectations you trust", what=what
         ),
         "unclear": say("whether {what} pays for itself is unsettled", what=what),
+        "attrition": say("whether {what} pays for itself is unsettled, as people dropped out unevenly", what=what),
         "cost": say("whether {what} pays for itself depends on whom the cost is for", what=what),
     }[verdict]
 
@@ -149,6 +150,13 @@ def _figures(option: MoneyView) -> list[str]:
                 "amount {amount}.",
                 chance=chance_range(option.uncapped_chances, plainly=True),
                 amount=option.expected(option.uncapped),
+            )
+        )
+    if option.at_bounds:
+        sentences.append(
+            say(
+                "That supposes that those who dropped out were like the rest. If not, the chance is {chance}.",
+                chance=chance_range(option.chances_at_bounds, plainly=True),
             )
         )
     return [*sentences, option.better_bet]

@@ -68,6 +68,8 @@ def _verdict(view: AnalysisView) -> str:
     if view.verdict == "margin":
         return say("no verdict")
     chances = chance_range(view.chances_to_quote, plainly=True)
+    if view.verdict == "attrition":
+        return say("unsettled, as people dropped out unevenly")
     if view.verdict == "depends":
         return say("unsettled, as views differ (chance {chance})", chance=chances)
     if view.verdict == "unclear":
@@ -158,6 +160,14 @@ def _doubts(view: AnalysisView) -> Iterator[str]:
         yield say(
             "This rests on assumptions that the data cannot confirm: a hidden error of {bias} would reverse it.",
             bias=plain_amount(view, gap, view.spread(summary)),
+        )
+    if (bounds := view.analysis.bounds) and bounds.uneven:
+        spread = view.spread(view.analysis.frequentist)
+        yield say(
+            "One group lost more people than the other. Depending on who they were, the best estimate lies between "
+            "{lower} and {upper}.",
+            lower=plain_amount(view, bounds.lower, spread, with_units=False),
+            upper=plain_amount(view, bounds.upper, spread),
         )
     if view.alerts:
         yield say("The full report has a warning about this.")

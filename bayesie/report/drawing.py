@@ -33,13 +33,14 @@ from bayesie.inference.subgroup_summary import summarise_subgroups
 from bayesie.inference.subgroups import Subgroups
 from bayesie.report.exhibits import Drawing, Exhibit, Intervals, Mark, Section, Stack
 from bayesie.report.figures import matplotlib_figure, render
-from bayesie.report.labels import design_label, effect_axis
+from bayesie.report.labels import design_label, effect_axis, part_label, round_label
 from bayesie.report.languages import language_called, retold
 from bayesie.report.pages import Page
 from bayesie.report.views.analysis import whole_sample_views
 from bayesie.report.views.curves import densities, prior_chart
 from bayesie.report.views.marks import interval
 from bayesie.report.views.money_table import decision_chart
+from bayesie.report.views.parts import COMPARISONS
 from bayesie.report.views.registry import check_exhibits, exhibits_of
 
 
@@ -111,7 +112,9 @@ def _estimates(estimates: Sequence[Evidence]) -> Intervals:
     rows = []
     for evidence in estimates:
         target = retold(_Named(target=evidence.target)).target
-        names = [target.arm or "", design_label(target), target.part.level if target.part else ""]
+        names = [round_label(evidence.outcome), target.arm or "", design_label(target)]
+        if target.part:
+            names += [part_label(target) if target.part.kind in COMPARISONS else "", target.part.level]
         rows.append(interval(together(names, ", ") or outcome.title, evidence.summary(), outcome.reader_scale))
     return Intervals(
         title=say("The estimated effect on {outcome}, with its 95% interval", outcome=outcome.title),

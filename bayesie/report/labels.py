@@ -3,8 +3,8 @@
 from bayesie.effect.evidence import Supplement
 from bayesie.effect.messages import say, term, together, translated
 from bayesie.effect.priors import FLAT, UNNAMED
-from bayesie.effect.target import Part, Target
-from bayesie.effect.units import Estimand, Outcome
+from bayesie.effect.target import Target
+from bayesie.effect.units import POOLED, Estimand, Outcome
 from bayesie.effect.wording import with_aside
 from bayesie.elicitation.responses import ONE_GROUP
 from bayesie.evaluation.entries import Analysis
@@ -23,6 +23,11 @@ _DESIGNS = {
     "response_surface": (term("response surface"), term("similar people compared")),
     "aipw": (term("doubly robust"), term("similar people compared and reweighted")),
     "match": (term("matching"), term("similar people paired")),
+}
+_CONTRASTS = {
+    "difference": term("differences between arms"),
+    "main effect": term("main effects"),
+    "interaction": term("interactions between treatments"),
 }
 _WITH_A_CHOICE_OF_ESTIMAND = ("response_surface", "aipw", "match")
 _UNNAMED_DESIGNS = ("itt", "estimate")
@@ -48,16 +53,37 @@ def design_label(target: Target, plainly: bool = False) -> str:
 
 def analysis_label(analysis: Analysis, plainly: bool = False, with_arm: bool = True) -> str:
     arm = analysis.arm_label if with_arm else None
-    return with_aside(analysis.outcome.title, together([arm or "", design_label(analysis.target, plainly)], ", "))
+    return with_aside(
+        analysis.outcome.title,
+        together([round_label(analysis.outcome), arm or "", design_label(analysis.target, plainly)], ", "),
+    )
 
 
 def supplement_label(supplement: Supplement) -> str:
-    title = supplement.outcome.title if supplement.outcome else ""
-    return with_aside(title, supplement.arm.label if supplement.arm else None)
+    return outcome_label(supplement.outcome or Outcome(), supplement.arm.label if supplement.arm else None)
 
 
-def part_label(part: Part) -> str:
+def outcome_label(outcome: Outcome, arm: str | None = None) -> str:
+    return with_aside(outcome.title, together([round_label(outcome), arm or ""], ", "))
+
+
+def round_label(outcome: Outcome) -> str:
+    """A round that has only a number is called, say, "round 2". A year or a name stands alone."""
+    if outcome.round == POOLED:
+        return say("average of the rounds")
+    if outcome.round and outcome.round.isdecimal() and len(outcome.round) < 4:
+        return say("round {number}", number=outcome.round)
+    return outcome.round or ""
+
+
+def part_label(target: Target) -> str:
     """The name of all the parts of its kind."""
+    part = target.part
+    assert part
+    if part.kind == "interaction":
+        return say("interaction with {column}", column=part.by_label or part.by)
+    if part.kind == "contrast":
+        return translated(_CONTRASTS[target.design])
     if part.kind == "subgroup":
         return say("by {column}", column=part.by_label or part.by)
     return {"quantile": say("by quantile"), "forest": say("by predicted effect"), "tree": say("by leaf")}[part.kind]

@@ -26,7 +26,8 @@ def _notes(view: AnalysisView) -> str:
     if analysis.withheld:
         return analysis.withheld
     method = f"{analysis.method}; n = {whole(analysis.n)}" if analysis.n else analysis.method
-    return together([f"{method}.", f"{view.question}.", analysis.caveat or ""])
+    facts = together([method, *view.further_tests], "; ")
+    return together([f"{facts}.", f"{view.question}.", view.bounds, analysis.caveat or ""])
 
 
 def _rows(view: AnalysisView) -> list[Row]:

@@ -18,9 +18,13 @@ def verdict(chances: Sequence[float]) -> str:
     return "depends" if min(chances) < 0.5 < max(chances) and max(chances) - min(chances) > 0.2 else "unclear"
 
 
-def shared_verdict(chances: Sequence[float], second_opinion: Sequence[float]) -> str:
-    """The verdict, which is confident only if another way of measuring the same thing shares it."""
+def shared_verdict(chances: Sequence[float], second_opinion: Sequence[float], at_bounds: Sequence[float]) -> str:
+    """The verdict, which is confident only if another way of measuring the same thing shares it, and if it holds at
+    the bounds that uneven attrition leaves.
+    """
     first = verdict(chances)
+    if first in CONFIDENT and verdict([*chances, *at_bounds]) != first:
+        return "attrition"
     return "unclear" if first in CONFIDENT and verdict([*chances, *second_opinion]) != first else first
 
 

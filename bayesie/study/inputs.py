@@ -13,9 +13,10 @@ from bayesie.data import columns
 from bayesie.data.cells import key
 from bayesie.data.files import read_data, read_table
 from bayesie.data.missing import without_no_answers
+from bayesie.data.remarks import with_history
 from bayesie.data.request import Request
+from bayesie.data.variables import derive, read_variables
 from bayesie.data.writing import sha256
-from bayesie.effect.arrays import Bools
 from bayesie.effect.messages import say
 from bayesie.effect.priors import Prior
 from bayesie.effect.units import read_units
@@ -24,7 +25,8 @@ from bayesie.elicitation.beans import Beans, read_beans
 from bayesie.elicitation.grids import Grid
 from bayesie.elicitation.priors import Priors, fit_priors, read_priors
 from bayesie.errors import InputError, listed
-from bayesie.evaluation.prior_matching import named_priors, outcome_and_part
+from bayesie.evaluation.gathering import outcome_and_part
+from bayesie.evaluation.prior_matching import named_priors
 from bayesie.inference.literature import GROUP, literature_prior
 from bayesie.study.outcome import EarlierStudy, OutcomeSettings
 from bayesie.study.study_file import read_study
@@ -60,6 +62,7 @@ class Inputs:
         if name not in self._frames:
             main = name == study.data
             used = set(_words(study.model_dump(exclude={"title", "note", "elicitation"}, exclude_defaults=True)))
+            used |= study.columns_in_expressions()
             ranked = [section for section in study.heterogeneity if section.rank == name and not main]
             request = Request(
                 expected=used,
@@ -69,20 +72,32 @@ class Inputs:
                 sheet=study.sheet if main else None,
             )
             frame = read_table(self._hashed(name), request, study.missing)
-            answered = without_no_answers(frame, study.missing, study.not_missing)
+            answered = self._with_variables(without_no_answers(frame, study.missing, study.not_missing), main)
             for column in study.categorical:
                 if main or key(column) in map(key, answered.columns):
                     label = columns.find(answered, column)
                     answered[label] = answered[label].astype("category")
-            self._frames[name] = answered[self._wanted_rows(frame)] if main else answered
+            self._frames[name] = self._wanted_rows(answered, frame) if main else answered
         return self._frames[name]
 
-    def _wanted_rows(self, frame: pd.DataFrame) -> Bools:
-        """By the values as the file has them, so that `drop` can name a label such as Refused."""
+    def _with_variables(self, frame: pd.DataFrame, main: bool) -> pd.DataFrame:
+        """Another file than the study's data gets those that it lacks, and has the columns for."""
+        for name, expression in read_variables(self.study.variables).items():
+            present = set(map(key, frame.columns))
+            if main or (key(name) not in present and present.issuperset(map(key, expression.columns))):
+                frame = derive(frame, {name: self.study.variables[name]})
+        return frame
+
+    def _wanted_rows(self, answered: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:
+        """By the values as the file's `frame` has them, so that `drop` can name a label such as Refused."""
+        if not (self.study.keep or self.study.drop):
+            return answered
+        notes = []
         kept = np.ones(len(frame), dtype=bool)
         for rule, wanted in ((self.study.keep, True), (self.study.drop, False)):
             for name, values in rule.items():
-                column = frame[[columns.find(frame, name)]]
+                source = answered if key(name) in map(key, self.study.variables) else frame
+                column = source[[columns.find(source, name)]]
                 column = without_no_answers(column, self.study.missing, [*self.study.not_missing, *values])
                 categories = columns.categories(column, name)
                 matches = np.isin(
@@ -92,10 +107,11 @@ class Inputs:
                 kept &= ~lost
                 facts = {"rows": lost.sum(), "column": name, "values": quoted(map(str, values))}
                 if wanted:
-                    self.notes.append(say("{rows:,} rows left out, as '{column}' is not {values}.", **facts))
+                    notes.append(say("{rows:,} rows left out, as '{column}' is not {values}.", **facts))
                 else:
-                    self.notes.append(say("{rows:,} rows left out, as '{column}' is {values}.", **facts))
-        return kept
+                    notes.append(say("{rows:,} rows left out, as '{column}' is {values}.", **facts))
+        self.notes += notes
+        return with_history(answered[kept], say("The file has {rows:,} rows.", rows=len(frame)), *notes)
 
     def label(self, outcome: OutcomeSettings) -> str | None:
         """Its own label, or else its Stata or SPSS label, if the data exist yet."""
@@ -147,7 +163,7 @@ class Inputs:
     def priors(self) -> list[Priors | Prior]:
         """Every prior, as `evaluate` takes them. One about an unknown outcome is refused before any work is done."""
         names = [outcome.name for outcome in self.study.outcome]
-        keys = [key(name) for name in names]
+        keys = [key(name) for outcome in self.study.outcome for name in (outcome.name, *outcome.columns)]
         priors: list[Priors | Prior] = [self.elicited] if self.study.priors or self.study.beans else []
         priors += self._literature(names)
         for prior in named_priors(priors):

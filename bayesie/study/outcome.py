@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from bayesie.data.expressions import Expression
 from bayesie.effect.units import read_amount
 from bayesie.study.settings import Columns, Settings, Value, Values
 
@@ -48,7 +49,24 @@ class OutcomeSettings(Settings):
         default=None,
         description="The value or label that counts, for codes such as 1 and 2. The outcome is the share with it.",
     )
-    covariates: Columns = Field(default=[], description="Baseline covariates. Text ones become categories.")
+    rounds: dict[str, str] | list[Value] | None = Field(
+        default=None,
+        description='Each round\'s column: `{ 1 = "profit_1", 2 = "profit_2" }`. With a row for each round, the list '
+        "of rounds to use, which by default are all that have the outcome.",
+    )
+    weights: str | dict[str, str] | None = Field(
+        default=None, description="Its sampling weights, in place of those of `[design]`: a column, or one by round."
+    )
+    covariates: Columns = Field(
+        default=[], description="Baseline covariates, beside those of `[design]`. Text ones become categories."
+    )
+    baseline_outcome: Columns = Field(
+        default=[], description="The outcome before the programme. It is transformed alike, and blanks are kept."
+    )
+    fixed_effects: Columns = Field(default=[], description="Beside those of `[design]`.")
+    interactions: Columns = Field(default=[], description="Baseline columns to interact with treatment, one at a time.")
+    where: str | None = Field(default=None, description='A condition on baseline columns, such as `"age >= 18"`.')
+    standardise: bool = Field(default=False, description="Analyse it in standard deviations of the control arm.")
     transform: Literal["log", "ratio", "asinh"] | None = Field(
         default=None, description="Applied after any winsorising. `ratio` is the log of the ratio of means."
     )
@@ -86,6 +104,12 @@ class OutcomeSettings(Settings):
             read_amount(amount)
         return threshold
 
+    @field_validator("where")
+    @classmethod
+    def _an_expression(cls, where: str) -> str:
+        Expression(where, "where")
+        return where
+
     @field_validator("value_per_unit")
     @classmethod
     def _positive(cls, value: float | Uncertain) -> float | Uncertain:
@@ -102,7 +126,19 @@ class OutcomeSettings(Settings):
                 '`subgroups` and `model` cannot be used with transform = "ratio". For those, list the outcome again '
                 "under another `name`, with its `column` and no transform."
             )
+        if self.column and isinstance(self.rounds, dict):
+            raise ValueError("both `column` and a column for each round are given. Remove `column`.")
         return self
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.rounds.values()) if isinstance(self.rounds, dict) else [self.source]
+
+    @property
+    def keys_for_a_trial(self) -> list[str]:
+        """Those that are set, and that only `[design]` uses."""
+        only = {"model", "subgroups", "rounds", "weights", "baseline_outcome", "fixed_effects", "interactions"}
+        return list(self.model_dump(include=only, exclude_defaults=True))
 
     @property
     def source(self) -> str:
@@ -120,7 +156,7 @@ class OutcomeSettings(Settings):
     @property
     def arguments(self) -> dict[str, Any]:
         """The arguments that tell any design which outcome to use, and how."""
-        measured = self.model_dump(include={"transform", "winsorise", "units", "event"})
+        measured = self.model_dump(include={"transform", "winsorise", "units", "event", "standardise", "where"})
         return {"outcome": self.source, **measured, **self.description}
 
 

@@ -125,6 +125,9 @@ def _outcome(
     if programme and outcome.value_per_unit is not None:
         value = programme.years_factor * mean_of(outcome.value_per_unit)
     units = "log" if outcome.transform == "ratio" else outcome.transform or outcome.units or ""
+    if outcome.standardise:
+        units = "sd"
+        facts["control_sd"] = facts["control_sd"] or 1.0
     return PlannedOutcome(prior, outcome.better, value, units=units, **facts)
 
 

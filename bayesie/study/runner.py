@@ -61,6 +61,7 @@ def run_study(
         title=study.title,
         note=study.note,
         language=language or study.language,
+        permutations=study.design.permutations if study.design else None,
         engine=engine,
         seed=seed,
         progress=progress,

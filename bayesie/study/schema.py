@@ -7,12 +7,16 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from bayesie.data.cells import key
+from bayesie.data.expressions import Expression
+from bayesie.data.variables import read_variables
 from bayesie.decision.programme import Programme
 from bayesie.effect.messages import say
 from bayesie.errors import InputError, listed, one_of, suggestion
+from bayesie.evaluation.gathering import outcome_and_part
 from bayesie.report.languages import language_codes
 from bayesie.study.money import DecisionSettings, PlanSettings
 from bayesie.study.outcome import EarlierStudy, ElicitationSettings, OutcomeSettings
+from bayesie.study.sections.family import FamilySection
 from bayesie.study.sections.graph import Graph
 from bayesie.study.sections.heterogeneity import Heterogeneity, Quantiles
 from bayesie.study.sections.long_term import Persistence, Surrogate
@@ -43,6 +47,9 @@ class Study(Settings):
         default=[], description="Values or labels that look like codes for no answer, but are real."
     )
     categorical: Columns = Field(default=[], description="Numeric columns that are codes for categories.")
+    variables: dict[str, str] = Field(
+        default={}, description="The table `[variables]`: columns made from others, in order, before anything else."
+    )
     keep: dict[str, Values] = Field(default={}, description="Use only rows with these values: `{ region = [1, 2] }`.")
     drop: dict[str, Values] = Field(default={}, description="Leave out rows with any of these values.")
     decimal: Literal[".", ","] | None = Field(
@@ -58,6 +65,7 @@ class Study(Settings):
 
     outcome: Annotated[list[OutcomeSettings], OneOrMany] = Field(min_length=1, max_length=MAX_OUTCOMES)
     design: Trial | None = None
+    family: Annotated[list[FamilySection], OneOrMany] = []
     surrogate: Annotated[list[Surrogate], OneOrMany] = []
     heterogeneity: Annotated[list[Heterogeneity], OneOrMany] = []
     quantiles: Annotated[list[Quantiles], OneOrMany] = []
@@ -80,8 +88,15 @@ class Study(Settings):
     def _has_a_catalogue(cls, language: str) -> str:
         return one_of("language", language, language_codes())
 
+    @field_validator("variables")
+    @classmethod
+    def _are_expressions(cls, variables: dict[str, str]) -> dict[str, str]:
+        read_variables(variables)
+        return variables
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        self._add_indices()
         if twice := [name for name, n in Counter(key(outcome.name) for outcome in self.outcome).items() if n > 1]:
             raise ValueError(f"the outcome {listed(twice)} is listed twice. Give one another `name`, and a `column`.")
         if self.beans and self.priors:
@@ -96,7 +111,7 @@ class Study(Settings):
     @property
     def arms(self) -> list[str]:
         """The treated arms, if there are several."""
-        return [str(arm) for arm in self.design.treated] if self.design and len(self.design.treated) > 1 else []
+        return self.design.arms if self.design and len(self.design.arms) > 1 else []
 
     @property
     def valued(self) -> list[OutcomeSettings]:
@@ -104,6 +119,22 @@ class Study(Settings):
 
     def programme(self) -> Programme | None:
         return self.decision.programme(self.valued) if self.decision else None
+
+    def columns_in_expressions(self) -> set[str]:
+        conditions = [Expression(outcome.where, "where") for outcome in self.outcome if outcome.where]
+        return {name for text in (*read_variables(self.variables).values(), *conditions) for name in text.columns}
+
+    def _add_indices(self) -> None:
+        for section in self.family:
+            if key(section.name) in [key(outcome.name) for outcome in self.outcome]:
+                raise ValueError(
+                    f"'{section.name}' names both a [[family]] and another outcome or family. Rename one. An index's "
+                    "threshold, value and grid go under its [[family]]."
+                )
+            if section.index != "none":
+                self.outcome.append(section.as_outcome())
+            elif unused := section.model_fields_set - {"name", "outcomes", "index", "label"}:
+                raise ValueError(f"the family '{section.name}' has no index for its `{min(unused)}`. Remove that.")
 
     def _check_arms(self) -> None:
         tables = {f"the threshold of '{outcome.name}'": outcome.threshold for outcome in self.outcome}
@@ -128,7 +159,12 @@ class Study(Settings):
     def _sum_waves_their_way(self) -> None:
         """A sum of waves for which lower is better is itself better lower, unless the file says otherwise."""
         lower = {key(outcome.name) for outcome in self.outcome if outcome.better == "lower"}
-        sums = {key(section.outcome) for section in self.persistence if lower.issuperset(map(key, section.waves))}
+        lower |= {key(column) for outcome in self.outcome if outcome.better == "lower" for column in outcome.columns}
+        sums = {
+            key(section.outcome)
+            for section in self.persistence
+            if all(outcome_and_part(wave, lower)[0] in lower for wave in section.waves)
+        }
         for i, outcome in enumerate(self.outcome):
             if key(outcome.name) in sums and "better" not in outcome.model_fields_set:
                 self.outcome[i] = outcome.model_copy(update={"better": "lower"})
@@ -167,12 +203,12 @@ class Study(Settings):
         for name in named:
             if key(name) not in map(key, names):
                 raise InputError(f"There is no [[outcome]] called '{name}'. {suggestion(name, names)}")
-        if self.design:
+        if self.design or self.family:
             return sections
         for outcome in self.outcome:
-            if outcome.model != "gaussian" or outcome.subgroups:
+            if keys := outcome.keys_for_a_trial:
                 raise InputError(
-                    f"'{outcome.name}' sets `model` or `subgroups`, which need a trial. Add [design], or remove them."
+                    f"'{outcome.name}' sets `{keys[0]}`, but that would need a trial. Add [design], or remove it."
                 )
             if key(outcome.name) not in map(key, named):
                 raise InputError(

@@ -20,6 +20,7 @@ Values = Annotated[list[str | int | float | bool], BeforeValidator(_as_list)]
 OneOrMany = BeforeValidator(_bare_list)  # lets [name] stand for a single [[name]]
 Value = str | int | float | bool
 Learner = Literal["flexible", "linear"]
+SPELLINGS = {"winsorize": "winsorise", "standardize": "standardise"}
 ABOUT_LEARNER = "Whether the models may bend where the data support it, or are straight lines."
 
 
@@ -35,7 +36,8 @@ class Settings(BaseModel):
             return given
         tidy = {}
         for name, value in given.items():
-            field = name.strip().lower().replace("-", "_").replace("winsorize", "winsorise")
+            field = name.strip().lower().replace("-", "_")
+            field = SPELLINGS.get(field, field)
             if field not in cls.model_fields:
                 raise ValueError(f"the key '{name}' is not known here. {suggestion(name, cls.model_fields)}")
             if field in tidy:

@@ -1,26 +1,29 @@
 // A count: negative binomial, with log(mean) = intercept[arm] + x'b + stratum effect + cluster effect, and
 // its own dispersion in each arm. The effect is the average, over the rows, of the mean if treated less
-// the mean if not.
+// the mean if not. Each row's log likelihood, and its part in that average, count by its sampling weight.
 functions {
   #include natural_units.stanfunctions
 
   // One arm's negative binomial log likelihood, less sum(y * log(mu)). Its gamma functions are the slow part,
   // so they are taken once for each distinct count.
-  real spread_terms(vector mu, real shape, data vector y, data vector distinct, data vector times) {
-    vector[rows(y)] widening = log(1 + mu * inv(shape));
-    return dot_product(times, lgamma(distinct + shape)) - rows(y) * lgamma(shape) - sum(y) * log(shape)
-           - dot_product(y, widening) - shape * sum(widening);
+  real spread_terms(vector mu, real shape, data vector weight, data vector weighted_y, data vector distinct,
+                    data vector times) {
+    vector[rows(mu)] widening = log(1 + mu * inv(shape));
+    return dot_product(times, lgamma(distinct + shape)) - sum(weight) * lgamma(shape) - sum(weighted_y) * log(shape)
+           - dot_product(weighted_y, widening) - shape * dot_product(weight, widening);
   }
 }
 data {
   #include natural_units_data.stanblock
-  vector<lower=0>[N] y;
+  vector<lower=0>[N] y, weight;
   int<lower=1> D;
   vector[D] distinct;                     // the counts that occur
-  array[2] vector[D] times;               // how often each does, among controls and among the treated
+  array[2] vector[D] times;               // the weight on each, among controls and among the treated
 }
 transformed data {
   real unit = unit_for(information[1]);
+  vector[N] share = weight / sum(weight);
+  vector[N] weighted_y = weight .* y;
 }
 parameters {
   real score;
@@ -49,11 +52,13 @@ model {
     vector[N] eta = x * b + group_effect[stratum];
     if (C > 1) eta += group_effect[cluster];
     vector[N] size_ = exp(eta);
-    real control = log_mean[1] - log(sum(size_) / N);
-    real treated = log_mean[2] - log(sum(size_) / N);
-    target += dot_product(y, eta) + control * sum(y[:N0]) + treated * sum(y[N0 + 1:])
-              + spread_terms(exp(control) * size_[:N0], exp(log_shape[1]), y[:N0], distinct, times[1])
-              + spread_terms(exp(treated) * size_[N0 + 1:], exp(log_shape[2]), y[N0 + 1:], distinct, times[2]);
+    real log_average = log(dot_product(share, size_));
+    real control = log_mean[1] - log_average;
+    real treated = log_mean[2] - log_average;
+    target += dot_product(weighted_y, eta) + control * sum(weighted_y[:N0]) + treated * sum(weighted_y[N0 + 1:])
+              + spread_terms(exp(control) * size_[:N0], exp(log_shape[1]), weight[:N0], weighted_y[:N0], distinct, times[1])
+              + spread_terms(exp(treated) * size_[N0 + 1:], exp(log_shape[2]), weight[N0 + 1:], weighted_y[N0 + 1:],
+                             distinct, times[2]);
     target += -student_t_lpdf(effect_at(score, effects) | pilot[1], pilot[2], pilot[3]);
   }
 }
@@ -61,7 +66,7 @@ generated quantities {
   vector[2] intercept;
   real effect;                            // recomputed from the model's own predictions
   {
-    real average = mean(exp(x * b + group_effect[stratum] + group_effect[cluster]));
+    real average = dot_product(share, exp(x * b + group_effect[stratum] + group_effect[cluster]));
     intercept = log_mean - log(average);
     effect = average * (exp(intercept[2]) - exp(intercept[1]));
   }

@@ -1,6 +1,6 @@
 // A 0/1 outcome: logit(chance) = intercept[arm] + x'b + stratum effect + cluster effect.
 // The effect is the average, over the rows, of the chance if treated less the chance if not.
-// Rows that are alike arrive as one, with their numbers of trials and failures.
+// Rows that are alike arrive as one, with the sampling weight of their trials and of their failures.
 functions {
   #include natural_units.stanfunctions
 

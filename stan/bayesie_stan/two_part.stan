@@ -1,13 +1,18 @@
 // Money with many zeros and a long tail, in two parts: whether there is any (logistic), and how much
 // (lognormal, with its own spread in each arm). Each part has its own intercepts, coefficients, and stratum
 // and cluster effects. The effect is the average, over the rows, of the expected amount if treated less that
-// if not.
+// if not. Each row's log likelihood, and its part in that average, count by its sampling weight.
 functions {
   #include natural_units.stanfunctions
+
+  real weighted_normal(vector residual, real log_sigma, data vector weight) {
+    return -sum(weight) * log_sigma - dot_product(weight, square(residual)) * exp(-2 * log_sigma) / 2;
+  }
 }
 data {
   #include natural_units_data.stanblock
   vector<lower=0, upper=1>[N] none;       // 1 where the amount is zero
+  vector<lower=0>[N] weight;
   int<lower=0> M, M0;                     // positive rows, of which the first M0 are controls
   array[M] int<lower=1, upper=N> positive;
   vector[M] log_amount;
@@ -17,10 +22,13 @@ data {
 transformed data {
   real unit_whether = unit_for(information[1]);
   real unit_amount = unit_for(information[2]);
+  vector[N] share = weight / sum(weight);
+  vector[N] weighted_none = weight .* none;
+  vector[M] amount_weight = weight[positive];
   vector[S + C] group_share = rep_vector(0, S + C);
   for (i in 1:N) {
-    group_share[stratum[i]] += 1.0 / N;
-    group_share[cluster[i]] += 1.0 / N;
+    group_share[stratum[i]] += share[i];
+    group_share[cluster[i]] += share[i];
   }
 }
 parameters {
@@ -64,15 +72,17 @@ model {
       amount += group_effect_amount[cluster];
     }
     vector[N] odds_against = exp(-whether);
-    vector[N] size_ = exp(amount);
+    vector[N] size_ = share .* exp(amount);
     vector[N] if_control = inv(1 + exp(-any_intercept[1]) * odds_against);
     vector[N] if_treated = inv(1 + exp(-any_intercept[2]) * odds_against);
-    vector[2] intercept = log_typical - log([dot_product(if_control, size_), dot_product(if_treated, size_)]' / N);
+    vector[2] intercept = log_typical - log([dot_product(if_control, size_), dot_product(if_treated, size_)]');
     // The Bernoulli likelihood, written out to reuse the chances.
-    target += sum(log(if_control[:N0])) + sum(log(if_treated[N0 + 1:])) - dot_product(none, whether)
-              - any_intercept[1] * sum(none[:N0]) - any_intercept[2] * sum(none[N0 + 1:]);
-    log_amount[:M0] ~ normal(intercept[1] + amount[positive[:M0]], exp(log_sigma[1]));
-    log_amount[M0 + 1:] ~ normal(intercept[2] + amount[positive[M0 + 1:]], exp(log_sigma[2]));
+    target += dot_product(weight[:N0], log(if_control[:N0])) + dot_product(weight[N0 + 1:], log(if_treated[N0 + 1:]))
+              - dot_product(weighted_none, whether)
+              - any_intercept[1] * sum(weighted_none[:N0]) - any_intercept[2] * sum(weighted_none[N0 + 1:]);
+    target += weighted_normal(log_amount[:M0] - intercept[1] - amount[positive[:M0]], log_sigma[1], amount_weight[:M0]);
+    target += weighted_normal(log_amount[M0 + 1:] - intercept[2] - amount[positive[M0 + 1:]], log_sigma[2],
+                              amount_weight[M0 + 1:]);
     target += -student_t_lpdf(effect_at(score, effects) | pilot[1], pilot[2], pilot[3]);
   }
 }
@@ -87,11 +97,11 @@ generated quantities {
     array[2] vector[N] chance, expected;
     for (arm in 1:2) {
       chance[arm] = inv_logit(any_intercept[arm] + whether);
-      intercept[arm] -= log(mean(chance[arm] .* size_));
+      intercept[arm] -= log(dot_product(share, chance[arm] .* size_));
       expected[arm] = size_ * exp(intercept[arm] + exp(2 * log_sigma[arm]) / 2);
     }
-    effect = mean(chance[2] .* expected[2] - chance[1] .* expected[1]);
-    effect_on_any = mean(chance[2] - chance[1]);
-    from_whether = mean((chance[2] - chance[1]) .* expected[1]);
+    effect = dot_product(share, chance[2] .* expected[2] - chance[1] .* expected[1]);
+    effect_on_any = dot_product(share, chance[2] - chance[1]);
+    from_whether = dot_product(share, (chance[2] - chance[1]) .* expected[1]);
   }
 }

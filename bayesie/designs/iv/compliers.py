@@ -9,7 +9,7 @@ import pandas as pd
 from bayesie.data import columns
 from bayesie.data.arms import CONTROL, TREATED
 from bayesie.data.columns import Names
-from bayesie.data.options import Randomised, takes
+from bayesie.data.options import Specified, takes
 from bayesie.data.sample import select
 from bayesie.designs.iv.estimator import InstrumentEvidence, iv
 from bayesie.designs.shared.arms import regress_on_arms
@@ -24,7 +24,7 @@ class ComplierEvidence(InstrumentEvidence):
     take_up: float | None  # the arm's rate less the control's, if taking part is a yes or no
 
 
-@takes(Randomised)
+@takes(Specified)
 def compliers(
     data: pd.DataFrame,
     outcome: str,
@@ -33,7 +33,7 @@ def compliers(
     take_up: str,
     covariates: Names = None,
     weighting: str = "auto",
-    **options: Unpack[Randomised],
+    **options: Unpack[Specified],
 ) -> Evidence:
     """The effect of taking part, with assignment as its instrument, among the treated and control arms.
 
@@ -49,6 +49,8 @@ def compliers(
         arguments["transform"] = None
     offer = select(data, outcome=outcome, treatment=treatment, covariates=covariates, **arm_arguments, **arguments)
     by_size = weighted_for_strata(offer, weighting).comparable is not None
+    if offer.measurement and offer.measurement.standard:  # on the control arm, and not on all who stayed away
+        arguments["standardise"] = offer.measurement.standard
 
     codes = offer.arms.codes
     in_other_arms = codes > TREATED
@@ -67,7 +69,7 @@ def compliers(
         message = say("{rows:,} rows in other arms are not used.", rows=in_other_arms.sum())
         evidence = evidence.with_checks(Check(name=term("other arms"), status="note", message=message))
 
-    grouping: dict[str, Any] = {name: arguments.get(name) for name in ("strata", "cluster", "weights")}
+    grouping: dict[str, Any] = {name: arguments.get(name) for name in ("strata", "cluster", "weights", "where")}
     taking_part = select(data, outcome=take_up, treatment=treatment, **arm_arguments, **grouping)
     share = None
     if taking_part.outcome.share:

@@ -12,7 +12,7 @@ from bayesie.data import columns
 from bayesie.data.arms import read_arms
 from bayesie.data.columns import Names
 from bayesie.data.covariates import Encoding
-from bayesie.data.options import Stratified, takes
+from bayesie.data.options import Instrumented, takes
 from bayesie.data.sample import refuse_double_roles, select
 from bayesie.designs.iv.anderson_rubin import AndersonRubin
 from bayesie.designs.shared.assumptions import Untestable
@@ -61,7 +61,7 @@ class InstrumentTest(Result):
 
 
 @on_every_scale()
-@takes(Stratified)
+@takes(Instrumented)
 def iv(
     data: pd.DataFrame,
     outcome: str,
@@ -71,7 +71,7 @@ def iv(
     covariates: Names = None,
     se: str | None = None,
     weighting: str = "regression",
-    **options: Unpack[Stratified],
+    **options: Unpack[Instrumented],
 ) -> Evidence:
     """Two-stage least squares for one `treatment`, which may be 0/1 or a quantity. `se` is HC1, or with
     clusters CR1, or CR2 if they are few.

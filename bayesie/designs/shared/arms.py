@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayesie.data.arms import CONTROL, TREATED
+from bayesie.data.covariates import Baseline, Term
 from bayesie.data.sample import Sample
 from bayesie.effect.arrays import Bools, Floats
 from bayesie.effect.messages import laid_out
@@ -59,11 +60,10 @@ def regress_on_arms(sample: Sample, y: Floats | None = None, lin: bool = False) 
         names += [f"arm: {labels[code]}, where there is no comparison" for code in apart]
         indicators = [rows & sample.comparable for rows in indicators]
     if lin:
-        centred = sample.x - sample.w @ sample.x / sample.n
+        measured = sample.encoding.columns_of(Term, Baseline)
+        centred = (sample.x - sample.w @ sample.x / sample.n)[:, measured]
         blocks += [centred * indicator[:, None] for indicator in indicators]
-        names += [
-            laid_out("{name} × {arm}", name=name, arm=labels[code]) for code in arms for name in sample.encoding.labels
-        ]
+        names += [laid_out("{name} × {arm}", name=names[j], arm=labels[code]) for code in arms for j in measured]
     x = np.column_stack([*blocks, *indicators]).astype(float, copy=False)
     names += [f"arm: {labels[code]}" for code in arms]
     fit = least_squares(sample.y if y is None else y, x, sample.stratum, sample.weights)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from bayesie.data.arms import TREATED
+from bayesie.data.covariates import Baseline, Term
 from bayesie.data.sample import Sample
 from bayesie.effect.arrays import Floats
 from bayesie.effect.checks import Check
@@ -62,7 +63,9 @@ def balance(sample: Sample) -> Check:
 def _gaps(sample: Sample) -> list[CovariateGap] | None:
     """Of each covariate that varies within strata. None if too few rows or clusters can be compared."""
     pair = sample.arm <= TREATED
-    x = sample.x[pair]
+    measured = sample.encoding.columns_of(Term, Baseline)
+    labels = sample.encoding.labels
+    x = sample.x[pair][:, measured]
     treated = sample.treated[pair]
     w = sample.w[pair]
     strata = None if sample.strata is None else sample.strata.within(pair).codes
@@ -74,7 +77,7 @@ def _gaps(sample: Sample) -> list[CovariateGap] | None:
     units = len(x) if clusters is None else int(clusters.max()) + 1
     df = assignment.df - 1 if clusters is None else units - 1
     gaps = []
-    for name, values in zip(sample.encoding.labels, x.T, strict=True):
+    for name, values in zip([labels[j] for j in measured], x.T, strict=True):
         centred = values - (group_sums(w * values, assignment.strata) / assignment.totals)[assignment.strata]
         difference = float((w * within) @ centred / assignment.rss)
         errors: Floats = w * within * (centred - difference * within) / assignment.rss

@@ -75,4 +75,5 @@ def weighted_sum(evidences: Sequence[Evidence], weights: Sequence[float] | Float
         in_trial=all(evidence.in_trial for evidence in evidences),
         method=first.method,
         influence=influence,
+        summands=tuple(zip(w.tolist(), evidences, strict=True)),
     )

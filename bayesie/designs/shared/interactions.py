@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from bayesie.data.arms import CONTROL, TREATED
+from bayesie.data.covariates import Term
 from bayesie.data.sample import Sample
 from bayesie.designs.shared.arms import ArmFit
 from bayesie.designs.shared.propensity import stratum_shares
@@ -19,11 +20,12 @@ def interacted_covariates(result: ArmFit) -> list[str]:
     sample = result.sample
     names = []
     first_rows = [np.flatnonzero(sample.arm == arm)[:GLANCE] for arm in (CONTROL, TREATED)]
-    for j, name in enumerate(sample.encoding.labels):
+    labels = sample.encoding.labels
+    for j in sample.encoding.columns_of(Term):
         if all(np.ptp(sample.x[rows, j]) for rows in first_rows):
             continue
         if j in result.fit.kept and any(_varies_only_in(sample, sample.x[:, j], arm) for arm in (True, False)):
-            names.append(name)
+            names.append(labels[j])
     return names
 
 

@@ -102,7 +102,7 @@ def _repetitions(sample: Sample, assigned: Ints) -> Iterator[Repetition]:
             continue
         sizes = np.bincount(groups)
         within_arms = bool(_in_one_arm(groups, assigned)[sizes > 1].mean() >= ONE_ARM)
-        is_stratum = sample.stratum is not None and _is_nested(groups, sample.stratum) and not within_arms
+        is_stratum = sample.stratum is not None and is_nested(groups, sample.stratum) and not within_arms
         if within_arms or (sizes[groups].mean() <= FEW_ROWS and sample.cluster is None and not is_stratum):
             yield Repetition(groups, name, within_arms)
     if sample.cluster is None and not any(groups.max() + 1 == sample.n for groups in ids.values()):
@@ -124,7 +124,7 @@ def _id_codes(column: pd.Series, sample: Sample) -> Ints:
     return np.asarray(codes)
 
 
-def _is_nested(inner: Ints, outer: Ints) -> bool:
+def is_nested(inner: Ints, outer: Ints) -> bool:
     home = np.zeros(inner.max() + 1, dtype=outer.dtype)
     home[inner] = outer
     return np.array_equal(home[inner], outer)
@@ -133,7 +133,7 @@ def _is_nested(inner: Ints, outer: Ints) -> bool:
 def _is_uncovered(sample: Sample, groups: Ints) -> bool:
     if sample.cluster is None:
         return bool(groups.max() + 1 < sample.n)
-    return not _is_nested(groups, sample.cluster) and _is_nested(sample.cluster, groups)
+    return not is_nested(groups, sample.cluster) and is_nested(sample.cluster, groups)
 
 
 def _in_one_arm(groups: Ints, assigned: Ints) -> np.ndarray:

@@ -39,7 +39,7 @@ def on_every_scale(*, ratio: bool = False, levels: bool = True) -> Callable[[Des
             transform = given.get("transform") and one_of("transform", given["transform"], TRANSFORMS)
             evidence = design(*args, **kwargs)
             rerun = levels and not given.get("direct_effect")  # that prior is about one scale
-            if transform == "log":
+            if transform == "log" and not given.get("standardise"):
                 evidence = _with_money(evidence, evidence.for_money or (again(transform=None) if rerun else None))
             if transform == "asinh":
                 evidence = _with_scale_free(evidence, again, ratio)

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from bayesie.data.arms import Level
+from bayesie.data.covariates import Baseline, FixedEffect, Term
 from bayesie.data.sample import Sample
 from bayesie.designs.shared.arms import ArmFit, regress_on_arms
 from bayesie.designs.shared.interactions import interacted_covariates
-from bayesie.designs.shared.ratio import log_ratio
 from bayesie.designs.shared.repetition import repetition_checks
 from bayesie.designs.shared.trial_checks import trial_checks
 from bayesie.designs.shared.weighting import weighted_for_strata, weighting_gap
@@ -25,6 +26,26 @@ from bayesie.regression.hierarchical import FewUnits, StrataModel
 from bayesie.regression.variance import Uncertainty, uncertainty, variance_kind
 
 
+@dataclass(frozen=True, kw_only=True)
+class Specification:
+    """What `itt` was told of the trial, apart from the outcome."""
+
+    treatment: str
+    treated: Level = None
+    control: Level = None
+    other_arms: tuple[str, ...] = ()
+    strata: tuple[str, ...] = ()
+    cluster: str | None = None
+    weights: str | None = None
+    se: str | None = None
+    lin: bool = False
+    weighting: str = "auto"
+    covariates: tuple[str, ...] = ()
+    fixed_effects: tuple[str, ...] = ()
+    balance: tuple[str, ...] = ()
+    where: str | None = None
+
+
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class TrialEvidence(Evidence):
     """It keeps the `trial`'s rows and regression, for the models and checks that need them.
@@ -34,9 +55,19 @@ class TrialEvidence(Evidence):
 
     trial: ArmFit = field(repr=False)
     subgroups: tuple[str, ...] = field(default=(), repr=False)
+    specification: Specification | None = field(default=None, repr=False)
 
 
-def trial_evidence(sample: Sample, se: str | None = None, lin: bool = False, weighting: str | None = None) -> Evidence:
+def trial_behind(evidence: Evidence) -> TrialEvidence | None:
+    """The evidence itself if it is a trial's, or the effect in levels that a ratio of means came from."""
+    if isinstance(evidence, TrialEvidence):
+        return evidence
+    return evidence.for_money if isinstance(evidence.for_money, TrialEvidence) else None
+
+
+def trial_evidence(
+    sample: Sample, se: str | None = None, lin: bool = False, weighting: str | None = None
+) -> TrialEvidence:
     """Under a flat prior the posterior agrees with the frequentist interval, unless that is CR1's and too narrow."""
     kind = variance_kind(se, sample.clusters is not None)
     result = regress_on_arms(weighted_for_strata(sample, weighting), lin=lin)
@@ -62,7 +93,7 @@ def trial_evidence(sample: Sample, se: str | None = None, lin: bool = False, wei
         checks.append(_cr2_check(result, believed, kind))
     if interacted:
         checks.append(_subgroup_check(interacted))
-    evidence = TrialEvidence(
+    return TrialEvidence(
         estimate=result.estimate,
         se=shown.se,
         df=shown.df,
@@ -79,7 +110,6 @@ def trial_evidence(sample: Sample, se: str | None = None, lin: bool = False, wei
         influence=(sample.influence(believed.errors),),
         trial=result,
     )
-    return log_ratio(evidence, result.sample) if sample.as_ratio else evidence
 
 
 def _at_least_cr2(result: ArmFit, asked: Uncertainty) -> Uncertainty:
@@ -107,7 +137,11 @@ def _method(sample: Sample, kind: str, guarded: bool, lin: bool) -> str:
     parts = [say("OLS") if sample.weights is None else say("Weighted least squares")]
     if sample.strata:
         parts.append(say("strata effects") if sample.comparable is None else say("strata counted by their size"))
-    if sample.x.shape[1]:
+    if fixed := sample.encoding.names_of(FixedEffect):
+        parts.append(say("fixed effects for {columns}", columns=quoted(fixed)))
+    if sample.encoding.columns_of(Baseline):
+        parts.append(say("the outcome at baseline"))
+    if sample.encoding.columns_of(Term) or (lin and sample.encoding.columns_of(Baseline)):
         parts.append(say("Lin-adjusted covariates") if lin else say("covariates"))
     errors = say("guarded {kind} standard errors", kind=kind) if guarded else say("{kind} standard errors", kind=kind)
     if sample.clusters:

@@ -1,28 +1,24 @@
 """What to check in any trial: balance, attrition, strata and clusters."""
 
 import numpy as np
-import pandas as pd
 
-from bayesie.data import columns
 from bayesie.data.arms import CONTROL, TREATED
+from bayesie.data.covariates import Baseline, Term
 from bayesie.data.sample import Sample
 from bayesie.designs.shared.arms import ArmFit
 from bayesie.designs.shared.balance import balance
+from bayesie.designs.shared.whole_trial import gap_p_value, groups_of_all_rows
 from bayesie.effect.arrays import Ints
 from bayesie.effect.checks import Check, Status
-from bayesie.effect.likelihood import two_sided_p
 from bayesie.effect.messages import say, say_counted, term, together
 from bayesie.effect.wording import number, p_value, percent, quoted
-from bayesie.regression.least_squares import group_sums, least_squares
-from bayesie.regression.variance import uncertainty
-
-CR2_ROWS = 5000  # in one cluster, up to which CR2 is always quick
+from bayesie.regression.least_squares import group_sums
 
 
 def trial_checks(result: ArmFit, df: float) -> list[Check]:
     sample = result.sample
     checks = [sample.rows.check(), control_mean(sample), attrition(sample)]
-    if sample.x.shape[1]:
+    if sample.encoding.columns_of(Term, Baseline):
         checks.append(balance(sample))
     if sample.stratum is not None:
         checks.append(_strata(sample.stratum, sample.arm))
@@ -62,24 +58,19 @@ def control_mean(sample: Sample) -> Check:
 
 def _attrition_p(sample: Sample) -> float:
     """Within strata, and by cluster, wherever the rows that were lost still have them."""
-    data = sample.rows.data
     assigned = sample.arms.codes
     lost = sample.rows.unobserved
-    pair = (assigned >= 0) & (assigned <= TREATED)
-    strata = clusters = None
-    if sample.strata_names:
-        codes = columns.crossed(data, sample.strata_names).codes
-        if not (pair & lost & (codes < 0)).any():
-            pair &= codes >= 0
-            strata = pd.factorize(codes[pair])[0]
-    if sample.cluster_name:
-        clusters = pd.factorize(columns.categories(data, sample.cluster_name).codes[pair])[0]
-    fit = least_squares(lost[pair] * 1.0, assigned[pair, None] * 1.0, strata)
-    if not fit.kept or abs(fit.coefficients[0]) < 1e-12:
-        return 1.0
-    kind = "HC2" if clusters is None else "CR1" if np.bincount(clusters).max() > CR2_ROWS else "CR2"
-    se, df, _ = uncertainty(fit, 0, kind, clusters)
-    return two_sided_p(fit.coefficients[0] / se, max(df, 1)) if se else 0.0
+    pair = sample.rows.eligible & (assigned >= 0) & (assigned <= TREATED)
+    strata, clusters = groups_of_all_rows(sample)
+    within_strata = not (pair & lost & (strata < 0)).any()
+    if within_strata:
+        pair &= strata >= 0
+    return gap_p_value(
+        lost[pair] * 1.0,
+        assigned[pair] == TREATED,
+        strata[pair] if within_strata else None,
+        None if clusters is None else clusters[pair],
+    )
 
 
 def attrition(sample: Sample) -> Check:
@@ -87,7 +78,7 @@ def attrition(sample: Sample) -> Check:
 
     A row that lacks only a baseline covariate was followed up, so it is not attrition.
     """
-    assigned = sample.arms.codes
+    assigned = np.where(sample.rows.eligible, sample.arms.codes, -1)
     lost = sample.rows.unobserved
     known = assigned >= 0
     sizes = np.bincount(assigned[known], minlength=len(sample.arms.labels))

@@ -95,7 +95,12 @@ def pair_samples(
     options: Regressed,
 ) -> Samples:
     design: dict[str, Any] = dict(options)
-    measure = {name: design.pop(name, None) for name in Measured.__annotations__}
+    measure = {name: design.pop(name, None) for name in Measured.__annotations__ if name != "where"}
+    if measure["standardise"]:
+        raise InputError(
+            f"'{outcome}' is predicted from a sample with no control arm, so it cannot be standardised. Remove that, "
+            "and state priors and thresholds in sd."
+        )
     weighting = design.pop("weighting", None)
     shorts = columns.names(surrogates)
     baselines = columns.names(covariates)

@@ -20,7 +20,8 @@ class Guide(NamedTuple):
 class Groups:
     """The strata and then the clusters, as one list. Where there are none, one group stands for them."""
 
-    def __init__(self, stratum: Ints, cluster: Ints) -> None:
+    def __init__(self, stratum: Ints, cluster: Ints, weights: Floats) -> None:
+        self.weights = weights
         self.stratum = stratum
         self.cluster = cluster
         self.strata = int(stratum.max()) + 1
@@ -28,7 +29,8 @@ class Groups:
         self.sizes = self.sums(np.ones(len(stratum)))
 
     def sums(self, values: Floats) -> Floats:
-        return np.concatenate([group_sums(values, self.stratum), group_sums(values, self.cluster)])
+        weighted = (self.weights * values.T).T
+        return np.concatenate([group_sums(weighted, self.stratum), group_sums(weighted, self.cluster)])
 
     def split(self, values: Floats) -> tuple[Floats, Floats]:
         """The strata's values and the clusters', from the last axis."""
@@ -68,7 +70,7 @@ class Groups:
         positive = (y > 0) * 1.0
         logs = np.log(np.where(y > 0, y, 1))
         sizes = self.sums(positive)
-        return Guide(self.sums(logs) / np.maximum(sizes, 1), sizes / self._within_variance(logs, positive))
+        return Guide(self.sums(logs) / np.where(sizes > 0, sizes, 1), sizes / self._within_variance(logs, positive))
 
     def data(self, rows: Ints | slice, x: Floats, treated: Floats, guides: Sequence[Guide]) -> dict[str, Any]:
         """The groups' part of natural_units_data.stanblock, for these rows and with a guide for each part."""

@@ -35,29 +35,31 @@ def _tamed(name: str, x: Floats) -> dict[str, Floats]:
 
 
 class OutcomeModel(ABC):
-    """A trial's treated and control rows, controls first. Priors are centred on the outcome as first given."""
+    """A trial's treated and control rows, controls first. Priors are centred on the outcome as first given.
+
+    Sampling weights multiply each row's log likelihood. They sum to Kish's effective number of rows, so that uneven
+    weights leave the model as unsure as they leave a mean.
+    """
 
     name: str
     bounds = (-math.inf, math.inf)  # on the effect
     parts: tuple[str, ...] = ("",)  # how the names of each part's coefficients and group effects end
 
     def __init__(self, sample: Sample) -> None:
-        if sample.weights_name is not None:
-            raise InputError(
-                f"The {self.name} model takes no sampling weights. Use the Gaussian model, or remove `weights`."
-            )
         if sample.outcome.units in ("log", "asinh"):
             raise InputError(f"The {self.name} model needs '{sample.outcome}' untransformed. Remove its transform.")
         self.sample = sample
         self.rows = np.concatenate([np.flatnonzero(sample.arm == arm) for arm in (CONTROL, TREATED)])
         self.y = sample.y[self.rows]
         self.treated = sample.treated[self.rows]
+        weights = sample.sampling_weights[self.rows]
+        self.weights = weights * weights.sum() / (weights @ weights)
         stratum, cluster = (
             np.zeros(len(self.y), dtype=int) if groups is None else groups.within(self.rows).codes
             for groups in (sample.strata, sample.clusters)
         )
-        self.groups = Groups(stratum, cluster)
-        named = {"stratum's treated share": stratum_shares(self.treated, stratum, np.ones(len(self.y)))}
+        self.groups = Groups(stratum, cluster, self.weights)
+        named = {"stratum's treated share": stratum_shares(self.treated, stratum, self.weights)}
         for name, values in zip(sample.encoding.labels, sample.x[self.rows].T, strict=True):
             named |= _tamed(name, values)
         x = np.column_stack(list(named.values()))
@@ -128,7 +130,7 @@ class Logistic(OutcomeModel):
         patterns = np.column_stack([self.treated, self.groups.stratum, self.groups.cluster, self.x])
         _, first, cell = np.unique(patterns, axis=0, return_index=True, return_inverse=True)
         mean = (self.y.sum() + 0.5) / (len(y) + 1)
-        counts = {"trials": np.bincount(cell), "failures": group_sums(1 - y, cell)}
+        counts = {"trials": group_sums(self.weights, cell), "failures": group_sums(self.weights * (1 - y), cell)}
         return self._shared(self.groups.shares(y), rows=first) | counts | {"level_centre": special.logit(mean)}
 
     def generate(self, draw: Draw, rng: np.random.Generator) -> Floats:
@@ -151,8 +153,8 @@ class Count(OutcomeModel):
 
     def data(self, y: Floats) -> dict[str, Any]:
         distinct, which = np.unique(y, return_inverse=True)
-        times = [np.bincount(which[self.treated == arm], minlength=len(distinct)) for arm in (False, True)]
-        counts = {"y": y, "D": len(distinct), "distinct": distinct, "times": np.array(times)}
+        times = [group_sums(self.weights * (self.treated == arm), which) for arm in (False, True)]
+        counts = {"y": y, "weight": self.weights, "D": len(distinct), "distinct": distinct, "times": np.array(times)}
         return self._shared(self.groups.counts(y)) | counts | {"level_centre": math.log(self.y.mean())}
 
     def generate(self, draw: Draw, rng: np.random.Generator) -> Floats:
@@ -187,6 +189,7 @@ class TwoPart(OutcomeModel):
         positive = np.flatnonzero(y > 0)
         return self._shared(self.groups.shares((y > 0) * 1.0), self.groups.amounts(y)) | {
             "none": (y == 0) * 1,
+            "weight": self.weights,
             "M": len(positive),
             "M0": int((~self.treated[positive]).sum()),
             "positive": positive + 1,

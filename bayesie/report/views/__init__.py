@@ -19,6 +19,7 @@ from bayesie.report.views import (
     targeting,
     tree,
     trial_paths,
+    trial_tables,
 )
 
 __all__ = [
@@ -40,4 +41,5 @@ __all__ = [
     "targeting",
     "tree",
     "trial_paths",
+    "trial_tables",
 ]

@@ -90,6 +90,10 @@ class AnalysisView:
         return [self.clears(update.uncapped) or 0.0 for update in self.analysis.updates if update.uncapped]
 
     @property
+    def chances_at_bounds(self) -> list[float]:
+        return [self.clears(end) or 0.0 for update in self.analysis.updates for end in update.at_bounds]
+
+    @property
     def second_opinion(self) -> list[float]:
         """The chances that a confident verdict must agree with: uncapped if it is about paying, and free of units."""
         chances = [] if self.analysis.threshold is None else self.uncapped_chances
@@ -108,7 +112,7 @@ class AnalysisView:
             return "none"
         if sign_of(self.outcome.better) * (self.analysis.threshold or 0) < 0:
             return "margin"  # clearing it does not show a benefit, let alone one that pays
-        return shared_verdict(self.chances, self.second_opinion)
+        return shared_verdict(self.chances, self.second_opinion, self.chances_at_bounds)
 
     @property
     def headline(self) -> str:
@@ -134,6 +138,12 @@ class AnalysisView:
             unsettled = say("Whether it is enough to pay is unsettled")
         if self.verdict in CONFIDENT:
             return likely if self.verdict == "likely" else unlikely
+        if self.verdict == "attrition":
+            return say(
+                "{unsettled}, as the arms lost different shares: across the bounds, the chance is {chance}",
+                unsettled=unsettled,
+                chance=chance_range([*self.chances, *self.chances_at_bounds]),
+            )
         if self.verdict == "depends":
             unsettled = say("{unsettled}, and depends on the prior", unsettled=unsettled)
         return say(
@@ -183,7 +193,7 @@ class AnalysisView:
             facts.append(say_counted("{n:,} row", "{n:,} rows", analysis.n))
         if analysis.p_value is not None and not analysis.withheld:
             facts.append(p_value(analysis.p_value))
-        sentences = [together(facts, "; ") + "."]
+        sentences = [together([*facts, *self.further_tests], "; ") + "."]
         if analysis.updates:
             engine = say("Stan engine") if analysis.updates[0].engine == "stan" else say("exact engine")
             model = model_in_words(analysis.model)
@@ -191,11 +201,36 @@ class AnalysisView:
         return together(sentences)
 
     @property
+    def further_tests(self) -> list[str]:
+        analysis = self.analysis
+        tests = []
+        if analysis.p_randomisation is not None:
+            tests.append(say("by randomisation, {p}", p=p_value(analysis.p_randomisation)))
+        if analysis.q_value is not None:
+            tests.append(say("sharpened q = {q:.3f}", q=analysis.q_value))
+        return tests
+
+    @property
+    def bounds(self) -> str:
+        bounds = self.analysis.bounds
+        if bounds is None:
+            return ""
+        spread = self.spread(self.analysis.frequentist)
+        return say(
+            "Allowing for those who were lost, and without covariates, Lee's bounds on the effect are {bounds} (95% "
+            "interval {interval}).",
+            bounds=span((self.scale * bounds.lower, self.scale * bounds.upper), spread),
+            interval=span((self.scale * end for end in bounds.interval), spread),
+        )
+
+    @property
     def disclosures(self) -> list[str]:
         """What was done to the outcome, and the result without it."""
         sentences = []
         if self.on_the_mean:
             sentences.append(self.on_the_mean.message)
+        if self.analysis.bounds and self.analysis.bounds.uneven:
+            sentences.append(self.bounds)
         if self.outcome.capped:
             sentences.append(capping_in_words(self.outcome.capped))
         if self.flat and (uncapped := self.flat.uncapped):

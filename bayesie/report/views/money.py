@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from bayesie.decision.programme import CostBasis
 from bayesie.effect.messages import say, together
+from bayesie.effect.units import POOLED
 from bayesie.effect.wording import number, one_or_between, with_aside
 from bayesie.evaluation.entries import Money, Payoff
 from bayesie.evaluation.record import Record
@@ -24,6 +25,7 @@ def _verdict_in_words(verdict: str, what: str) -> str:
         "unlikely": say("{what} probably does not pay", what=what),
         "depends": say("whether {what} pays is unsettled, and depends on the prior", what=what),
         "unclear": say("whether {what} pays is unsettled", what=what),
+        "attrition": say("whether {what} pays is unsettled, as the arms lost different shares", what=what),
         "cost": say("whether {what} pays depends on whom the cost is for", what=what),
     }[verdict]
 
@@ -45,7 +47,9 @@ class MoneyView:
         self.nets = {payoff.prior: payoff.expected_net_benefit for payoff in money.payoffs}
         self.uncapped = [payoff.uncapped for payoff in money.payoffs if payoff.uncapped]
         self.uncapped_chances = [payoff.prob_cost_effective for payoff in self.uncapped]
-        self.own_verdict = self.verdict = shared_verdict(self.chances, self.uncapped_chances)
+        self.at_bounds = [case for payoff in money.payoffs for case in payoff.at_bounds]
+        self.chances_at_bounds = [payoff.prob_cost_effective for payoff in self.at_bounds]
+        self.own_verdict = self.verdict = shared_verdict(self.chances, self.uncapped_chances, self.chances_at_bounds)
         self.otherwise = None
         if money.if_taking_part:
             changes = {"payoffs": money.if_taking_part, "cost_per": "taking_part", "if_taking_part": []}
@@ -59,8 +63,8 @@ class MoneyView:
 
     @property
     def better_bet(self) -> str:
-        """The choice with the higher expected net benefit. Empty if priors, or capping, change that."""
-        nets = [*self.nets.values(), *(payoff.expected_net_benefit for payoff in self.uncapped)]
+        """The choice with the higher expected net benefit. Empty if priors, capping or attrition change that."""
+        nets = [*self.nets.values(), *(payoff.expected_net_benefit for payoff in (*self.uncapped, *self.at_bounds))]
         if min(nets) < 0 < max(nets):
             return ""
         if max(nets) > 0:
@@ -170,6 +174,15 @@ class MoneyView:
                     amount=self.expected(self.uncapped),
                 )
             )
+        if self.at_bounds:
+            sentences.append(
+                say(
+                    "That takes those who were lost to be like the rest. Across Lee's bounds, the chance is {chance}, "
+                    "and the expected net benefit {amount}.",
+                    chance=chance_range(self.chances_at_bounds),
+                    amount=self.expected(self.at_bounds),
+                )
+            )
         return together([*sentences, self.better_bet])
 
     def _reconciled(self, view: AnalysisView) -> str:
@@ -216,6 +229,10 @@ def money_views(record: Record, analyses: Sequence[AnalysisView]) -> list[MoneyV
 
 
 def by_importance(analyses: Sequence[AnalysisView], options: Sequence[MoneyView]) -> list[AnalysisView]:
-    """First what the decision counts, then what has a threshold, and then the rest."""
+    """First what the decision counts, then what has a threshold, and then the rest. Single rounds come last."""
     counted = [view for option in options for view in option.counted]
-    return sorted(analyses, key=lambda view: (view not in counted, view.analysis.threshold is None))
+
+    def rank(view: AnalysisView) -> tuple[bool, ...]:
+        return view not in counted, view.outcome.round not in (None, POOLED), view.analysis.threshold is None
+
+    return sorted(analyses, key=rank)

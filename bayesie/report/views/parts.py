@@ -6,10 +6,13 @@ from dataclasses import replace
 
 from bayesie.effect.messages import say, together
 from bayesie.effect.target import Target
+from bayesie.effect.wording import p_value
 from bayesie.evaluation.record import Record
 from bayesie.report.exhibits import Exhibit, Section, Table
 from bayesie.report.labels import in_units, part_label, prior_label
 from bayesie.report.views.analysis import AnalysisView
+
+COMPARISONS = ("interaction", "contrast")
 
 
 def part_sections(record: Record) -> list[Section]:
@@ -17,29 +20,36 @@ def part_sections(record: Record) -> list[Section]:
     for analysis in record.analyses:
         if part := analysis.target.part:
             whole = replace(analysis.target, part=None, estimand=None)
-            families[whole, part.kind, part.by].append(AnalysisView(analysis))
+            families[whole, part.kind, None if part.kind == "contrast" else part.by].append(AnalysisView(analysis))
     if not families:
         return []
-    tables: list[Exhibit] = [_table(parts) for parts in families.values()]
-    return [Section(title=say("Effects for parts of the sample"), exhibits=tables)]
+    by_title: dict[str, list[Exhibit]] = defaultdict(list)
+    for (_, kind, _), parts in families.items():
+        title = say("Interactions and contrasts") if kind in COMPARISONS else say("Effects for parts of the sample")
+        by_title[title].append(_table(parts))
+    return [Section(title=title, exhibits=tables) for title, tables in by_title.items()]
 
 
 def _table(parts: Sequence[AnalysisView]) -> Table:
     first = parts[0]
     assert first.analysis.target.part
+    meaning = f"{first.analysis.method}." if first.analysis.target.part.kind in COMPARISONS else ""
     caveat = next((part.analysis.caveat for part in parts if part.analysis.caveat), "")
     return Table(
-        title=in_units(f"{first.label}, {part_label(first.analysis.target.part)}", first.units),
+        title=in_units(f"{first.label}, {part_label(first.analysis.target)}", first.units),
         columns=["", say("Frequentist (95% interval)"), say("Prior"), say("Posterior (95% interval)"), say("Chance")],
         rows=[row for part in parts for row in _rows(part)],
-        caption=together([f"{first.question}.", caveat]),
+        caption=together([meaning, f"{first.question}.", caveat]),
     )
 
 
 def _rows(part: AnalysisView) -> list[list[str]]:
     analysis = part.analysis
     assert analysis.target.part
-    opening = [analysis.target.part.level, part.point_and_interval(analysis.frequentist)]
+    frequentist = part.point_and_interval(analysis.frequentist)
+    if analysis.target.part.kind in COMPARISONS and analysis.p_value is not None:
+        frequentist += f"; {p_value(analysis.p_value)}"
+    opening = [analysis.target.part.level or say("Each unit"), frequentist]
     if not analysis.updates:
         return [[*opening, "–", "–", "–"]]
     rows = []

@@ -7,12 +7,17 @@ from typing import Any
 import pandas as pd
 
 from bayesie.data.cells import key
+from bayesie.data.rounds import for_round
 from bayesie.designs.graphs.dag import Dag
+from bayesie.designs.trials.factorial import Factorial
+from bayesie.designs.trials.rounds import Layout
 from bayesie.effect.checks import Check
+from bayesie.effect.evidence import Evidence
 from bayesie.errors import InputError
 from bayesie.evaluation.criteria import Criteria
 from bayesie.study.money import DecisionSettings
 from bayesie.study.outcome import OutcomeSettings
+from bayesie.study.settings import Value
 
 
 @dataclass
@@ -29,11 +34,30 @@ class Context:
     files: dict[str, str] = field(default_factory=dict)  # further output, by name
     arms: list[dict[str, Any]] = field(default_factory=list)  # the trial's arguments for each treated arm
     weighting: str = "auto"  # of the trial's strata
+    layout: Layout = field(default_factory=Layout)  # of the trial's rounds, if there is a row for each
+    crossed: pd.DataFrame | None = None  # the data with a factorial design's arms
+    offers: dict[str, list[Evidence | Factorial]] = field(default_factory=dict)  # the trial's, by each outcome's key
+    indices: set[str] = field(default_factory=set)  # the keys of outcomes that are a family's index
     graph: Dag | None = None
 
     @property
     def data(self) -> pd.DataFrame:
-        return self.load(None)
+        return self.load(None) if self.crossed is None else self.crossed
+
+    def rounds_of(self, outcome: OutcomeSettings, only: Value | None = None) -> Layout:
+        """Where its rounds are, or `only` one of them."""
+        rounds: Any = outcome.rounds
+        if only is not None and isinstance(rounds, dict):
+            rounds = {str(only): for_round(rounds, str(only), "rounds")}
+        elif only is not None:
+            rounds = [only]
+        return self.layout._replace(rounds=rounds)
+
+    def in_trial(self, section: str, outcome: OutcomeSettings) -> list[dict[str, Any]]:
+        """For each treated arm, the arguments that name the trial and the outcome."""
+        return [
+            arm | outcome.arguments | {"weights": outcome.weights or arm["weights"]} for arm in self.trial_arms(section)
+        ]
 
     def outcome(self, name: str) -> OutcomeSettings:
         return next(outcome for outcome in self.outcomes if key(outcome.name) == key(name))

@@ -19,12 +19,15 @@ from bayesie.evaluation.criteria import Criteria
 from bayesie.study.money import DecisionSettings
 from bayesie.study.sections.context import Context
 from bayesie.study.sections.section import OutcomeSection
-from bayesie.study.settings import ABOUT_LEARNER, Columns, Learner
+from bayesie.study.settings import ABOUT_LEARNER, Columns, Learner, Value
 
 
 class Heterogeneity(OutcomeSection):
     """Who benefits from the first treated arm of `[design]`, and whom to treat. Needs the `forest` extra."""
 
+    takes_rounds = True
+
+    round: Value | None = Field(default=None, description="Which round, if the outcome has several.")
     covariates: Columns = Field(description="Baseline covariates to look among. Blanks are allowed.")
     propensity: str | float | None = Field(
         default=None, description="The known chance of treatment, or a column of them."
@@ -52,18 +55,18 @@ class Heterogeneity(OutcomeSection):
     def analyse(self, context: Context) -> Sequence[object]:
         """As `causal_forest`, `causal_tree` and `targeting`, which here share their scores."""
         outcome = context.outcome(self.outcome)
-        trial = context.trial_arms("heterogeneity")[0]
+        trial = context.in_trial("heterogeneity", outcome)[0]
         covariates = columns.names(self.covariates + self.known)
         context.covariate_checks(trial["treatment"], outcome.source, covariates, randomised=True)
-        scored = score_trial(
-            context.data,
-            propensity=self.propensity,
-            learner=self.learner,
-            covariates=covariates,
-            extra=self.scores,
-            **trial,
-            **outcome.arguments,
-        )
+        trial |= {
+            "propensity": self.propensity,
+            "learner": self.learner,
+            "covariates": covariates,
+            "extra": self.scores,
+        }
+        scored, *later = context.rounds_of(outcome, self.round).each_round(score_trial, context.data, trial)
+        if later:
+            raise InputError(f"'{outcome.name}' has several rounds. Say which `round` [heterogeneity] is about.")
         forest = grow_forest(scored, scored.sample.encoding)
         tree = grow_tree(scored, context.seed)
         if not (self.known or self.scores or self.rank):
@@ -99,8 +102,12 @@ class Heterogeneity(OutcomeSection):
 class Quantiles(OutcomeSection):
     """Quantile effects in the trial of `[design]`, for its first treated arm."""
 
+    takes_rounds = True
+
+    round: Value | None = Field(default=None, description="Which round, if the outcome has several. By default, each.")
     quantiles: list[float] = Field(default=[0.1, 0.25, 0.5, 0.75, 0.9], description="Between 0 and 1.")
 
     def analyse(self, context: Context) -> Sequence[object]:
-        trial = context.trial_arms("quantiles")[0]
-        return [quantile_effects(context.data, **self.arguments(context), **trial, seed=context.seed)]
+        outcome = context.outcome(self.outcome)
+        arguments = context.in_trial("quantiles", outcome)[0] | {"quantiles": self.quantiles, "seed": context.seed}
+        return context.rounds_of(outcome, self.round).each_round(quantile_effects, context.data, arguments)

@@ -47,12 +47,14 @@ class Surrogate(OutcomeSection):
     )
 
     def analyse(self, context: Context) -> Sequence[object]:
-        return [result for trial in context.trial_arms("surrogate") for result in self._one_arm(context, trial)]
+        if context.layout.round:
+            raise InputError("[surrogate] needs data with one row for each unit. Give each round a column of its own.")
+        arms = context.in_trial("surrogate", context.outcome(self.outcome))
+        return [result for trial in arms for result in self._one_arm(context, trial)]
 
     def _one_arm(self, context: Context, trial: dict[str, Any]) -> Iterator[object]:
         outcome = context.outcome(self.outcome)
-        arguments = trial | outcome.arguments
-        arguments |= {"surrogates": self.surrogates, "covariates": outcome.covariates}
+        arguments: dict[str, Any] = trial | {"surrogates": self.surrogates, "covariates": outcome.covariates}
         arguments |= {"seed": context.seed, "weighting": context.weighting}
         other = context.load(self.observational) if self.observational else None
         waves = list(self.backtest)
@@ -80,6 +82,7 @@ class Persistence(OutcomeSection):
 
     waves: dict[str, int] = Field(
         description="Each wave's outcome and its year: `{ income_1 = 1, income_5 = 5 }`. "
+        'A round is written as its column, or as `"income[1]"`. '
         "Costs fall in year 0, which is not discounted."
     )
     discount: float | None = Field(
@@ -90,8 +93,9 @@ class Persistence(OutcomeSection):
         if len(set(self.waves.values())) < len(self.waves):
             raise InputError("Two waves in [persistence] have the same year. Give each its own.")
         outcome = context.outcome(self.outcome)
+        earlier = gather(context.results) if context.results else Gathered([], [], [])
         valued = [wave.name for wave in context.outcomes if wave.value_per_unit is not None]
-        twice = [name for name in valued if key(name) in map(key, self.waves)]
+        twice = [name for name in valued if key(name) in [earlier.address(wave)[0] for wave in self.waves]]
         if twice and outcome.value_per_unit is not None:
             raise InputError(
                 f"'{outcome.name}' sums the wave '{twice[0]}', and both have a value_per_unit, so that benefit would "
@@ -100,16 +104,21 @@ class Persistence(OutcomeSection):
         discount = self.discount
         if discount is None:
             discount = context.decision.discount if context.decision else 0.0
-        earlier = gather(context.results) if context.results else Gathered([], [], [])
         arms: list[Arm | None] = [*earlier.arms] or [None]
         return [persistence(self._waves(earlier, arm), discount=discount, **outcome.description) for arm in arms]
 
     def _waves(self, earlier: Gathered, arm: Arm | None) -> dict[float, Evidence]:
         """Each wave's first estimate for that arm."""
-        first: dict[str, Evidence] = {}
-        for evidence in earlier.evidence:
-            if evidence.part is None and evidence.arm in (arm, None):
-                first.setdefault(outcome_key(evidence.outcome), evidence)
-        if unknown := [name for name in self.waves if key(name) not in first]:
-            raise InputError(f"The wave '{unknown[0]}' is not an analysed [[outcome]]. {suggestion(unknown[0], first)}")
-        return {year: replace(first[key(name)], arm=arm) for name, year in self.waves.items()}
+        whole = [evidence for evidence in earlier.evidence if evidence.part is None and evidence.arm in (arm, None)]
+        waves: dict[float, Evidence] = {}
+        for name, year in self.waves.items():
+            outcome, round, part = earlier.address(name)
+            of_wave = [e for e in whole if (outcome_key(e.outcome), e.outcome.round) == (outcome, round) and not part]
+            if not of_wave:
+                known = [f"{e.outcome}[{e.outcome.round}]" if e.outcome.round else e.outcome for e in whole]
+                raise InputError(
+                    f"The wave '{name}' is not an analysed [[outcome]], or one round of it. "
+                    f"{suggestion(name, dict.fromkeys(known))}"
+                )
+            waves[year] = replace(of_wave[0], arm=arm)
+        return waves

@@ -1,10 +1,11 @@
 """What every design's table has in common."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import Field
 
+from bayesie.errors import InputError
 from bayesie.study.sections.context import Context
 from bayesie.study.settings import Settings, Value
 
@@ -26,6 +27,14 @@ class OutcomeSection(DesignSection):
     """A section about one outcome."""
 
     outcome: str = Field(description="The `name` of an `[[outcome]]`.")
+    takes_rounds: ClassVar[bool] = False
+
+    def prepare(self, context: Context) -> None:
+        if context.outcome(self.outcome).rounds and not self.takes_rounds:
+            raise InputError(
+                f"'{self.outcome}' has `rounds`, and a section about it takes one column. List that round as an "
+                "[[outcome]] of its own, with another `name` and its `column`."
+            )
 
     def arguments(self, context: Context, *others: str) -> dict[str, Any]:
         """The outcome's arguments and this section's own, less `others`."""

@@ -1,0 +1,1 @@
+"""Randomised trials: their rounds, interactions and families, and what a referee asks of them."""
