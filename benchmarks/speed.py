@@ -11,7 +11,7 @@ from validate import machine, markdown, verdict
 from workloads import seconds
 
 import bayesie as bi
-from bayesie.inference.stan import sampler
+from bayesie.inference.datasets import dataset
 
 
 def bambi(work):
@@ -23,7 +23,7 @@ def bambi(work):
 def rate(took, effect):
     import arviz
 
-    return float(arviz.ess(sampler.dataset({"effect": np.asarray(effect)}))["effect"]) / took
+    return float(arviz.ess(dataset({"effect": np.asarray(effect)}))["effect"]) / took
 
 
 def our_rate(work, repeats=3):

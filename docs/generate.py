@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import get_args, get_origin
 
 import bayesie as bi
+from bayesie.study.outcome import OutcomeSettings
 from bayesie.study.schema import Study
 from bayesie.study.settings import Settings
 
@@ -29,7 +30,7 @@ def _table(model, heading):
         [],
     )
     for name, field in model.model_fields.items():
-        if model is Study or name == "grid":
+        if model is Study or (name == "grid" and model is OutcomeSettings):
             repeated = any(get_origin(kind) is list for kind in (field.annotation, *get_args(field.annotation)))
             title = f"[[{name}]]" if repeated else f"[{name}]" if model is Study else f"[outcome.{name}]"
             below += [line for inner in _tables_in(field.annotation) for line in _table(inner, f"`{title}`")]
