@@ -57,6 +57,7 @@ def fourteen_outcomes(rows, clusters):
     units = clusters or rows
     unit = np.arange(rows) % units
     data = pd.DataFrame({"c": unit, "s": unit // 20, "d": trials.shuffled_within(rng, units // 20, [0, 1] * 10)[unit]})
+    data["d"] = data.d.astype(float)
     for name in OUTCOMES:
         data[f"{name}_before"] = rng.normal(size=rows)
         data[name] = (data[f"{name}_before"] + rng.normal(size=rows)).mask(rng.random(rows) < 0.05)
@@ -73,15 +74,15 @@ def speed_row(rows, clusters):
         estimates = [bi.itt(data, name, "d", strata="s", covariates=f"{name}_before", **cluster) for name in OUTCOMES]
         return randomisation_tests(estimates, PERMUTATIONS, 1)
 
-    def theirs(kind, outcomes):
+    def theirs(kind, outcomes, draws=PERMUTATIONS):
         for name in outcomes:
             fit = pyfixest.feols(f"{name} ~ d + {name}_before | s", data, vcov={"CRV1": "c"} if clusters else "hetero")
-            fit.ritest("d", reps=PERMUTATIONS, type=kind, **cluster)
+            fit.ritest("d", reps=draws, type=kind, **cluster)
 
     theirs("randomization-c", OUTCOMES[:1])  # compiles it
     took = seconds(ours)[0]
     quickest = seconds(lambda: theirs("randomization-c", OUTCOMES), 1)[0]
-    studentised = len(OUTCOMES) * seconds(lambda: theirs("randomization-t", OUTCOMES[:1]), 1)[0]
+    studentised = 10 * len(OUTCOMES) * seconds(lambda: theirs("randomization-t", OUTCOMES[:1], 200), 1)[0]
     return [
         f"{rows:,} rows" + (f" in {clusters} clusters" if clusters else ""),
         f"{took:.2f} s",
@@ -94,7 +95,9 @@ def speed():
     warnings.simplefilter("ignore")
     rows = [speed_row(*size) for size in ((200, 0), (2000, 0), (20_000, 0), (6000, 100))]
     header = ["14 outcomes, 2,000 draws each", "bayesie", "pyfixest's `ritest`", "The same, studentised", "10 times"]
-    method = "Both include the regressions. The studentised `ritest` is timed on one outcome, and multiplied by 14."
+    method = (
+        "Both include the regressions. The studentised `ritest` is timed on one outcome and 200 draws, and scaled up."
+    )
     return f"{markdown(header, rows)}\n\n{method} {machine()}"
 
 

@@ -43,7 +43,7 @@ def page(path):
 def test_each_arm_has_its_own_cost_priors_and_headline(study, tmp_path):
     record = bi.run(study('[elicitation]\narms = "visits"', text=TWO_ARMS, data=three_arms()), out=tmp_path / "out")
     assert [(one.arm, one.cost, len(one.payoffs)) for one in record.money] == [("visits", 90, 3), ("texts", 4, 1)]
-    for money, one in zip(record.money, record.analyses, strict=True):
+    for money, one in zip(record.money, record.analyses[:2], strict=True):
         assert money.payoffs[0].expected_net_benefit == pytest.approx(100 * one.frequentist.estimate - money.cost)
         assert one.threshold == pytest.approx(money.cost / 100) and all(check.passed for check in one.checks)
     for name in ("report.html", "brief.html"):
@@ -55,7 +55,7 @@ def test_each_arm_has_its_own_cost_priors_and_headline(study, tmp_path):
 def test_priors_shared_by_arms_are_flagged_and_thresholds_may_differ(study, record):
     text = TWO_ARMS.replace('name = "y"', 'name = "y"\nthreshold = { visits = 0.5, texts = 0.1 }')
     analyses = record(study(text=text, data=three_arms())).analyses
-    assert [one.threshold for one in analyses] == [0.5, 0.1]
+    assert [one.threshold for one in analyses] == [0.5, 0.1, None]  # their difference has none
     assert all([check.name for check in one.checks if not check.passed] == ["priors"] for one in analyses)
 
 

@@ -5,6 +5,7 @@ import runpy
 import shlex
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -30,6 +31,8 @@ def test_samples_run(page, tmp_path, monkeypatch, capsys):
             Path(file).write_text(code, encoding="utf-8")
         elif language == "python":
             exec(code, names)
+        elif language == "toml":
+            assert tomllib.loads(code)
         else:
             assert language == "sh"
             for line in code.splitlines():

@@ -183,7 +183,7 @@ def test_indicator_arms_keep_the_control_mean_pure():
         ({}, {"weights": "x"}, "negative"),
         ({}, {"transform": "log"}, "has no log"),
         ({}, {"winsorise": 5}, "not a share"),
-        ({}, {"covariates": "y"}, "both as the outcome"),
+        ({}, {"covariates": "y"}, "measured after treatment"),
         ({"y": lambda f: (f.y > 0).astype(int).where(f.index != 3, -99)}, {}, r"missing = \[-99\]"),
         ({"x": lambda f: f.x.astype(object).where(f.index != 5, "oops")}, {"covariates": "x"}, "Row 5.*'oops'"),
     ],

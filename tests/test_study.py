@@ -115,7 +115,7 @@ def test_rows_are_filtered_and_arms_ranked(study, record):
     data = trial(300).assign(d=np.arange(300) // 20 % 3)
     text = STUDY.replace('strata = "s"', "treated = [1, 2]\ncontrol = 0")
     found = record(study(top="drop = { s = [0, 1] }", text=text, data=data))
-    assert [(one.target.arm, one.n) for one in found.analyses] == [("1", 270), ("2", 270)]
+    assert [(one.target.arm, one.n) for one in found.analyses] == [("1", 270), ("2", 270), (None, 270)]
     assert "30 rows left out" in found.notes[0]
     assert [arm.label for arm in found.supplements[0].result.arms] == ["1", "2"]
 

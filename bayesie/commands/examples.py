@@ -68,7 +68,7 @@ def simulated_firms(seed: int = DEMO_SEED) -> pd.DataFrame:
     return pd.DataFrame(firms)
 
 
-def simulated_years(seed: int = 1) -> pd.DataFrame:
+def simulated_years(seed: int = 2) -> pd.DataFrame:
     """200 simulated firms in 50 strata of four, with seven outcomes at baseline and in two later years.
 
     The programme has no effect. A few firms miss the baseline survey, and a few more the last.

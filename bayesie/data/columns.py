@@ -33,7 +33,8 @@ def find(data: pd.DataFrame, name: str) -> Any:
         raise InputError(f"Expected a data frame, not {type(data).__name__}. Read files with bi.read_data.")
     if not isinstance(name, str | int):
         raise InputError(f"Expected the name of one column, but got {type(name).__name__}.")
-    matches = [c for c in data.columns if c == name] or [c for c in data.columns if key(c) == key(name)]
+    labels = data.columns.tolist()
+    matches = [label for label in labels if label == name] or [label for label in labels if key(label) == key(name)]
     if len(matches) == 1:
         return matches[0]
     remarks = remarks_on(data)

@@ -98,9 +98,9 @@ def evaluate(
     progress("Weighing costs and benefits")
     money = [appraise(group, criteria, programme, seed) for group in programmes(fitted, criteria) if programme]
     supplements = [*draws.rankings(), *variations, *gathered.supplements]
+    supplements += trial_tables(gathered.evidence, permutations, seed)
     if next_trial:
         supplements.append(next_trial_plans(next_trial, fitted, criteria, seed))
-    supplements += trial_tables(gathered.evidence, permutations, seed)
 
     versions = {name: version(name) for name in PACKAGES}
     sampled = any(update.engine == "stan" for analysis in analyses for update in analysis.updates)

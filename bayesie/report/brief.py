@@ -1,10 +1,12 @@
 """The one-page brief for a minister."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 from bayesie.effect.messages import say, together
+from bayesie.effect.units import POOLED
 from bayesie.effect.wording import number, with_aside
 from bayesie.report.brief_findings import brief_entry, plain_amount
 from bayesie.report.labels import analysis_label, arm_label, capitalised
@@ -35,7 +37,7 @@ def brief_values(
         decisions = list(options[:MOST_DECISIONS])
     shown_looks = looks[:MOST_LOOKS]
     taken = sum(map(_room_for, decisions))
-    entries = [brief_entry(view) for view in analyses]
+    entries = [brief_entry(view) for view in _without_single_rounds(analyses)]
     filled = accumulate(1 + len(entry.notes) / 2 for entry in entries)
     shown = entries[: sum(rows <= ROOM - taken - len(shown_looks) / 2 for rows in filled)]
     footer = []
@@ -58,6 +60,12 @@ def brief_values(
         "variation": shown_looks,
         "footer": together(footer),
     }
+
+
+def _without_single_rounds(analyses: Sequence[AnalysisView]) -> list[AnalysisView]:
+    """An average over rounds stands for them."""
+    targets = {view.analysis.target: view for view in analyses}
+    return [view for target, view in targets.items() if targets.get(replace(target, round=POOLED), view) is view]
 
 
 def _room_for(option: MoneyView) -> float:

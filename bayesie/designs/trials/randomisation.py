@@ -69,16 +69,17 @@ class _Regression:
 
     def fitted(self, draws: Floats) -> tuple[Floats, Floats, Floats]:
         """For each draw: the effect, each unit's error before it is divided by the information, and that."""
-        offsets = draws - (self.block_means @ draws)[self.blocks]
-        if len(self.loadings):
-            offsets -= np.dot(self.mean_loadings, self.loadings @ draws)
-        errors = offsets * offsets
-        information = self.weights @ errors
+        offsets = (self.block_means @ draws).take(self.blocks, axis=0)
+        np.subtract(draws, offsets, out=offsets)  # in place, here and below: fresh arrays would double the time
+        errors = np.dot(self.mean_loadings, self.loadings @ draws)
+        offsets -= errors
+        information = self.weights @ np.square(offsets, out=errors)
         information[information < 1e-6 * self.weights.sum()] = np.nan
         effects = self.totals @ draws / information
-        errors *= np.outer(self.weights, -effects)
-        offsets *= self.totals[:, None]
-        errors += offsets
+        np.dot(self.weights[:, None], effects[None], out=errors)
+        errors *= offsets
+        np.subtract(self.totals[:, None], errors, out=errors)
+        errors *= offsets
         return effects, errors, information
 
 

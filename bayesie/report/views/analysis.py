@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from bayesie.data.outcomes import capped_ends
@@ -11,7 +12,7 @@ from bayesie.effect.evidence import model_in_words
 from bayesie.effect.messages import say, say_counted, term, together
 from bayesie.effect.priors import FLAT
 from bayesie.effect.summary import Summary
-from bayesie.effect.units import sign_of
+from bayesie.effect.units import POOLED, sign_of
 from bayesie.effect.wording import chance, number, one_or_between, p_value, percent, span, with_aside
 from bayesie.evaluation.entries import Analysis, Update
 from bayesie.evaluation.record import Record
@@ -354,4 +355,5 @@ def whole_sample_views(record: Record) -> list[AnalysisView]:
     """The findings of the first screen."""
     priced = {benefit.target for money in record.money for benefit in money.benefits}
     whole = [analysis for analysis in record.analyses if analysis.target.part is None]
+    priced |= {analysis.target for analysis in whole if replace(analysis.target, round=POOLED) in priced}
     return [AnalysisView(analysis, analysis.target in priced) for analysis in whole]

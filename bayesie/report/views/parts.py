@@ -49,7 +49,10 @@ def _rows(part: AnalysisView) -> list[list[str]]:
     frequentist = part.point_and_interval(analysis.frequentist)
     if analysis.target.part.kind in COMPARISONS and analysis.p_value is not None:
         frequentist += f"; {p_value(analysis.p_value)}"
-    opening = [analysis.target.part.level or say("Each unit"), frequentist]
+    level = analysis.target.part.level or say("Each unit")
+    if analysis.target.part.kind == "interaction" and level.isdecimal():
+        level = f"{analysis.target.part.by} = {level}"
+    opening = [level, frequentist]
     if not analysis.updates:
         return [[*opening, "–", "–", "–"]]
     rows = []
