@@ -30,6 +30,7 @@ from bayesie.designs.surrogate.evidence import surrogate_index, surrogate_score
 from bayesie.designs.trials.factorial import factorial
 from bayesie.designs.trials.family import family
 from bayesie.designs.trials.itt import itt
+from bayesie.effect.benchmarks import benchmark_prior
 from bayesie.effect.checks import Check
 from bayesie.effect.evidence import Evidence, from_estimate
 from bayesie.effect.priors import Flat, Mixture, Normal, Prior, SkewNormal
@@ -73,6 +74,7 @@ __all__ = [
     "ToolchainError",
     "TrialPlan",
     "aipw",
+    "benchmark_prior",
     "causal_forest",
     "causal_tree",
     "compliers",

@@ -19,6 +19,8 @@ from bayesie.commands.draft import DATA_FILES, write_draft
 from bayesie.commands.elicit import write_forms
 from bayesie.commands.run import plan_study, redraw_editions, run_inputs
 from bayesie.effect.console import PLAIN_SIGNS
+from bayesie.elicitation.priors import Priors
+from bayesie.elicitation.small_groups import aliases
 from bayesie.elicitation.summary import summarise_beans
 from bayesie.errors import BayesieError
 from bayesie.evaluation.evaluate import Progress
@@ -164,14 +166,20 @@ def lock(
     locked, appendix = priors.save_locked(source, path)
     print(f"Wrote {path} and {appendix}.\nLocked on {', with the fingerprint '.join(locked.locked or ())}.")
     print("That proves the date only once you lodge the fingerprint with a registry.")
-    print(f'In the study file, replace the `beans` line with: priors = "{path.as_posix()}"')
+    print(f'In the study file, in place of any `beans` line, write: priors = "{path.as_posix()}"')
 
 
 def _show_priors(source: priors.Source, every_family: bool) -> None:
-    for outcome in source.priors.outcomes:
-        table = fits_table(summarise_beans(source.priors.for_outcome(outcome), every_family))
+    for outcome in filter(source.priors.elicited, source.priors.outcomes):
+        table = fits_table(summarise_beans(source.priors.elicited(outcome), every_family))
         _show([table.model_copy(update={"title": outcome})])
+    print(Priors(prior for prior in source.priors.everything if not prior.elicited))
     print(source.beans or "")
+    for group, alias in aliases(source.priors.everything).items():
+        print(
+            f"'{group}' has one or two respondents, so reports and locked files call it {alias}, unless "
+            "`publish` lists it."
+        )
 
 
 @app.command()

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 
@@ -60,3 +61,15 @@ def cli(tmp_path):
         return done.stdout + done.stderr
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Chromium, if there is one. CI must have one."""
+    from playwright.sync_api import sync_playwright
+
+    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not path and not os.environ.get("CI"):
+        pytest.skip("No Chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])

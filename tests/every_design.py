@@ -36,7 +36,8 @@ def records():
     """Between them, these have every kind of result."""
     rng = np.random.default_rng(0)
     beans = bi.from_beans(EDGES, BEANS, group="a")
-    earlier = bi.literature_prior([0.1, 0.3, 0.2], [0.1, 0.2, 0.1])
+    errors = np.linspace(0.02, 0.2, 9)
+    earlier = bi.literature_prior(2 * errors + np.resize([0.01, -0.01], 9), errors)
     priors = {"a": beans, "b": bi.Normal(-2, 0.2), "literature": earlier}
     money = bi.Programme(cost=bi.Normal(20, 2), value_per_unit={"y": 100}, participants=12_000, years=2.5, decay=0.1)
 

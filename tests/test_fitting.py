@@ -94,6 +94,7 @@ def test_beans_in_points_update_a_binary_outcome_and_proportions_labelled_pp_are
 
 def test_a_prior_file_round_trips_and_a_locked_one_refuses_edits(tmp_path):
     priors, path = bi.fit_priors(bi.read_beans(FILES / "beans_plain.csv")), tmp_path / "p.json"
+    priors = priors.publish("academics", "policymakers")
     priors.save(path, lock=True)
     assert dict(bi.read_priors(path)) == dict(priors) and "A1" not in path.read_text()
     content = json.loads(path.read_text())

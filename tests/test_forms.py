@@ -1,7 +1,5 @@
-"""The forms. Browser tests use Chromium if there is one; CI must have one."""
+"""The forms, but for the board, and what prints on one page."""
 
-import os
-import shutil
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -9,7 +7,6 @@ import openpyxl
 import pandas as pd
 import pytest
 from conftest import STUDY as TRIAL
-from playwright.sync_api import sync_playwright
 from pyxform.xls2xform import convert
 from simulated import trial
 
@@ -50,67 +47,6 @@ GRID = bi.Grid("exports", [-5, 0, 2.5, 5], "pp", 8)
 def forms(study, tmp_path):
     write_forms(study(text=STUDY), tmp_path / "forms")
     return tmp_path / "forms"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not path and not os.environ.get("CI"):
-        pytest.skip("No Chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
-
-
-def begin(page, name, group="academics"):
-    page.fill("#respondent", name)
-    page.select_option("#group", group)
-    page.click("#next")
-    for _ in range(5):
-        page.locator(".bin .add").first.click()
-    page.click("#next")
-
-
-@pytest.mark.parametrize("width", [360, 1200])
-def test_board_from_beans_to_a_prior(browser, forms, tmp_path, width):
-    page, requests = browser.new_page(viewport={"width": width, "height": 800}, has_touch=True), []
-    page.on("request", lambda request: requests.append(request.url))
-    page.on("dialog", lambda dialog: dialog.accept())
-    page.goto((forms / "board.html").as_uri())
-    begin(page, "First Person", "=1+1")
-    trays = page.locator(".bin .beans")
-    trays.nth(1).tap()
-    page.locator("#pile .bean").first.drag_to(trays.nth(2))
-    trays.nth(2).locator(".bean").drag_to(trays.nth(0))
-    page.reload()
-    assert page.inner_text("#remaining") == "Beans left: 6" and page.inner_text("#text") == "<b>50% & $_x$</b> ${group}"
-    page.click("#next", force=True)
-    assert "Place all your beans" in page.get_by_role("alert").inner_text()
-    for key in ["ArrowUp"] * 8 + ["ArrowDown", "ArrowUp"]:
-        page.get_by_role("spinbutton", name="2.5 to 5").press(key)
-    assert "You give a 25% chance that the programme lowers “exports”" in page.inner_text("#readback")
-    assert page.evaluate("document.documentElement.scrollWidth") <= width and not page.evaluate("window.broken")
-    page.fill("#threshold", "2,5")
-    with page.expect_download() as first:
-        page.click("#next")
-    page.click("#another")
-    assert "First Person" not in page.content() + page.evaluate(
-        "JSON.stringify(localStorage) + document.querySelector('#copy').value"
-    )
-    begin(page, 'Second, "Person"')
-    for _ in range(8):
-        page.locator(".bin .add").nth(2).click()
-    with page.expect_download() as second:
-        page.click("#next")
-    for i, download in enumerate([first, second, second]):
-        download.value.save_as(tmp_path / f"answers/{i}.csv")
-    priors = bi.fit_priors(bi.read_beans(tmp_path / "answers", grids=GRID))
-    (answer,) = priors["exports", "=1+1"].answers
-    assert (answer.beans, answer.threshold) == ((1, 1, 0, 6, 0), 2.5)
-    assert (
-        priors["exports", "academics"].mean() == pytest.approx(1.25)
-        and len(priors["exports", "academics"].answers) == 1
-    )
-    assert all(url.startswith(("file:", "blob:", "data:")) for url in requests)
 
 
 def test_the_card_and_the_brief_each_print_on_one_page(browser, forms, study):

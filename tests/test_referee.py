@@ -224,3 +224,32 @@ where = "s > 4"
     assert [line.dropped[0] for line in flow.analyses] == [("“s > 4” false", 20)] * 2
     for line in flow.analyses:
         assert sum(count for _, count in line.dropped + line.by_arm) == line.rows == 180
+
+
+def test_an_index_does_not_hide_that_one_outcome_was_lost_unevenly():
+    data = poorest_leave().assign(harm=lambda frame: -frame.y)
+    members = [bi.itt(data, "harm", "d", better="lower"), bi.itt(data, "other", "d")]
+    index = whole_sample_views(bi.evaluate(bi.family("both", members)))[-1]
+    assert index.flat.after.prob_benefit > 0.99
+    assert index.analysis.bounds.lower < 0.05
+    assert index.verdict == "attrition"
+
+
+def test_a_difference_between_arms_has_bounds_too():
+    data = poorest_leave().assign(arm=lambda frame: np.where(frame.d == 1, "b", np.where(frame.index % 4, "a", "none")))
+    record = bi.evaluate([bi.itt(data, "y", "arm", treated=arm, control="none") for arm in "ab"])
+    first, second, difference = record.analyses
+    assert difference.bounds.lower == pytest.approx(second.bounds.lower - first.bounds.upper)
+    assert difference.bounds.uneven
+    assert result_called(record, "ArmRanking").uneven_losses
+
+
+def test_a_blank_weight_is_a_loss():
+    data = poorest_leave()
+    by_weight = bi.itt(data.assign(y=data.y.fillna(0), w=data.y * 0 + 1), "y", "d", weights="w")
+    assert lee_bounds(by_weight).lower.estimate == pytest.approx(lee_bounds(bi.itt(data, "y", "d")).lower.estimate)
+
+
+def test_table_one_lists_no_category_that_is_one_persons():
+    data = poorest_leave()[:24].assign(who=lambda frame: "Private " + frame.index.astype(str))
+    assert "Private" not in bi.evaluate(bi.itt(data, "other", "d", balance=["who", "y"])).to_json()

@@ -71,6 +71,10 @@ def changed(rows, column, value):
         (lambda rows: changed(rows, "year", lambda _: 1), {}, "Row 2: firm 100 has a second row in the round '1'"),
         (lambda rows: changed(rows, "year", lambda _: None), {}, "Row 2: 'year' is blank"),
         (lambda rows: rows, {"baseline_round": None}, "looks like the baseline"),
+        (lambda rows: rows, {"baseline_round": 1}, "'0' of 'year' looks like the baseline or earlier"),
+        (lambda rows: rows.replace({"year": {0: "Baseline (2018)"}}), {"baseline_round": None}, "looks like the base"),
+        (lambda rows: rows, {"where": "year < 2"}, "`where` chooses units"),
+        (lambda rows: rows.assign(later=rows.w.where(rows.year == 1)), {"covariates": "later"}, "after treatment"),
         (lambda rows: rows, {"rounds": [1, 7]}, "No row has 'year' equal to '7'"),
         (lambda rows: rows, {"id": None}, "give both"),
         (lambda rows: rows, {"rounds": {1: "y"}}, "Keep the one"),
@@ -217,3 +221,12 @@ def test_outcome_models_follow_sampling_weights(model):
     assert posterior.mean() == pytest.approx(weighted.estimate, abs=0.4 * weighted.se)
     assert posterior.sd() == pytest.approx(weighted.se, rel=0.15)
     assert bi.predictive_check(posterior).result.features[-1].fit == "fits"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [{"threshold": 20}, {"priors": bi.Normal(30, 10)}, {"programme": bi.Programme(cost=20, value_per_unit=1)}],
+)
+def test_amounts_in_the_units_before_standardising_are_refused(arguments):
+    with pytest.raises(bi.InputError, match="as y1 is standardised"):
+        bi.evaluate(bi.itt(wide(), "y1", "d", standardise=True), **arguments)

@@ -90,12 +90,12 @@ def test_init_drafts_a_study_that_runs_once_lines_are_chosen(cli, record, tmp_pa
     assert tomllib.loads(draft) == {"title": "my trial", "data": "my trial.dta", "design": {}, "outcome": [{}]}
     assert "Assigned to treatment" in draft
     assert "555" not in draft
-    rounds = 'rounds = { 0 = "profit_0", 1 = "profit_1", 2 = "profit_2" }'
+    rounds = 'rounds = { 1 = "profit_1", 2 = "profit_2" }'
     for line in ('treatment = "grp"', 'strata = "blk"', 'cluster = "villageid"', 'name = "profit"', rounds):
         draft = draft.replace(f"# {line}", line)
     (tmp_path / "study.toml").write_text(draft, encoding="utf-8")
     expected = bi.itt(data, "profit_1", "grp", strata="blk", cluster="villageid")
-    assert record(tmp_path / "study.toml").analyses[1].frequentist.sd == pytest.approx(expected.se)
+    assert record(tmp_path / "study.toml").analyses[0].frequentist.sd == pytest.approx(expected.se)
     assert "already exists" in cli("init", "my trial.dta", code=1)
 
 

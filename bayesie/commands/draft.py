@@ -37,7 +37,7 @@ _PLACE = re.compile(r"\b(district|region|zone|division|province|county|site|cent
 _ROUND = re.compile(r"round|wave|\byear\b|period|\btime\b|visit|follow ?up|ronda|\bola\b")
 _WEIGHT = re.compile(r"^(w|wt|wgt|pw|pweight) ?$|sampl\w* weight|^weights?\b|ponderador")
 _NUMBERED = re.compile(
-    r"(?P<before>.*?[^\d_])_?(?P<round>\d|(?:19|20)\d\d)|(?P<prefix>[rwy]|el|fu)(?P<number>\d)_(?P<after>.+)"
+    r"(?P<before>.*?[^\d_])_?(?P<round>\d\d?|(?:19|20)\d\d)|(?P<prefix>[rwy]|el|fu)(?P<number>\d)_(?P<after>.+)"
 )
 
 
@@ -98,7 +98,7 @@ def _comment(text: str, aside: str = "") -> str:
 
 def _columns(data: pd.DataFrame) -> Iterator[Column]:
     for name in map(str, data.columns):
-        with suppress(InputError):  # a run says what is wrong with such a column, if it is used
+        with suppress(InputError, TypeError):  # a run says what is wrong with such a column, if it is used
             categories = columns.categories(data, name)
             values = []
             if len(categories.labels) <= FEW_ROUNDS:
@@ -162,6 +162,7 @@ def _design(described: Sequence[Column], likeliest: Sequence[Column], rows: int)
     if rounds:
         choices = [column.line("id", f"{column.size:,} units") for column in ids[:MOST_LISTED]]
         choices += [column.line("round", ", ".join(column.values)) for column in rounds]
+        choices.append(_comment('baseline_round = "..."', "the round, if any, that came before the programme"))
         lines += _section("If there is a row for each unit and round, choose one of each.", choices, "round")
     return lines
 
@@ -192,13 +193,17 @@ def _outcomes(data: pd.DataFrame, described: Sequence[Column]) -> list[str]:
             "# These may be rounds of one outcome. Move any that came before the programme to baseline_outcome.",
         ]
     for stem, by_round in list(in_rounds.items())[:MOST_OUTCOMES]:
-        table = ", ".join(f"{name} = {_quoted(column.name)}" for name, column in sorted(by_round.items()))
+        follow_ups = [(name, by_round[name]) for name in sorted(by_round, key=int) if int(name)]
+        table = ", ".join(f"{name} = {_quoted(column.name)}" for name, column in follow_ups)
         labels = "; ".join(dict.fromkeys(column.label for column in by_round.values() if column.label))
         lines += [
             "#",
             "# [[outcome]]",
             _comment(f"name = {_quoted(stem)}", labels),
             _comment(f"rounds = {{ {table} }}"),
+        ]
+        lines += [
+            _comment(f"baseline_outcome = [{_quoted(by_round[name].name)}]") for name in by_round if not int(name)
         ]
     if len(in_rounds) > MOST_OUTCOMES:
         lines += ["#", _comment(f"Also in rounds: {', '.join(list(in_rounds)[MOST_OUTCOMES:][:200])}.")]

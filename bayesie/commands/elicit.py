@@ -20,17 +20,20 @@ def write_forms(study_file: Path, out: Path, language: str | None = None) -> lis
     """Write every form, and return what to tell the user. Files that people type into are never overwritten."""
     inputs = Inputs(study_file)
     study = inputs.study
-    if unsettled := [_suggestion(inputs, o, o.grid) for o in study.outcome if o.grid and o.grid.edges is None]:
+    without_edges = [o for o in study.outcome if o.grid and o.grid.edges is None and not o.grid.edge_columns]
+    if unsettled := [_suggestion(inputs, outcome, outcome.grid) for outcome in without_edges if outcome.grid]:
         raise InputError("\n".join(unsettled))
-    if not inputs.grids():
+    asked = [grid for grid in inputs.grids() if grid.edges]
+    if not asked:
         raise InputError(
             f"{study_file.name} has no [outcome.grid]. Add one below an [[outcome]]; `bayesie init` shows how."
         )
     language = one_of("language", language or study.language, ("en", "es"))
     translation = inputs.path(study.elicitation.wording) if study.elicitation.wording else None
     labels = {outcome.name: inputs.label(outcome) for outcome in study.outcome if outcome.grid}
-    grids = [replace(grid, label=labels[grid.outcome]) for grid in inputs.grids()]
-    form = Questionnaire(study.title, study.note, study.elicitation.groups, grids, read_wording(language, translation))
+    grids = [replace(grid, label=labels[grid.outcome]) for grid in asked]
+    title = study.title if "title" in study.model_fields_set else None
+    form = Questionnaire(title, study.note, study.elicitation.groups, grids, read_wording(language, translation))
     files = {
         "board.html": (pages.board(form).encode(), "the bean board, to email or to open on a tablet"),
         "xlsform.xlsx": (workbooks.xlsform(form), "the form for SurveyCTO, ODK or Kobo"),

@@ -8,6 +8,7 @@ from bayesie.data.writing import file_name
 from bayesie.elicitation.beans import Beans, read_beans
 from bayesie.elicitation.prior_file import require_replaceable
 from bayesie.elicitation.priors import Priors, fit_priors, read_priors
+from bayesie.elicitation.small_groups import without_private_names
 from bayesie.elicitation.summary import summarise_beans
 from bayesie.errors import InputError
 from bayesie.report.appendix import appendix_sections
@@ -34,19 +35,24 @@ def priors_from(
         sources = []
     settings: dict[str, Any] = {}
     references: dict[str, Any] = {}
-    if study:
-        inputs = Inputs(study)
+    inputs = Inputs(study) if study else None
+    if inputs:
         sources = sources or [inputs.path(name) for name in inputs.study.beans]
-        if not sources:
-            raise InputError(f'{study.name} names no beans. Add a line such as beans = "answers" at the top.')
+        if not (sources or inputs.study.prior):
+            raise InputError(
+                f'{study} names no beans. Add a line such as beans = "answers" at the top, or a [[prior]].'
+            )
         settings = inputs.bean_options()
         references = inputs.references()
         family = family or inputs.study.elicitation.family
         note = note or inputs.study.note
-    beans = read_beans(sources, **(settings | {name: value for name, value in options.items() if value is not None}))
-    fitted = fit_priors(beans, family or "auto", **references)
+    settings |= {name: value for name, value in options.items() if value is not None}
+    beans = read_beans(sources, **settings) if sources else None
+    priors = fit_priors(beans, family or "auto", **references) if beans else Priors([])
+    if inputs:
+        priors = inputs.with_stated(priors)
     return Source(
-        Priors(fitted.values(), [*([note] if note else []), *fitted.notes], fitted.sources), beans, note or ""
+        Priors(priors.everything, [*([note] if note else []), *priors.notes], priors.sources), beans, note or ""
     )
 
 
@@ -61,8 +67,9 @@ def save_fitted(source: Source, path: Path) -> list[Path]:
     names = []
     with folder.writing() as scratch:
         source.priors.save(scratch / path.name)
-        for outcome in source.priors.outcomes:
-            files = render(beans_figure(summarise_beans(source.priors.for_outcome(outcome))), outcome, source.note)
+        public = Priors(without_private_names(source.priors.everything))
+        for outcome in filter(public.elicited, public.outcomes):
+            files = render(beans_figure(summarise_beans(public.elicited(outcome))), outcome, source.note)
             names += save_figure(files, f"{path.stem}-{file_name(outcome)}", scratch, folder)
     return [path, *(path.parent / name for name in names)]
 
@@ -84,7 +91,7 @@ def save_locked(source: Source, path: Path) -> tuple[Priors, Path]:
         source.priors.save(scratch / path.name, lock=True)
         priors = read_priors(scratch / path.name)
         values = {
-            "title": "Appendix: elicited priors",
+            "title": "Appendix: priors",
             "sections": appendix_sections(priors, path.name, source.note),
             "headed": True,
         }

@@ -6,8 +6,10 @@ from pathlib import Path
 from bayesie.data.output_folder import OutputFolder
 from bayesie.effect.limits import require_seed
 from bayesie.effect.messages import speaking
+from bayesie.elicitation.small_groups import aliases
 from bayesie.errors import InputError, one_of
 from bayesie.evaluation.evaluate import Progress, quietly
+from bayesie.evaluation.prior_matching import named_priors
 from bayesie.evaluation.record import Record
 from bayesie.evaluation.record_file import FILE, read_record
 from bayesie.inference.update import ENGINES
@@ -15,6 +17,7 @@ from bayesie.report.exhibits import Section
 from bayesie.report.languages import language_called, retold
 from bayesie.report.output import Edition, report_folder, write_editions
 from bayesie.report.pages import FIGURES, Page
+from bayesie.report.privacy import under_aliases
 from bayesie.report.views.registry import supplement_sections
 from bayesie.study.inputs import Inputs
 from bayesie.study.planning import before_the_trial
@@ -87,7 +90,7 @@ def plan_study(study: Path, out: Path) -> Section:
     inputs = Inputs(study)
     folder = OutputFolder(out, "plan")
     folder.require_free(["plan.html"], [FIGURES])
-    plans = before_the_trial(inputs)
+    plans = under_aliases(before_the_trial(inputs), aliases(named_priors(inputs.priors)))
     with speaking(language_called(inputs.study.language)), folder.writing() as scratch:
         (section,) = supplement_sections(retold(plans))
         values = {"title": inputs.study.title, "sections": [section], "headed": False}

@@ -35,6 +35,7 @@ FUNCTIONS = {
     "fill": Function(_fill, 2, MANY),
     "cond": Function(_choose, 3, 3),
     "missing": Function(np.isnan),
+    "mi": Function(np.isnan),
     "blank": Function(lambda: np.nan, 0, 0),
     "min": Function(lambda *values: reduce(np.minimum, values), 2, MANY),
     "max": Function(lambda *values: reduce(np.maximum, values), 2, MANY),
@@ -48,6 +49,10 @@ FUNCTIONS = {
     "round": Function(lambda values: np.floor(values + 0.5)),
     "floor": Function(np.floor),
     "ceil": Function(np.ceil),
+    "int": Function(np.trunc),
+    "mod": Function(np.mod, 2, 2),
+    "inlist": Function(lambda values, *options: (values == np.array(options)).any(axis=0), 2, MANY),
+    "inrange": Function(lambda values, low, high: (low <= values) & (values <= high), 3, 3),
 }
 _OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
     ast.Add: np.add,
@@ -128,6 +133,8 @@ class _Evaluator:
             case ast.Compare(left=left, ops=[operator], comparators=[right]):
                 return self._comparison(left, operator, right, needed)
             case ast.Compare(left=left, ops=operators, comparators=rights):
+                if not all(isinstance(operator, ast.Lt | ast.LtE | ast.Gt | ast.GtE) for operator in operators):
+                    raise InputError("Two comparisons follow each other. Put brackets around the one that comes first.")
                 links = zip([left, *rights], operators, rights, strict=False)
                 return self._logic([ast.Compare(a, [operator], [b]) for a, operator, b in links], False, needed)
             case ast.IfExp(test=condition, body=if_true, orelse=if_false):
@@ -171,6 +178,8 @@ class _Evaluator:
                 return self._comparison(right, operator, left, needed)
             case ast.Name(id=name), ast.Eq() | ast.NotEq(), ast.Constant(value=str() as text):
                 column = self.names[name]
+                if not text.strip():
+                    raise InputError(f"To test for a blank, write missing({column}).")
                 categories = columns.categories(self.data, column)
                 codes = np.where(categories.codes < 0, np.nan, categories.codes)
                 operands = [codes, np.full(len(codes), float(columns.code_of(self.data, column, categories, text)))]
@@ -181,7 +190,7 @@ class _Evaluator:
     def _call(self, name: str, arguments: list[ast.expr], needed: Bools) -> Floats:
         function = FUNCTIONS[name]
         match name, arguments:
-            case "missing", [ast.Name(id=column)]:
+            case "missing" | "mi", [ast.Name(id=column)]:
                 return blank(self.data, self.names[column]) * 1.0
             case "cond", [condition, if_true, if_false]:
                 test = self.value(condition, needed)
@@ -193,6 +202,6 @@ class _Evaluator:
                     filled = _fill(filled, self.value(argument, needed & np.isnan(filled)))
                 return filled
         operands = [self.value(argument, needed) for argument in arguments]
-        if name in ("missing", "blank"):
+        if name in ("missing", "mi", "blank"):
             return np.full(len(self.data), function.apply(*operands), dtype=float)
         return self._applied(function.apply, operands, needed)

@@ -18,7 +18,13 @@ from bayesie.errors import InputError, listed, suggestion
 
 MAX_ROUNDS = 60
 RoundName = str | float
-_BASELINE = re.compile(r"(\w+[ _]?)?(?<!\d)0|base[ _-]?line|base|bl|pre|pre[ _-]?test|before|línea (de )?base|basal")
+_FOR_AN_ASSIGNMENT = "Give every row of a unit the arm, stratum and cluster that it was assigned in, even if it moved."
+_FOR_A_CONDITION = (
+    "`where` chooses units, so give it a column of baseline values. To choose rounds use `rounds`, and to leave out "
+    "single interviews use `keep` or `drop`."
+)
+_BASELINE = re.compile(r"base[ _-]?line|línea (de )?base|\b(base|bl|basal|before|antes|pre)\b|^pre(test|treat|interv)")
+_ZERO_OR_LESS = re.compile(r"[^\d]*0|-\d+")
 
 
 class Round(NamedTuple):
@@ -28,6 +34,15 @@ class Round(NamedTuple):
     data: pd.DataFrame
     column: str
     baseline: str | None = None
+
+
+class Roles(NamedTuple):
+    """The columns that an analysis uses, by what it means if they change within a unit."""
+
+    assigned: Sequence[str]  # refused
+    conditions: Sequence[str]  # refused
+    from_before: Sequence[str]  # taken from the baseline round, if there is one
+    others: Sequence[str]  # taken from each round's own row
 
 
 def require_round_names(names: Sequence[str]) -> None:
@@ -41,6 +56,11 @@ def rounds_in_columns(data: pd.DataFrame, rounds: Mapping[Any, str]) -> list[Rou
     require_round_names([str(name) for name in rounds])
     if len({columns.find(data, column) for column in rounds.values()}) < len(rounds):
         raise InputError(f"Two rounds have the same column, among {listed(rounds.values())}. Give each its own.")
+    if before := [name for name in rounds if _BASELINE.search(key(name).replace("_", " "))]:
+        raise InputError(
+            f"The round '{before[0]}' looks like the baseline, which must not be averaged with the follow-ups. "
+            "Give its column as `baseline_outcome`, or rename the round."
+        )
     return [Round(str(name), data, column) for name, column in rounds.items()]
 
 
@@ -95,19 +115,36 @@ class LongData:
         column = np.where(filled.any(axis=1), filled.argmax(axis=1), (self.row_of >= 0).argmax(axis=1))
         return np.asarray(self.row_of[np.arange(len(column)), column])
 
-    def _lasting(self, name: str, must_last: bool) -> Ints | None:
-        """For a column with one value for each unit, the row that has it."""
+    def _lasting(self, name: str, cure: str | None = None) -> Ints | None:
+        """For a column with one value for each unit, the row that has it. Given a `cure`, any other is refused."""
         codes = columns.categories(self.data, name).codes
         first = self._first_filled(codes)
         changed = (codes >= 0) & (codes != codes[first][self.units.codes])
-        if changed.any() and must_last:
+        if changed.any() and cure:
             position = int(changed.argmax())
             raise InputError(
                 f"{columns.place(self.data, position)}: '{name}' changes between rounds for {self._unit(position)}, "
-                f"from that of {columns.place(self.data, int(first[self.units.codes[position]]))}. Give every row of "
-                "a unit the arm, stratum and cluster that it was assigned in, even if it later moved."
+                f"from that of {columns.place(self.data, int(first[self.units.codes[position]]))}. {cure}"
             )
         return None if changed.any() else first
+
+    def _from_before(self, name: str, baseline: int | None) -> Ints | None:
+        """The row that has each unit's value from before the programme, if that can be told."""
+        lasting = self._lasting(name)
+        if baseline is None:
+            return lasting
+        if (columns.categories(self.data, name).codes[self.rounds.codes == baseline] < 0).all():
+            raise InputError(
+                f"'{name}' is blank throughout the baseline round, so it was measured after treatment. Leave it "
+                "out or, if the programme cannot have changed it, fill it in at baseline."
+            )
+        return self.row_of[:, baseline] if lasting is None else lasting
+
+    def _may_be_earlier(self, code: int, baseline: int | None) -> bool:
+        name = key(self.names[code]).replace("_", " ")
+        if baseline is None:
+            return bool(_BASELINE.search(name) or _ZERO_OR_LESS.fullmatch(name))
+        return code < baseline and not columns.is_text(self.data, self.round)
 
     def _code(self, name: RoundName) -> int:
         return columns.code_of(self.data, self.round, self.rounds, name)
@@ -122,31 +159,31 @@ class LongData:
         codes = [code for code in np.unique(measured).tolist() if code != baseline]
         if not codes:
             raise InputError(f"'{outcome}' is blank in every follow-up round. Check the column.")
-        for name in (self.names[code] for code in codes if baseline is None):
-            if _BASELINE.fullmatch(key(name)):
+        for code in codes:
+            if self._may_be_earlier(code, baseline):
+                cure = "Otherwise" if baseline is None else "To leave it out, or to keep it,"
+                first = (
+                    f'If it is the baseline, say baseline_round = "{self.names[code]}". ' if baseline is None else ""
+                )
                 raise InputError(
-                    f"The round '{name}' of '{self.round}' looks like the baseline, which must not be averaged with "
-                    f'the follow-ups. If it is, say baseline_round = "{name}". If not, list the follow-ups as `rounds`.'
+                    f"The round '{self.names[code]}' of '{self.round}' looks like the baseline or earlier, and "
+                    "so must not "
+                    f"be averaged with the follow-ups. {first}{cure} list the follow-ups as the outcome's `rounds`."
                 )
         return codes
 
     def rounds_of(
-        self,
-        outcome: str,
-        chosen: Sequence[RoundName] | None,
-        baseline_round: RoundName | None,
-        assigned: Sequence[str],
-        carried: Sequence[str],
+        self, outcome: str, chosen: Sequence[RoundName] | None, baseline_round: RoundName | None, roles: Roles
     ) -> list[Round]:
         """The `chosen` rounds, or else all in which the outcome was measured. Rows are labelled by their id.
 
-        `assigned` columns must not change within a unit. They, and any `carried` ones that do not, need be filled in
-        only one of its rows. Carried columns that do change are taken from the baseline round, if there is one.
+        A column that does not change within a unit need be filled in only one of its rows.
         """
         baseline = None if baseline_round is None else self._code(baseline_round)
-        sources = {name: self._lasting(name, must_last=name in assigned) for name in (*carried, *assigned)}
-        if baseline is not None:
-            sources = {name: self.row_of[:, baseline] if rows is None else rows for name, rows in sources.items()}
+        sources = {name: self._lasting(name) for name in roles.others}
+        sources |= {name: self._from_before(name, baseline) for name in roles.from_before}
+        sources |= {name: self._lasting(name, _FOR_A_CONDITION) for name in roles.conditions}
+        sources |= {name: self._lasting(name, _FOR_AN_ASSIGNMENT) for name in roles.assigned}
         any_row = self.row_of.max(axis=1)
         column = columns.find(self.data, outcome)
         history = say(

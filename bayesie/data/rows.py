@@ -29,7 +29,9 @@ class Rows:
         self.kept: Bools = np.ones(len(data), dtype=bool)
         self.dropped: dict[str, int] = {}
         self.eligible: Bools = np.ones(len(data), dtype=bool)  # rows that the analysis is about, whatever they lack
-        self.unobserved: Bools = np.zeros(len(data), dtype=bool)  # rows with no outcome, whatever else they lack
+        self.unobserved: Bools = np.zeros(
+            len(data), dtype=bool
+        )  # rows with no outcome or weight, whatever else they lack
         self.labelled = ""  # how covariates that look like codes for categories were used
 
     def __getstate__(self) -> dict[str, Any]:
@@ -92,6 +94,7 @@ class Rows:
         if name is None:
             return None
         values = self.numbers(name)
+        self.unobserved = self.unobserved | np.isnan(values)  # weights often come after the follow-up
         if (values < 0).any():
             where = columns.place(self.data, int((values < 0).argmax()))
             raise InputError(f"{where}: the weight '{name}' is negative. Sampling weights are zero or more.")

@@ -10,6 +10,7 @@ import pandas as pd
 
 from bayesie.data import columns
 from bayesie.data.arms import CONTROL, TREATED, Arms, Level, read_arms
+from bayesie.data.cells import key
 from bayesie.data.columns import Categories, Names
 from bayesie.data.covariates import Baseline, Encoding, blank, fixed_effect, looks_coded
 from bayesie.data.events import outcome_values
@@ -146,6 +147,15 @@ def _require_rows_in_both_arms(rows: Rows, arms: Arms) -> None:
             )
 
 
+def _require_whole_arms(condition: Expression, rows: Rows, arms: Arms) -> None:
+    for code in (CONTROL, TREATED):
+        if not rows.eligible[arms.codes == code].all():
+            raise InputError(
+                f"{condition.place} uses the treatment, and so could choose other people in one arm than in another. "
+                "Use baseline columns only. To leave out a whole arm, use `drop`."
+            )
+
+
 def select(
     data: pd.DataFrame,
     *,
@@ -213,6 +223,8 @@ def select(
         arms = Arms(np.zeros(len(data), dtype=int), ["all"])
     else:
         arms = read_arms(data, treatment, treated, control, columns.names(other_arms))
+    if condition and treatment and key(treatment) in map(key, condition.columns):
+        _require_whole_arms(condition, rows, arms)
     rows.drop(say("'{column}' blank", column=treatment), arms.codes < 0)
     if two_arms:
         rows.drop(say("another arm"), arms.codes > TREATED)

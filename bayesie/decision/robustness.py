@@ -20,7 +20,7 @@ from bayesie.errors import InputError
 from bayesie.inference.exact import Density, multiply, tabulate
 from bayesie.inference.model_likelihood import with_model_likelihood
 from bayesie.inference.posterior import Posterior
-from bayesie.inference.update import prior_for
+from bayesie.inference.update import prior_for, suited_to
 
 CONFLICT = 0.05
 WIDE_SHARE = 0.2
@@ -131,7 +131,7 @@ def robustness(evidence: Evidence, prior: Prior) -> Robustness:
     """Conflict with the data, worth in participants, and the result under other versions of a prior."""
     if isinstance(prior_for(evidence, prior), Flat):
         raise InputError("A flat prior has nothing to be robust to. Give an informative prior.")
-    return Robustness(with_model_likelihood(evidence), prior)
+    return Robustness(with_model_likelihood(evidence), suited_to(evidence, prior))
 
 
 def sceptical_prior(

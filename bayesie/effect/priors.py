@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
-from typing import NoReturn, Self
+from typing import Any, NoReturn, Self
 
 import numpy as np
 from scipy import special
@@ -82,6 +82,10 @@ class Prior(Distribution):
     def elicited(self) -> bool:
         """Whether people stated it, so that it is held to stricter checks than a vague prior by hand."""
         return False
+
+    def for_estimate(self, se: float, better: str) -> "Prior":
+        # Only a benchmark depends on the estimate's precision, or on which way is good.
+        return self
 
     def _amount(self, text: str) -> float:
         value, units = read_amount(text)
@@ -169,6 +173,8 @@ class Prior(Distribution):
                 "impossible. Check its units, or narrow it."
             )
         converted = Curve(self.parts_in(outcome), outcome=self.outcome, estimand=self.estimand, group=self.group)
+        if not self.units:
+            outcome.require_plausible_in_sds(converted.mean(), f"The mean of {who[0].lower()}{who[1:]}")
         if outcome.share:
             impossible = converted.cdf(-1.0) + converted.prob_above(1.0)
             if impossible > allowed:
@@ -238,6 +244,7 @@ class Normal(SkewNormal):
         estimand: Estimand | None = None,
         group: str | None = None,
         arms: tuple[str, ...] = (),
+        round: str | None = None,
         reference_mean: float | None = None,
         reference_sd: float | None = None,
     ) -> None:
@@ -251,9 +258,19 @@ class Normal(SkewNormal):
             estimand=estimand,
             group=group,
             arms=arms,
+            round=round,
             reference_mean=reference_mean,
             reference_sd=reference_sd,
         )
+
+    @classmethod
+    def between(cls, low: float, high: float, **about: Any) -> "Normal":
+        """The normal prior that gives a 90% chance to effects from `low` to `high`."""
+        if not (isinstance(low, Real) and isinstance(high, Real) and low < high):
+            raise InputError(
+                f"A range needs a number for `low`, and a larger for `high`, but has {low!r} and {high!r}."
+            )
+        return cls((low + high) / 2, (high - low) / 2 / float(special.ndtri(0.95)), **about)
 
     def __repr__(self) -> str:
         return f"Normal({self.loc:.4g}, {self.scale:.4g}){self._suffix()}"
@@ -280,7 +297,9 @@ class Mixture(Prior):
             raise InputError(f"Mixture: weights must be zero or more, and not all zero: {self.weights}.")
         if any(not isinstance(part, Prior) or isinstance(part, Flat) for part in self.components):
             raise InputError("Mixture: each component must be a proper prior, such as Normal(0, 1).")
-        for field in ("units", "outcome", "estimand", "arms", "reference_mean", "reference_sd"):
+        if any(part.for_estimate(1, "higher") is not part for part in self.components):
+            raise InputError("Mixture: a benchmark depends on the estimate, and cannot be mixed. Report it on its own.")
+        for field in ("units", "outcome", "estimand", "arms", "round", "reference_mean", "reference_sd"):
             stated = {getattr(part, field) for part in self.components}
             mine = getattr(self, field)
             if len(stated) > 1 and (field == "units" or len(stated - {None}) > 1):

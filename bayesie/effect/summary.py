@@ -5,6 +5,8 @@ from bayesie.effect.stored import Stored
 from bayesie.effect.units import Outcome, sign_of
 from bayesie.effect.wording import with_interval
 
+LIKELY = 0.9  # the chance from which a verdict is confident
+
 
 class Summary(Stored):
     """A mean or estimate, its SD or standard error, and a 95% interval, in the outcome's own units."""

@@ -50,6 +50,7 @@ _SPELLINGS = {
 _UNITS = {spelling: units for units, spellings in _SPELLINGS.items() for spelling in spellings}
 RELATIVE_UNITS = ("pp", "sd", "percent")
 POOLED = "pooled"
+MAX_SDS = 5
 MAX_LOG_EFFECT = 4  # a 55-fold change
 _UNIT_WORDS = {
     "pp": term("percentage points"),
@@ -253,4 +254,15 @@ class Outcome:
                 f"The {what} {amount} is in log points, as {self} is logged, and is far too large for those. "
                 f'For a percentage write "{value:g} percent".'
             )
+        if not units:
+            self.require_plausible_in_sds(effect, f"The {what}")
         return effect
+
+    def require_plausible_in_sds(self, effect: float, what: str) -> None:
+        """Refuse an amount that was surely meant in the units that the outcome had before it was standardised."""
+        if self.raw_sd and abs(effect) > MAX_SDS:
+            raise InputError(
+                f"{what} is {abs(effect):.3g} standard deviations, as {self} is standardised, which is too large to be "
+                f"meant. State priors, thresholds and values for one SD, which is {self.raw_sd:.4g}, or remove "
+                "`standardise`."
+            )

@@ -14,8 +14,9 @@ from bayesie.data.text import SPREADSHEETS, require_file
 from bayesie.effect.distribution import Printed
 from bayesie.effect.messages import say
 from bayesie.effect.wording import quoted
+from bayesie.elicitation.entries import Entry
 from bayesie.elicitation.grids import Grid
-from bayesie.elicitation.layouts import Entry, Hints, Sheet, headings
+from bayesie.elicitation.layouts import Hints, Sheet, headings
 from bayesie.elicitation.responses import Note, Reader, Response
 from bayesie.elicitation.sources import cells_of_file, cells_of_frame
 from bayesie.errors import InputError, listed, one_of
@@ -108,8 +109,8 @@ def read_beans(
     """
     declared = {key(grid.outcome): grid for grid in ([grids] if isinstance(grids, Grid) else grids)}
     named = {role: name for role, name in (("group", group), ("respondent", respondent)) if name}
-    hints = Hints(named, outcome, declared, decimal and one_of("decimal", decimal, ".,"), sheet)
-    reader = Reader(hints, units, estimand, total, missing)
+    hints = Hints(named, outcome, declared, decimal and one_of("decimal", decimal, ".,"), sheet, missing)
+    reader = Reader(hints, units, estimand, total)
     entries: list[Entry] = []
     sheets = []
     for opened in _sheets(source, hints):

@@ -21,6 +21,7 @@ class ElicitedPrior(Curve):
     gap: float
     answers: tuple[Answer, ...]
     wide_tail: bool = False  # as the automatic fit has
+    private: bool = False  # whether its group is so small that reports must not name it
 
     @property
     def elicited(self) -> bool:
@@ -67,7 +68,7 @@ class ElicitedPrior(Curve):
         return fitted_prior(answers, self.family, self.wide_tail, self._about())
 
     def _about(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(Prior)}
+        return {field.name: getattr(self, field.name) for field in fields(Prior)} | {"private": self.private}
 
 
 def fitted_prior(answers: Sequence[Answer], family: str, wide_tail: bool, about: Mapping[str, Any]) -> ElicitedPrior:

@@ -3,7 +3,8 @@
 The criterion is the expected log density under the histogram, uniform within each closed bin; an open bin
 is a tail probability. Plain binned likelihood would shrink a curve into the middle of a full bin, a
 certainty that nobody expressed. For the same reason no component, nor a skew-normal's short side, is
-narrower than a uniform over the bin in which it sits. Every fit is deterministic.
+narrower than a uniform over the bin in which it sits. A mixture never has more peaks than the
+beans have. Every fit is deterministic.
 """
 
 import math
@@ -19,6 +20,7 @@ from bayesie.effect.arrays import Floats, log_sum_exp
 from bayesie.effect.components import Parts, joined
 from bayesie.effect.priors import Curve
 from bayesie.elicitation.histogram import Histogram
+from bayesie.elicitation.peaks import adds_a_peak
 from bayesie.errors import InputError
 
 FAMILIES = ("normal", "skew_normal", "mixture")
@@ -26,6 +28,10 @@ CLOSE = 0.045  # the largest CDF gap that `auto` accepts; a normal on a single f
 UNIFORM_SD = 1 / math.sqrt(12)
 TAIL_SHARE, TAIL_WIDTH = 0.02, 3  # of the weight; times the SD
 POINT_SD = 0.0005  # of the narrowest bin
+PIECES, FINEST = (2, 3, 5), 8  # normals to a bin
+MOST_STEPS = 30  # past which narrow bins share their normals
+GRADUALLY = 0.1  # the growth in a normal's width, for each unit of distance
+OVERLAP = 0.55  # a normal's SD over its spacing, which leaves a ripple of 0.5%
 _NODES, _WEIGHTS = legendre.leggauss(8)
 
 
@@ -64,6 +70,12 @@ class _Target:
         # Beans in an open bin do not say how far out they lie, so no component may wander off with them.
         self.lowest = self.cell_centre[0] - self.cell_width[0]
         self.highest = self.cell_centre[-1] + self.cell_width[-1]
+        # The histogram as steps, with those bins in their places, even where they overlap another respondent's.
+        starts = self.cell_centre - self.cell_width / 2
+        stops = self.cell_centre + self.cell_width / 2
+        self.step_edges = np.unique(np.append(starts, stops).round(9))
+        middles = (self.step_edges[1:] + self.step_edges[:-1])[:, None] / 2
+        self.steps = ((middles > starts) & (middles < stops)) @ (self.cell_mass / self.cell_width)
 
     def floor(self, at: Floats) -> Floats:
         """The least SD for a component centred at each place. Inside an open bin, half the last bin."""
@@ -140,7 +152,7 @@ def _skew_normal(target: _Target) -> Iterator[Parts]:
 
 
 def _mixtures(target: _Target) -> Iterator[Parts]:
-    """Two to five components, and last one for each bin, which follows any histogram."""
+    """Two to five components, then one for each bin, and last many, which follow any histogram without a ripple."""
     mass = target.cell_mass
     centre = target.cell_centre
     spread = np.maximum(target.cell_width * UNIFORM_SD, target.floor(centre))
@@ -151,6 +163,26 @@ def _mixtures(target: _Target) -> Iterator[Parts]:
         yield max((_expectation_maximisation(target, start) for start in starts), key=target.score)
     outside = (centre < target.edges[0]) | (centre > target.edges[-1])
     yield each_bin._replace(loc=centre + outside * np.sign(centre - target.edges[0]) * target.cell_width / 2)
+    for pieces in PIECES:
+        yield _plateaus(target, pieces)
+
+
+def _plateaus(target: _Target, pieces: int) -> Parts:
+    """The steps, blurred: about this many overlapping normals to a bin, whose widths change only gradually.
+
+    One normal to a bin would dip at every edge, and so would widths that jumped where the bins' do.
+    """
+    edges = target.step_edges
+    finest = np.maximum(np.diff(edges), np.ptp(edges) / MOST_STEPS) / pieces
+    cuts = [edges[0]]
+    while cuts[-1] < edges[-1] - 1e-9:
+        distances = np.maximum(np.maximum(edges[:-1] - cuts[-1], cuts[-1] - edges[1:]), 0)
+        cuts.append(cuts[-1] + (finest + GRADUALLY * distances).min())
+    stretched = edges[0] + (np.array(cuts) - edges[0]) * np.ptp(edges) / np.ptp(cuts)
+    mass = np.diff(np.interp(stretched, edges, np.append(0, np.cumsum(target.steps * np.diff(edges)))))
+    middles = (stretched[1:] + stretched[:-1]) / 2
+    full = mass > 1e-9
+    return _normals(mass[full], middles[full], OVERLAP * np.diff(stretched)[full])
 
 
 def _merged(parts: Parts, k: int) -> Parts:
@@ -225,8 +257,13 @@ def _closest(target: _Target, histogram: Histogram, families: Sequence[str]) -> 
     tried = []
     for name in families:
         for parts in _FITTERS[name](target):
+            if adds_a_peak(parts, target.steps) or adds_a_peak(_with_a_wide_tail(parts, target), target.steps):
+                continue
             fitted = _judge(name, parts, target, histogram)
             if fitted.close:
                 return name, parts
             tried.append((fitted.gap, name, parts))
+    if "mixture" in families:  # it dips only where the beans do
+        finest = _plateaus(target, FINEST)
+        tried.append((_judge("mixture", finest, target, histogram).gap, "mixture", finest))
     return min(tried, key=lambda attempt: attempt[0])[1:]

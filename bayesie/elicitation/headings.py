@@ -8,6 +8,8 @@ HEADINGS = {
     "respondent": ("respondent", "respondent id", "encuestado", "participante", "experto", "expert", "id", "name",
                    "nombre", "responseid", "response id", "key", "uuid"),
     "person": ("recipientemail", "externalreference", "externaldatareference"),
+    "sitting": ("sitting",),
+    "contact": ("email", "e-mail", "email address", "correo", "correo electrónico", "phone", "teléfono"),
     "group": ("group", "respondent group", "grupo", "role", "rol"),
     "outcome": ("outcome", "resultado", "variable"),
     "units": ("units", "unit", "unidades", "unidad"),
@@ -28,3 +30,8 @@ HEADINGS = {
 def plain_heading(text: str) -> str:
     """A heading without an ODK or Kobo group prefix, and with spaces for underscores."""
     return key(re.sub(r"^(?:[A-Za-z_]\w*[-/])+(?=[A-Za-z_])", "", text).replace("_", " "))
+
+
+def field_name(outcome: str) -> str:
+    """An outcome's name as survey platforms allow it in a field."""
+    return re.sub(r"^(?=\d)|[^A-Za-z0-9_]", "_", outcome)

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -24,6 +24,12 @@ class Answer(Stored):
     upper: tuple[float, ...]
     beans: tuple[float, ...]
     threshold: float | None = None
+
+    @classmethod
+    def of(cls, beans: Mapping[Bin, float], threshold: float | None = None) -> "Answer":
+        ordered = sorted(beans)
+        lower, upper = zip(*ordered, strict=True)
+        return cls(lower=lower, upper=upper, beans=tuple(beans[interval] for interval in ordered), threshold=threshold)
 
     @property
     def bins(self) -> list[Bin]:

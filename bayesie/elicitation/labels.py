@@ -78,6 +78,7 @@ def read_label(text: str, decimal: str | None = None) -> Label | None:
     """Read one label, or return None if it is not one. `decimal` settles numbers such as 1,000."""
     words = key(text).translate(_SIGNS).replace("infinity", "inf").lstrip("'")
     units = next((name for name, pattern in _UNITS.items() if re.search(pattern, words)), "")
+    words = re.sub(r"(?<![\d.,])\d{1,3}(?: \d{3})+(?!\d)", lambda grouped: grouped[0].replace(" ", ""), words)
     words = " ".join(re.sub("|".join(_UNITS.values()) + r"|\b(usd|points?|puntos?)\b", "", words).split())
     if looks_like_a_date(words):
         return None

@@ -7,34 +7,28 @@ import difflib
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import pairwise
+from dataclasses import dataclass
+from itertools import pairwise, takewhile
+
+import numpy as np
 
 from bayesie.data.cells import key
-from bayesie.data.numbers import marks_shown, typed_number
+from bayesie.data.numbers import BLANKS, marks_shown, typed_number
+from bayesie.effect.arrays import Floats
 from bayesie.effect.messages import say
+from bayesie.elicitation.blocks import Block
+from bayesie.elicitation.entries import PLAINLY_SUMMARY, SUMMARY, Entry, leave_out_summaries
 from bayesie.elicitation.grids import Grid
-from bayesie.elicitation.headings import HEADINGS, plain_heading
+from bayesie.elicitation.headings import HEADINGS, field_name, plain_heading
+from bayesie.elicitation.kobo import named_as_fields, unescaped
 from bayesie.elicitation.labels import looks_like_a_date, numbers_in, read_label
 from bayesie.elicitation.sources import BeanCells
+from bayesie.elicitation.worded_bins import holding_beans, labels_in, run_from_high_to_low
 from bayesie.errors import InputError, listed, suggestion
 
 _EXPECTED = [name for names in HEADINGS.values() for name in names]
 _QUALTRICS_CODES = {"1": "preview", "2": "test", "8": "spam", "9": "spam", "12": "spam", "17": "preview"}
-SUMMARY = ("total", "totals", "sum", "suma", "mean", "average", "promedio", "media")
 Grids = dict[str, tuple[list[int], list[str], dict[str, int]]]  # by outcome: columns, their labels, other columns
-
-
-@dataclass
-class Entry:
-    """One submission of one grid. `about` holds its other columns, by the keys of HEADINGS."""
-
-    place: str
-    about: dict[str, str]
-    decimal: str | None
-    labels: list[str] = field(default_factory=list)
-    counts: list[str] = field(default_factory=list)
-    left_out: str | None = None
 
 
 @dataclass(frozen=True)
@@ -46,16 +40,13 @@ class Hints:
     grids: Mapping[str, Grid]  # by the key of the outcome's name
     decimal: str | None
     sheet: str | None
+    missing: Sequence[float | str] = ()
 
 
 def headings(hints: Hints) -> list[str]:
     """The names by which a header is known."""
-    return [*_EXPECTED, *hints.columns.values()]
-
-
-def field_name(outcome: str) -> str:
-    """An outcome's name as survey platforms allow it in a field."""
-    return re.sub(r"^(?=\d)|[^A-Za-z0-9_]", "_", outcome)
+    of_grids = [name for grid in hints.grids.values() for name in grid.columns]
+    return [*_EXPECTED, *hints.columns.values(), *of_grids]
 
 
 class Sheet:
@@ -67,6 +58,9 @@ class Sheet:
         self.name = self.cells.path.name
         top = self.cells.header_row(headings(hints))
         self.header = self.cells.rows[top]
+        self.as_written = self.header
+        self.from_kobo = named_as_fields(self.header, hints.grids)
+        self.header = self.from_kobo or self.header
         self.top = top
         self.at = self._find_columns()
         self.first = top + 1
@@ -110,9 +104,11 @@ class Sheet:
                     f"that holds a '{self.cells.separator or ','}', such as the bin \"[10,15)\"."
                 )
             row = row + [""] * (len(self.header) - len(row))
-            if row[: len(self.header)] != self.header:
+            if row[: len(self.header)] not in (self.header, self.as_written):
                 about = {role: re.sub(r"^'(?=[-=+@])", "", row[j]) for role, j in self.at.items()}
-                about |= {"respondent": row[0]} if key(row[0]) in SUMMARY and self.at.get("bin") != 0 else {}
+                about["first cell"] = row[0]
+                if self.from_kobo:
+                    about["group"] = unescaped(about["group"])
                 yield self.cells.place(i), row, about
 
     def _decimal(self, labels: Sequence[str]) -> str | None:
@@ -129,11 +125,27 @@ class Sheet:
         for word in ("preview", "vista previa", "test", "spam", "rejected", "not approved", "not_approved"):
             if word in status:
                 return say("the submission is marked '{status}'", status=word)
-        if key(about.get("finished", "")) in ("false", "0", "falso"):
-            return say("the survey was not finished")
-        return say("it is a summary row") if key(about.get("respondent", "")) in SUMMARY else None
+        is_unfinished = key(about.get("finished", "")) in ("false", "0", "falso")
+        return say("the survey was not finished") if is_unfinished else None
 
     def entries(self) -> list[Entry]:
+        entries = self._in_blocks() or self._in_any_layout()
+        leave_out_summaries(entries)
+        return entries
+
+    def _in_blocks(self) -> list[Entry]:
+        """For each grid that names its columns, if this file has any of them."""
+        entries = []
+        for grid in self.hints.grids.values():
+            block = Block.find(grid, self.header, self.name, self.hints.decimal, self.hints.missing)
+            if block is None:
+                continue
+            for place, row, about in self._rows():
+                about.setdefault("respondent", place)
+                entries.append(block.entry(place, row, about, self._left_out(about)))
+        return entries
+
+    def _in_any_layout(self) -> list[Entry]:
         if "beans" in self.at and ("bin" in self.at or {"lower", "upper"} <= set(self.at)):
             if "respondent" not in self.at:
                 raise InputError(f"{self.name} has no column 'respondent'. Add one, to say whose beans each row holds.")
@@ -167,13 +179,14 @@ class Sheet:
         entries: dict[tuple[object, ...], Entry] = {}
         seen: dict[tuple[object, ...], int] = defaultdict(int)
         for place, _, about in rows:
-            whose = tuple(key(about.get(role, "")) for role in ("respondent", "group", "outcome", "time"))
+            whose = tuple(
+                key(about.get(role, "")) for role in ("respondent", "sitting", "contact", "group", "outcome", "time")
+            )
             seen[*whose, key(about["bin"])] += 1  # a bin that comes again starts another submission
             which = (*whose, seen[*whose, key(about["bin"])])
             if which not in entries:
-                summary = (
-                    say("it is a summary row") if not about["respondent"] and key(about["bin"]) in SUMMARY else None
-                )
+                is_a_total = not about["respondent"] and key(about["bin"]) in SUMMARY
+                summary = say("it is a summary row") if is_a_total else None
                 entries[which] = Entry(place, dict(about), decimal, left_out=self._left_out(about) or summary)
             entry = entries[which]
             for role in ("units", "estimand", "threshold", "total"):
@@ -207,7 +220,7 @@ class Sheet:
 
     def _numbered_columns(self) -> Grids:
         """Columns such as exports_1, exports_2: labelled by a second header record, or by a declared grid."""
-        declared = {plain_heading(field_name(grid.outcome)): grid for grid in self.hints.grids.values()}
+        declared = {plain_heading(field_name(grid.outcome)): grid for grid in self.hints.grids.values() if grid.edges}
         stems: dict[str, list[tuple[int, int]]] = defaultdict(list)
         for j, heading in enumerate(self.header):
             match = re.fullmatch(r"(?:[A-Za-z_]\w*[-/])*([A-Za-z_][\w. ]*?)[_ ]?(\d+)", heading)
@@ -219,7 +232,7 @@ class Sheet:
         for stem, numbered in stems.items():
             grid = declared.get(plain_heading(stem))
             columns = [j for _, j in numbered]
-            labels = [_label_in(self.questions[j]) for j in columns]
+            labels = labels_in([self.questions[j] for j in columns])
             if sum(bool(read_label(text, ".")) for text in labels) < max(2, len(labels) / 2):
                 if grid is None:
                     if len(numbered) > 1:
@@ -231,7 +244,8 @@ class Sheet:
                         f"{len(grid.bins)} bins, numbered from 1. Use the grid that the form was made from."
                     )
                 columns = [j for _, j in sorted(numbered)]
-                labels = [str(b) for b in grid.bins]
+                falling = run_from_high_to_low(labels_in([self.questions[j] for j in columns]))
+                labels = [str(interval) for interval in (sorted(grid.bins, reverse=True) if falling else grid.bins)]
             extras = {role: plain_heading(f"{stem}_{role}") for role in ("threshold", "total")}
             extra_columns = {
                 role: plain_headings.index(name) for role, name in extras.items() if name in plain_headings
@@ -249,7 +263,8 @@ class Sheet:
 
     def _labelled_columns(self) -> Grids:
         """Columns headed by their bins. One that looks meant as a bin is kept, to be refused by name."""
-        spare = [j for j, text in enumerate(self.header) if j not in self.at.values()]
+        taken = [j for role, j in self.at.items() if role not in ("lower", "upper")]  # here, those could head bins
+        spare = [j for j in range(len(self.header)) if j not in taken]
         columns = [j for j in spare if read_label(self.header[j], ".") or looks_like_a_date(self.header[j])]
         if not columns:
             missing = [role for role in ("respondent", "bin", "beans") if role not in self.at]
@@ -257,22 +272,28 @@ class Sheet:
                 f"{self.name} has no column {listed(missing)}, and no columns headed by bins such as '5 to 10'. "
                 f"Its columns are {listed(self.header)}. The plain form is respondent,group,outcome,units,bin,beans."
             )
-        rows = [row for _, row, _ in self._rows()]
-        totals = [sum(typed_number(row[j]) or 0 for j in columns) for row in rows]
-        for j in sorted(set(spare) - set(columns)):
-            values = [typed_number(row[j]) if row[j] else 0.0 for row in rows]
-            if None not in values and any(values) and min(columns) - 1 <= j <= max(columns) + 1:
-                with_it = {total + (value or 0) for total, value in zip(totals, values, strict=True)} - {0}
-                if re.search(r"\d", self.header[j]) or (len(with_it) == 1 < len(set(totals) - {0})):
-                    columns.append(j)
-                    continue
-            if self.header[j]:
-                self.ignored.append(self.header[j])
+        columns = sorted([*columns, *self._worded_columns(columns, spare)])
+        self.ignored = [self.header[j] for j in spare if j not in columns and self.header[j]]
         return {"": (columns, [self.header[j] for j in columns], {})}
 
+    def _worded_columns(self, bins: Sequence[int], spare: Sequence[int]) -> list[int]:
+        """Columns of counts among the bins or beside them, which hold beans though their headings give no range."""
+        rows = [row for _, row, _ in self._rows() if key(row[0]) not in PLAINLY_SUMMARY]
 
-def _label_in(question: str) -> str:
-    """The bin at the end of a question such as "Place 20 beans. - -5 to 0". Bins may hold " - " too."""
-    pieces = re.split(r"( [-–—] |(?<=[^\d\s-])-|: )", " ".join(question.split()))
-    endings = ["".join(pieces[i:]) for i in range(0, len(pieces), 2)]
-    return next((text for text in endings if read_label(text, ".")), endings[-1])
+        def counts(j: int) -> Floats | None:
+            values = [0.0 if key(row[j]) in BLANKS else typed_number(row[j].rstrip("% ")) for row in rows]
+            return None if None in values else np.maximum(np.array(values, dtype=float), 0)
+
+        def beside(start: int, step: int) -> list[int]:
+            run = range(start + step, start + 4 * step, step)
+            return list(takewhile(lambda j: j in spare and counts(j) is not None, run))
+
+        near = [*beside(bins[0], -1), *(j for j in spare if bins[0] < j < bins[-1]), *beside(bins[-1], 1)]
+        filled = {j: values for j in near if j not in bins and (values := counts(j)) is not None and values.any()}
+        certain = [j for j in filled if bins[0] < j < bins[-1] or self._is_beside_with_a_number(j, bins)]
+        totals = np.array([sum(max(typed_number(row[j].rstrip("% ")) or 0, 0) for j in bins) for row in rows])
+        ends = {end for j in bins if (label := read_label(self.header[j], ".")) for end in (label.lower, label.upper)}
+        return certain or list(holding_beans(totals, filled, open_ended=sum(end.is_infinite() for end in ends) == 2))
+
+    def _is_beside_with_a_number(self, j: int, bins: Sequence[int]) -> bool:
+        return j in (bins[0] - 1, bins[-1] + 1) and bool(re.search(r"\d", self.header[j]))

@@ -6,7 +6,7 @@ import json
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 from pydantic import Field, FiniteFloat
@@ -14,12 +14,15 @@ from pydantic import Field, FiniteFloat
 from bayesie.data.staging import write_text
 from bayesie.data.stored import read_stored
 from bayesie.data.text import read_text
+from bayesie.effect.benchmarks import BenchmarkPrior
 from bayesie.effect.components import Parts
 from bayesie.effect.messages import Words
+from bayesie.effect.priors import Curve, Prior
 from bayesie.effect.stored import Stored
 from bayesie.effect.units import Estimand
 from bayesie.elicitation.elicited import ElicitedPrior
 from bayesie.elicitation.histogram import Answer
+from bayesie.elicitation.small_groups import published, with_privacy
 from bayesie.errors import InputError
 
 
@@ -30,19 +33,31 @@ class Component(Stored):
     shape: FiniteFloat
 
 
-class StoredPrior(Stored):
+class StoredBelief(Stored):
     outcome: str
     group: str
     units: str
     estimand: Estimand | None
-    family: str
-    gap: float
     components: list[Component] = Field(min_length=1)
-    answers: list[Answer] = Field(min_length=1)
     arms: tuple[str, ...] = ()
-    wide_tail: bool = False  # whether one of the components is the automatic fit's
+    round: str | None = None
     reference_mean: FiniteFloat | None = Field(default=None, gt=0)
     reference_sd: FiniteFloat | None = Field(default=None, gt=0)
+
+
+class StoredPrior(StoredBelief):
+    family: str
+    gap: float
+    answers: list[Answer] = Field(min_length=1)
+    wide_tail: bool = False  # whether one of the components is the automatic fit's
+    private: bool | None = None  # if absent, it follows from the group's size
+
+
+class StatedPrior(StoredBelief):
+    benchmark: str | None = None
+
+
+Kind = TypeVar("Kind", bound=StoredBelief)
 
 
 class PriorFile(Stored):
@@ -55,10 +70,11 @@ class PriorFile(Stored):
     notes: list[str]
     note_messages: list[Words] = []  # the notes again, as they can be translated
     priors: list[StoredPrior]
+    stated: list[StatedPrior] = []
 
 
 class PriorContents(NamedTuple):
-    priors: Sequence[ElicitedPrior]
+    priors: Sequence[Prior]
     notes: Sequence[str]
     sources: Sequence[str]
     locked: tuple[str, str] | None = None
@@ -81,6 +97,22 @@ def require_replaceable(path: Path) -> None:
         raise InputError(f"{path} is not a prior file that bayesie wrote, and was left alone. Choose another name.")
 
 
+def _stored(kind: type[Kind], prior: Prior) -> Kind:
+    components = [Component(weight=w, loc=m, scale=s, shape=a) for w, m, s, a in np.array(prior.parts).T]
+    about = {name: getattr(prior, name) for name in kind.model_fields if hasattr(prior, name)}
+    return kind.model_validate(about | {"components": components})
+
+
+def _parts(prior: StoredBelief, path: Path) -> Parts:
+    parts = Parts(*np.array([[c.weight, c.loc, c.scale, c.shape] for c in prior.components]).T)
+    if abs(parts.weight.sum() - 1) > 1e-9:
+        raise InputError(
+            f"{path.name}: the weights for '{prior.outcome}', '{prior.group}' add up to "
+            f"{parts.weight.sum():g}, not 1. Fit the priors again."
+        )
+    return parts
+
+
 def write_prior_file(path: Path, contents: PriorContents, lock: bool) -> None:
     require_replaceable(path)
     content = json.loads(
@@ -91,23 +123,8 @@ def write_prior_file(path: Path, contents: PriorContents, lock: bool) -> None:
             beans_sha256=list(contents.sources),
             notes=list(contents.notes),
             note_messages=list(contents.notes),
-            priors=[
-                StoredPrior(
-                    outcome=str(prior.outcome),
-                    group=str(prior.group),
-                    arms=prior.arms,
-                    units=prior.units,
-                    estimand=prior.estimand,
-                    family=prior.family,
-                    gap=prior.gap,
-                    components=[Component(weight=w, loc=m, scale=s, shape=a) for w, m, s, a in np.array(prior.parts).T],
-                    answers=list(prior.answers),
-                    wide_tail=prior.wide_tail,
-                    reference_mean=prior.reference_mean,
-                    reference_sd=prior.reference_sd,
-                )
-                for prior in contents.priors
-            ],
+            priors=[_stored(StoredPrior, prior) for prior in contents.priors if isinstance(prior, ElicitedPrior)],
+            stated=[_stored(StatedPrior, prior) for prior in contents.priors if not isinstance(prior, ElicitedPrior)],
         ).model_dump_json()
     )
     content["fingerprint"] = _fingerprint(content) if lock else None
@@ -124,15 +141,17 @@ def read_prior_file(path: Path) -> PriorContents:
                 "Restore the original, or lock the priors again under a new name and report the change."
             )
         locked = str(stored.locked_on), str(stored.fingerprint)
-    priors = []
-    for prior in stored.priors:
-        parts = Parts(*np.array([[c.weight, c.loc, c.scale, c.shape] for c in prior.components]).T)
-        if abs(parts.weight.sum() - 1) > 1e-9:
-            raise InputError(
-                f"{path.name}: the weights for '{prior.outcome}', '{prior.group}' add up to "
-                f"{parts.weight.sum():g}, not 1. Fit the priors again."
-            )
-        about = prior.model_dump(exclude={"components", "answers"})
-        priors.append(ElicitedPrior(parts, answers=tuple(prior.answers), **about))
+    elicited = [
+        ElicitedPrior(
+            _parts(prior, path),
+            answers=tuple(prior.answers),
+            **prior.model_dump(exclude={"components", "answers", "private"}),
+        )
+        for prior in stored.priors
+    ]
+    priors = published(with_privacy(elicited), [prior.group for prior in stored.priors if prior.private is False])
+    for stated in stored.stated:
+        kind = BenchmarkPrior if stated.benchmark else Curve
+        priors.append(kind(_parts(stated, path), **stated.model_dump(exclude={"components"}, exclude_none=True)))
     notes = stored.note_messages if stored.note_messages == stored.notes else stored.notes
     return PriorContents(priors, notes, stored.beans_sha256, locked)

@@ -7,17 +7,19 @@ from pathlib import Path
 
 from bayesie.data.cells import entry_for, key
 from bayesie.effect.distribution import Printed
+from bayesie.effect.priors import Prior
 from bayesie.effect.wording import number, span
 from bayesie.elicitation.beans import Beans
 from bayesie.elicitation.elicited import ElicitedPrior, fitted_prior, read_family
 from bayesie.elicitation.prior_file import PriorContents, read_prior_file, write_prior_file
 from bayesie.elicitation.responses import Response
+from bayesie.elicitation.small_groups import published, with_privacy, without_private_names
 from bayesie.errors import InputError, suggestion
 
 Reference = float | Mapping[str, float | None] | None
 
 
-class Priors(Printed, Mapping[tuple[str, str], ElicitedPrior]):
+class Priors(Printed, Mapping[tuple[str, str], Prior]):
     """Priors by outcome and group: `priors["exports_any", "academics"]`.
 
     `notes` say what was inferred or left out in reading the beans, and name nobody. `sources` are the hashes
@@ -26,17 +28,18 @@ class Priors(Printed, Mapping[tuple[str, str], ElicitedPrior]):
 
     def __init__(
         self,
-        priors: Iterable[ElicitedPrior],
+        priors: Iterable[Prior],
         notes: Sequence[str] = (),
         sources: Sequence[str] = (),
         locked: tuple[str, str] | None = None,
     ) -> None:
-        self._priors = {(str(prior.outcome), str(prior.group)): prior for prior in priors}
+        self.everything = list(priors)  # with any that differ only in their arm or round
+        self._priors = {(str(prior.outcome), str(prior.group)): prior for prior in self.everything}
         self.notes = tuple(notes)
         self.sources = tuple(sources)
         self.locked = locked
 
-    def __getitem__(self, which: tuple[str, str]) -> ElicitedPrior:
+    def __getitem__(self, which: tuple[str, str]) -> Prior:
         if not isinstance(which, tuple) or len(which) != 2:
             raise _NoSuchPrior("Ask for a prior by outcome and group: priors[outcome, group].")
         groups = self.for_outcome(which[0])
@@ -57,24 +60,45 @@ class Priors(Printed, Mapping[tuple[str, str], ElicitedPrior]):
     def outcomes(self) -> list[str]:
         return list(dict.fromkeys(outcome for outcome, _ in self))
 
-    def for_outcome(self, outcome: str) -> dict[str, ElicitedPrior]:
+    def for_outcome(self, outcome: str) -> dict[str, Prior]:
         """Each group's prior for one outcome."""
         return {group: prior for (name, group), prior in self._priors.items() if key(name) == key(outcome)}
 
+    def elicited(self, outcome: str) -> dict[str, ElicitedPrior]:
+        """Those of one outcome's priors that come from beans."""
+        return {group: prior for group, prior in self.for_outcome(outcome).items() if isinstance(prior, ElicitedPrior)}
+
+    def with_priors(self, priors: Iterable[Prior]) -> "Priors":
+        """Other priors, with the same notes and provenance."""
+        return Priors(priors, self.notes, self.sources, self.locked)
+
+    def publish(self, *groups: str) -> "Priors":
+        """The same priors, with these groups of one or two named in reports and locked files."""
+        return self.with_priors(published(self.everything, groups))
+
     def save(self, path: str | PathLike[str], *, lock: bool = False) -> None:
-        """Write a prior file, which `read_priors` opens. A locked one is dated, and refused if edited."""
-        write_prior_file(Path(path), PriorContents(list(self.values()), self.notes, self.sources), lock)
+        """Write a prior file, which `read_priors` opens. A locked one is dated, and refused if edited.
+
+        It is made to be lodged, so it calls a group of one or two "Group 1", unless that was published.
+        """
+        priors = without_private_names(self.everything) if lock else self.everything
+        write_prior_file(Path(path), PriorContents(priors, self.notes, self.sources), lock)
 
     def about(self, *, arms: str | Sequence[object]) -> "Priors":
         """The same priors, about only these `arms` of a trial."""
-        return Priors([prior.about(arms=arms) for prior in self.values()], self.notes, self.sources, self.locked)
+        return self.with_priors(prior.about(arms=arms) for prior in self.everything)
 
     def __repr__(self) -> str:
-        return "\n".join(
-            f"{outcome}, {group}: mean {number(p.mean(), p.sd())}, 95% interval {span(p.interval(), p.sd())} "
-            f"{p.units} ({p.description}, {len(p.answers)} respondents)"
-            for (outcome, group), p in self._priors.items()
-        )
+        return "\n".join(f"{prior.outcome}, {prior.group}: {_in_words(prior)}" for prior in self.everything)
+
+
+def _in_words(prior: Prior) -> str:
+    if not isinstance(prior, ElicitedPrior):
+        return repr(prior)
+    return (
+        f"mean {number(prior.mean(), prior.sd())}, 95% interval {span(prior.interval(), prior.sd())} {prior.units} "
+        f"({prior.description}, {len(prior.answers)} respondents)"
+    )
 
 
 class _NoSuchPrior(InputError, KeyError):
@@ -128,4 +152,4 @@ def fit_priors(
             "reference_sd": entry_for(reference_sd, outcome),
         }
         priors.append(fitted_prior([r.answer for r in responses], family, family == "auto", about))
-    return Priors(priors, [note.public for note in beans.notes], beans.sources)
+    return Priors(with_privacy(priors), [note.public for note in beans.notes], beans.sources)

@@ -3,8 +3,9 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import pandas as pd
@@ -14,13 +15,14 @@ from bayesie.data.numbers import BLANKS, typed_number
 from bayesie.data.sentinels import NEGATIVE_CODES
 from bayesie.effect.messages import say, say_counted, term
 from bayesie.effect.units import Estimand, read_amount, read_units
+from bayesie.elicitation.entries import Entry
 from bayesie.elicitation.grids import MAX_BINS, Grid
 from bayesie.elicitation.histogram import Answer
 from bayesie.elicitation.labels import Bin, Label, edges, looks_like_a_date, read_label
-from bayesie.elicitation.layouts import Entry, Hints
+from bayesie.elicitation.layouts import Hints
+from bayesie.elicitation.totals import is_far_from, is_in_shares, usual_total
 from bayesie.errors import InputError, listed, one_of
 
-SLIP = 0.1  # of a declared total
 ONE_GROUP = term("experts")
 
 
@@ -66,14 +68,14 @@ class _Counted(NamedTuple):
 
 
 class Reader:
-    def __init__(
-        self, hints: Hints, units: str | None, estimand: str | None, total: float | None, missing: Sequence[float | str]
-    ) -> None:
+    def __init__(self, hints: Hints, units: str | None, estimand: str | None, total: float | None) -> None:
         self.hints = hints
         self.units = units
         self.estimand = estimand
         self.total = total
-        self.blanks = BLANKS | {"-", "–"} | {key(f"{code:g}" if isinstance(code, float) else code) for code in missing}
+        self.blanks = (
+            BLANKS | {"-", "–"} | {key(f"{code:g}" if isinstance(code, float) else code) for code in hints.missing}
+        )
         self._notes: dict[str, list[str]] = defaultdict(list)
         self._spelling = {("outcome", name): grid.outcome for name, grid in hints.grids.items()}
         self._label = cache(read_label)
@@ -98,25 +100,55 @@ class Reader:
         else:
             self.note(say("left out: {reason}.", reason=reason), who)
 
-    def responses(self, entries: Iterable[Entry]) -> list[Response]:
-        by_outcome: dict[str, dict[tuple[str, str], list[_Counted]]] = defaultdict(lambda: defaultdict(list))
-        for entry in entries:
+    def responses(self, entries: Sequence[Entry]) -> list[Response]:
+        by_outcome: dict[str, dict[tuple[str, ...], list[_Counted]]] = defaultdict(lambda: defaultdict(list))
+        for entry in self._as_last_finished(entries):
             try:
                 counted = self._count(entry)
             except InputError as error:
                 raise InputError(f"{entry.place}: {error}") from None
             if counted:
-                person = key(entry.about.get("person") or counted.who)
-                by_outcome[entry.about["outcome"]][entry.about["group"], person].append(counted)
+                by_outcome[entry.about["outcome"]][_identity(entry.about)].append(counted)
         responses = []
         for outcome, people in by_outcome.items():
             answers = [self._one_submission(submissions, outcome) for submissions in people.values()]
-            for counted, bins in zip(answers, self._bins(answers, outcome), strict=True):
+            all_bins = self._bins(answers, outcome)
+            self._check_against_each_other(answers, outcome)
+            for counted, bins in zip(answers, all_bins, strict=True):
                 try:
                     responses.append(self._response(counted, bins))
                 except InputError as error:
                     raise InputError(f"{counted.entry.place}: {error}") from None
         return responses
+
+    def _as_last_finished(self, entries: Sequence[Entry]) -> Iterator[Entry]:
+        """A sitting on the board that was reopened counts only as it was last finished, with any skips."""
+        latest: dict[str, pd.Timestamp] = {}
+        times = [_time(entry.about.get("time", "")) if entry.about.get("sitting") else None for entry in entries]
+        for entry, time in zip(entries, times, strict=True):
+            if time is not None:
+                latest[entry.about["sitting"]] = max(time, latest.get(entry.about["sitting"], time))
+        for entry, time in zip(entries, times, strict=True):
+            if time is not None and time < latest[entry.about["sitting"]]:
+                reason = say("the sitting was reopened, and finished again")
+                self._leave_out(entry.about.get("outcome"), reason, entry.about["respondent"])
+            else:
+                yield entry
+
+    def _check_against_each_other(self, answers: Sequence[_Counted], outcome: str) -> None:
+        """Where no total is declared, the other respondents' show what it was."""
+        grid = self.hints.grids.get(key(outcome))
+        if self.total or (grid and grid.beans):
+            return
+        for on_one_grid in _by_grid(answers):
+            usual = usual_total([counted.total for counted in on_one_grid])
+            for counted in on_one_grid:
+                if is_far_from(counted.total, usual) and not is_in_shares(counted.total):
+                    raise InputError(
+                        f"{counted.entry.place}: {counted.who} placed {counted.total:g} beans on '{outcome}', where "
+                        f"others placed {usual:g}. Correct the counts, or delete the answer to leave it out. If they "
+                        "had another number of beans, give theirs as percentages."
+                    )
 
     def _count(self, entry: Entry) -> _Counted | None:
         """An entry's beans by label, or None if it is no answer."""
@@ -175,7 +207,8 @@ class Reader:
                 f"the bin '{text}' is a date: Excel turns a label such as 5-10 into one. Retype it as '5 to 10'."
             )
         raise InputError(
-            f"cannot read the bin '{text}'. Write it like '5 to 10', '[5,10)', 'less than -5' or '15 or more'."
+            f"cannot read the bin '{text}'. Write it like '5 to 10', '[5,10)', 'less than -5' or '15 or more', or "
+            "give the grid's `edges` and `columns`. If it is no bin, move that column away from the bins."
         )
 
     def _one_submission(self, submissions: list[_Counted], outcome: str) -> _Counted:
@@ -262,13 +295,7 @@ class Reader:
                     f"{counted.who}'s threshold is in '{stated}', but the grid is not. Use the grid's units."
                 )
             threshold = None if threshold in NEGATIVE_CODES else threshold
-        ordered = sorted(bins)
-        answer = Answer(
-            lower=tuple(interval.lower for interval in ordered),
-            upper=tuple(interval.upper for interval in ordered),
-            beans=tuple(bins[interval] for interval in ordered),
-            threshold=threshold,
-        )
+        answer = Answer.of(bins, threshold)
         named = about.get("estimand") or self.estimand
         estimand = one_of("estimand", named, Estimand) if named else None
         return Response(counted.who, about["group"], about["outcome"], units, estimand, answer, counted.entry.place)
@@ -276,11 +303,11 @@ class Reader:
     def _check_total(self, counted: _Counted, grid: Grid | None) -> None:
         outcome = counted.entry.about["outcome"]
         stated_total = typed_number(counted.entry.about.get("total", "").rstrip("% "))
-        in_percent = not self.total and (stated_total == 100 or (stated_total == 1 and max(counted.beans.values()) < 1))
+        in_percent = not self.total and (stated_total == 100 or is_in_shares(counted.total))
         for declared in {stated_total, None if in_percent else self.total or (grid.beans if grid else None)}:
             if not declared or math.isclose(counted.total, declared):
                 continue
-            if abs(counted.total - declared) > SLIP * declared * (1 + 1e-9):
+            if is_far_from(counted.total, declared):
                 raise InputError(
                     f"{counted.who} placed {counted.total:g} beans on '{outcome}', but the total should be "
                     f"{declared:g}. Correct the counts, or delete the answer to leave it out."
@@ -314,6 +341,24 @@ class Reader:
                     f"the question speaks of '{mention[0]}', but no units are given. Set units: pp, percent or sd."
                 )
         return next(iter(stated.values()), "")
+
+
+def _identity(about: Mapping[str, str]) -> tuple[str, ...]:
+    """Two people with one name differ in their sitting on the board, or in their address."""
+    if own_id := about.get("sitting") or about.get("person"):
+        return about["group"], key(own_id)
+    return about["group"], key(about["respondent"]), key(about.get("contact", ""))
+
+
+def _by_grid(answers: Sequence[_Counted]) -> Iterable[list[_Counted]]:
+    """Answers that share their bins, even if some skip empty ones, are on one grid. Else, those with as many."""
+    ends = sorted({(label.lower, label.upper) for counted in answers for label in counted.beans})
+    if all(a[1] <= b[0] for a, b in pairwise(ends)):
+        return [list(answers)]
+    by_size = defaultdict(list)
+    for counted in answers:
+        by_size[len(counted.beans)].append(counted)
+    return by_size.values()
 
 
 def _time(text: str) -> pd.Timestamp | None:

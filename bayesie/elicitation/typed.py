@@ -34,7 +34,7 @@ def from_beans(
     With one more count than edges, the first and last bins are open-ended. With one fewer, all are closed.
 
     Parameters:
-        edges: The bins' edges, in rising order.
+        edges: The bins' edges, in the order of the counts.
         counts: The beans in each bin. A list of such lists, or a dict of them by respondent, is pooled, and each
             respondent counts equally.
         units: "pp", "percent", "sd", or by default the outcome's own.
@@ -91,5 +91,4 @@ def _answer(edges: Floats, counts: Any, whose: str) -> Answer:
         raise InputError(f"{whose} are {len(beans)}, but {len(edges)} edges need {len(edges) - 1}{with_open_ends}.")
     if (beans < 0).any() or not 0 < beans.sum() < math.inf:
         raise InputError(f"{whose} must be zero or more, and not all zero, but are {beans.tolist()}.")
-    lower, upper = zip(*bins, strict=True)
-    return Answer(lower=lower, upper=upper, beans=tuple(beans.tolist()))
+    return Answer.of(dict(zip(bins, beans.tolist(), strict=True)))

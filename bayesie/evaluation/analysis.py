@@ -1,34 +1,38 @@
 """Taking one estimate through its priors to its entry in the record."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from bayesie.decision.basis import uncapped
+from bayesie.decision.basis import uncapped, updated
 from bayesie.decision.cases import classify
 from bayesie.decision.robustness import Robustness
 from bayesie.designs.shared.trial import TrialEvidence
 from bayesie.designs.trials.lee_bounds import Bounds
 from bayesie.designs.trials.randomisation import Redrawn
+from bayesie.effect.benchmarks import ECONOMICS, benchmark_prior
 from bayesie.effect.checks import Check
 from bayesie.effect.distribution import Distribution
 from bayesie.effect.evidence import Evidence
-from bayesie.effect.priors import FLAT, Components, Flat, Prior
+from bayesie.effect.messages import say, term
+from bayesie.effect.priors import FLAT, Components, Curve, Flat, Prior
 from bayesie.effect.stored import Result
 from bayesie.effect.summary import Summary, chance_beyond
+from bayesie.effect.wording import chance, p_value
 from bayesie.elicitation.elicited import ElicitedPrior
 from bayesie.elicitation.summary import summarise_beans
 from bayesie.evaluation.agreement import agreement_of
 from bayesie.evaluation.criteria import Threshold
 from bayesie.evaluation.doubts import doubts_about_arms, doubts_about_direction
-from bayesie.evaluation.entries import Analysis, ScaleFree, Update
+from bayesie.evaluation.entries import Analysis, Cut, ScaleFree, Update
 from bayesie.evaluation.grids import LikelihoodGrid, Tabulated
+from bayesie.evaluation.optimism import cut_by, is_hopeful, turning_cut
 from bayesie.evaluation.referee import at_bounds, randomisation_check, stored_bounds
 from bayesie.inference.literature import LiteraturePrior
 from bayesie.inference.model_likelihood import with_model_likelihood
 from bayesie.inference.posterior import Posterior
 from bayesie.inference.predictive import predictive_check
 from bayesie.inference.stan.model_fit import ModelPosterior
-from bayesie.inference.update import has_stan_program, update
+from bayesie.inference.update import has_stan_program, suited_to, update
 
 
 class Fitted(NamedTuple):
@@ -81,12 +85,21 @@ def analysis_of(fitted: Fitted, seed: int) -> Analysis:
         frequentist=evidence.summary(),
         likelihood=None if evidence.withheld else LikelihoodGrid.of(evidence.likelihood),
         updates=[_update(fitted, name, robustness.get(name), alone) for name in fitted.posteriors],
+        benchmark=_under_the_benchmark(fitted, evidence),
         caveat=caveat.text if caveat else None,
         withheld=evidence.withheld,
         scale_free=_scale_free(evidence.scale_free, evidence.outcome.better) if evidence.scale_free else None,
         checks=_checks(fitted, seed),
         results=[result.without_rows() for result in results],
     )
+
+
+def _under_the_benchmark(fitted: Fitted, evidence: Evidence) -> Summary | None:
+    """`evidence` has the likelihood that the chances come from."""
+    wanted = FLAT in fitted.posteriors and not fitted.priors and evidence.valued and evidence.part is None
+    if not (wanted and fitted.evidence.likelihood.regular):
+        return None
+    return fitted.summary(updated(evidence, suited_to(evidence, benchmark_prior(ECONOMICS))))
 
 
 def _model(posteriors: Mapping[str, Posterior]) -> str:
@@ -113,10 +126,40 @@ def _update(fitted: Fitted, name: str, robustness: Robustness | None, alone: Sum
             "prior_curve": Components.of(posterior.prior),
             "case": classify(posterior, alone.estimate, robustness.conflict_p, narrowing),
             "narrowing": narrowing,
+            "turning_cut": _turning_cut(fitted, robustness),
             "conflict_p": robustness.conflict_p,
             "robust": fitted.summary(robustness.robust) if robustness.conflict else None,
         }
     return Update(prior=name, after=after, engine=posterior.engine, diagnostics=posterior.diagnostics, **entry)
+
+
+def _turning_cut(fitted: Fitted, robustness: Robustness) -> Cut | None:
+    evidence = robustness.evidence
+    if evidence.part or not is_hopeful(robustness.converted, evidence.outcome):
+        return None
+
+    def chance_after(cut: float) -> float:
+        posterior = updated(evidence, cut_by(robustness.converted, cut))
+        return chance_beyond(posterior, fitted.threshold.value or 0.0, evidence.outcome.better)
+
+    return turning_cut(chance_after)
+
+
+def _doubts_about_literature(fitted: Fitted) -> Iterator[Check]:
+    evidence = fitted.evidence
+    for prior in fitted.priors.values():
+        if isinstance(prior, LiteraturePrior) and prior.trend and prior.without_trend and fitted.posteriors:
+            posterior = updated(evidence, Curve(prior.without_trend.parts_in(evidence.outcome)))
+            cleared = chance_beyond(posterior, fitted.threshold.value or 0.0, evidence.outcome.better)
+            message = say(
+                "In the earlier studies, less precise estimates are larger ({p}), as when weak results go unpublished. "
+                "With that trend removed from the prior, the effect is {effect}, and the chance {chance}.",
+                p=p_value(prior.trend.p_value),
+                effect=Summary.of(posterior).in_words(evidence.outcome),
+                chance=chance(cleared),
+            )
+            values = {"slope": prior.trend.slope, "p": prior.trend.p_value, "chance": cleared}
+            yield Check(name=term("publication bias"), status="warning", message=message, values=values)
 
 
 def _beliefs(priors: Mapping[str, Prior]) -> list[Result]:
@@ -134,7 +177,7 @@ def _scale_free(evidence: Evidence, better: str) -> ScaleFree:
 
 def _checks(fitted: Fitted, seed: int) -> list[Check]:
     evidence, priors, posteriors, threshold, *_ = fitted
-    checks = [*evidence.checks, *doubts_about_arms(evidence, priors)]
+    checks = [*evidence.checks, *doubts_about_arms(evidence, priors), *_doubts_about_literature(fitted)]
     if fitted.redrawn:
         checks.append(randomisation_check(evidence, fitted.redrawn))
     checks += [check for posterior in posteriors.values() for check in posterior.checks]

@@ -113,6 +113,7 @@ class Criteria:
         if counted and counted.outcome.units != "log" and evidence.outcome.transform == "log":
             return None
         needed = self.cost_for_each_offered(evidence) / self.lifetime_value(evidence).mean
+        evidence.outcome.require_plausible_in_sds(needed, "The effect that repays the cost")
         gain = Gain.of(evidence.outcome, evidence.outcome.better)
         return Threshold(float(gain.effect_for(np.array(needed))), "break_even")
 

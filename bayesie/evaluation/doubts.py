@@ -5,11 +5,10 @@ from dataclasses import replace
 
 from bayesie.effect.checks import Check
 from bayesie.effect.evidence import Evidence
-from bayesie.effect.messages import say, term
+from bayesie.effect.messages import laid_out, say, term, together
 from bayesie.effect.priors import Prior
 from bayesie.effect.target import Target
 from bayesie.effect.units import POOLED, sign_of
-from bayesie.effect.wording import quoted
 
 
 def doubts_about_arms(evidence: Evidence, priors: Mapping[str, Prior]) -> list[Check]:
@@ -67,7 +66,7 @@ def doubts_about_rounds(
     message = say(
         "The priors of {groups} are about single rounds, so they do not inform the average, or a decision that counts "
         "it. For that, state a prior about “{outcome}[pooled]”.",
-        groups=quoted(absent),
+        groups=together((laid_out("'{group}'", group=name) for name in absent), ", "),
         outcome=evidence.outcome.name,
     )
     return [Check(name=term("priors"), status="note", message=message)]

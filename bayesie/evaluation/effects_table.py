@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from bayesie.effect.benchmarks import ECONOMICS
 from bayesie.effect.summary import Summary
 from bayesie.effect.target import Target
 from bayesie.evaluation.entries import Analysis
@@ -67,3 +68,5 @@ def _summaries(analysis: Analysis) -> Iterator[tuple[str, str | None, Summary]]:
         if update.before:
             yield "prior", prior, update.before
         yield "posterior", prior, update.after
+    if analysis.benchmark:
+        yield "benchmark", ECONOMICS, analysis.benchmark

@@ -17,6 +17,12 @@ from bayesie.inference.posterior import Diagnostics
 ThresholdSource = Literal["study", "break_even", "respondents"]
 
 
+class Cut(Stored):
+    """The `share` of a hopeful prior's mean that must go for its verdict to change. It is absent if none would do."""
+
+    share: float | None = None
+
+
 class Update(Stored):
     """One prior and its posterior. The flat prior has no `before`. A part has no `posterior_curve`."""
 
@@ -27,6 +33,7 @@ class Update(Stored):
     case: Case | None = None
     narrowing: float | None = None  # the share by which the prior shortened the interval
     conflict_p: float | None = None
+    turning_cut: Cut | None = None
     robust: Summary | None = None  # given only where prior and data conflict
     uncapped: Summary | None = None  # the posterior without winsorising
     at_bounds: list[Summary] = []  # the posterior at each of Lee's bounds, the worse first, if losses were uneven
@@ -71,6 +78,7 @@ class Analysis(Stored):
     frequentist: Summary
     likelihood: LikelihoodGrid | None = None  # absent if withheld, and from formats 1 and 2
     updates: list[Update]
+    benchmark: Summary | None = None  # with no prior, the posterior under that of economics trials, as a check
     caveat: Words | None = None
     withheld: Words | None = None
     scale_free: ScaleFree | None = None
@@ -93,6 +101,7 @@ class Payoff(Stored):
     evpi: float
     uncapped: "Payoff | None" = None  # the same without winsorising
     at_bounds: list["Payoff"] = []  # the same at Lee's worse bounds and at the better, if losses were uneven
+    turning_cut: Cut | None = None
 
 
 class Benefit(Stored):

@@ -13,6 +13,7 @@ from bayesie.effect.evidence import Supplement
 from bayesie.effect.limits import require_seed
 from bayesie.effect.messages import say
 from bayesie.effect.target import Target
+from bayesie.elicitation.small_groups import aliases
 from bayesie.errors import InputError, one_of
 from bayesie.evaluation.analysis import Fitted, analysis_of, fit_all
 from bayesie.evaluation.criteria import Criteria, GivenThreshold
@@ -21,6 +22,7 @@ from bayesie.evaluation.entries import Analysis
 from bayesie.evaluation.gathering import gather
 from bayesie.evaluation.money import appraise, programmes
 from bayesie.evaluation.next_trial import next_trial_plans
+from bayesie.evaluation.optimism import forecast_scores
 from bayesie.evaluation.pooling import pool_subgroups, pooled_updates
 from bayesie.evaluation.prior_matching import GivenPriors, MatchedPriors, named_priors, prior_files
 from bayesie.evaluation.ranking import ArmDraws
@@ -98,6 +100,7 @@ def evaluate(
     progress("Weighing costs and benefits")
     money = [appraise(group, criteria, programme, seed) for group in programmes(fitted, criteria) if programme]
     supplements = [*draws.rankings(), *variations, *gathered.supplements]
+    supplements += forecast_scores(gathered.evidence, analyses)
     supplements += trial_tables(gathered.evidence, permutations, seed)
     if next_trial:
         supplements.append(next_trial_plans(next_trial, fitted, criteria, seed))
@@ -169,11 +172,12 @@ def _provenance(priors: GivenPriors) -> dict[str, Any]:
     files = prior_files(priors)
     digests = [digest for file in files for digest in file.sources]
     locked = next((file.locked for file in files if file.locked), None)
-    sealed = {id(prior) for file in files if file.locked == locked for prior in file.values()}
+    sealed = {id(prior) for file in files if file.locked == locked for prior in file.everything}
     others = [str(prior.group) for prior in named_priors(priors) if id(prior) not in sealed]
     return {
         "inputs": {f"beans {number}": digest for number, digest in enumerate(digests, 1)},
         "notes": [note for file in files for note in file.notes],
         "locked": locked,
+        "aliases": aliases(named_priors(priors)),
         "not_locked": list(dict.fromkeys(others)) if locked else [],
     }

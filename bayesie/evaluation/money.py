@@ -4,17 +4,21 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from bayesie.decision.basis import updated
 from bayesie.decision.joint import shared_correlation
 from bayesie.decision.programme import Costing, Programme
 from bayesie.decision.weighing import Decision, Terms, weigh
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.priors import FLAT
 from bayesie.effect.units import POOLED, sign_of
+from bayesie.errors import InputError
 from bayesie.evaluation.analysis import Fitted
 from bayesie.evaluation.criteria import Criteria
-from bayesie.evaluation.entries import Benefit, Money, Payoff
+from bayesie.evaluation.entries import Benefit, Cut, Money, Payoff
+from bayesie.evaluation.optimism import cut_by, is_hopeful, turning_cut
 from bayesie.evaluation.referee import at_bounds
 from bayesie.evaluation.sides import outcome_key
+from bayesie.inference.model_likelihood import with_model_likelihood
 from bayesie.inference.posterior import Posterior
 
 
@@ -57,23 +61,26 @@ def appraise(group: Sequence[Fitted], criteria: Criteria, programme: Programme, 
     if programme.correlation is not None:
         correlation = shared_correlation(programme.correlation, [sign_of(side) for side in sides])
 
-    def decisions(costing: Costing) -> dict[str, list[Decision]]:
-        """Under each prior, the decision and then any at the bounds."""
-        terms = Terms(
+    def terms_of(costing: Costing) -> Terms:
+        return Terms(
             values=[criteria.lifetime_value(evidence) for evidence in estimates],
             sides=sides,
             price=criteria.cost(estimates[0], costing.share),
             participants=programme.participants or 1,
             correlation=correlation,
         )
+
+    def decisions(costing: Costing) -> dict[str, list[Decision]]:
+        """Under each prior, the decision and then any at the bounds."""
         return {
-            name: [weigh(case, terms, seed) for case in (posteriors, *_at_bounds(posteriors, group))]
+            name: [weigh(case, terms_of(costing), seed) for case in (posteriors, *_at_bounds(posteriors, group))]
             for name, posteriors in by_prior(group).items()
         }
 
     costing = criteria.costing(estimates[0])
     stated = decisions(costing)
     otherwise = decisions(costing._replace(cost_per="taking_part")) if costing.in_doubt else {}
+    cuts = {name: _turning_cut(each, group, terms_of(costing), seed) for name, each in by_prior(group).items()}
     counted = {outcome_key(evidence.outcome) for evidence in estimates}
     cost = criteria.cost(estimates[0])
     return Money(
@@ -88,7 +95,9 @@ def appraise(group: Sequence[Fitted], criteria: Criteria, programme: Programme, 
         decay=programme.decay,
         discount=programme.discount,
         caveats=next((list(decision.caveats) for decision, *_ in stated.values()), []),
-        payoffs=[_payoff(name, *cases) for name, cases in stated.items()],
+        payoffs=[
+            _payoff(name, *cases).model_copy(update={"turning_cut": cuts[name]}) for name, cases in stated.items()
+        ],
         cost_per="offered" if costing.in_doubt else costing.cost_per,
         take_up=costing.take_up,
         if_taking_part=[_payoff(name, *cases) for name, cases in otherwise.items()],
@@ -102,6 +111,28 @@ def _at_bounds(posteriors: Sequence[Posterior], group: Sequence[Fitted]) -> list
         return []
     pairs = [pair or [posterior, posterior] for pair, posterior in zip(ends, posteriors, strict=True)]
     return [list(case) for case in zip(*pairs, strict=True)]
+
+
+def _turning_cut(posteriors: Sequence[Posterior], group: Sequence[Fitted], terms: Terms, seed: int) -> Cut | None:
+    """With all of one group's hopeful priors cut alike."""
+    hopeful = [is_hopeful(posterior.prior, posterior.evidence.outcome) for posterior in posteriors]
+    if not any(hopeful):
+        return None
+    estimates = [
+        replace(with_model_likelihood(fitted.evidence, fitted.posteriors.get(FLAT)), uncapped=None) for fitted in group
+    ]
+
+    def chance_after(cut: float) -> float:
+        cases = [
+            updated(evidence, cut_by(posterior.prior, cut) if is_cut else posterior.prior)
+            for evidence, posterior, is_cut in zip(estimates, posteriors, hopeful, strict=True)
+        ]
+        return weigh(cases, terms, seed).prob_cost_effective
+
+    try:
+        return turning_cut(chance_after)
+    except InputError:  # cut so far, the priors conflict too sharply with the data
+        return None
 
 
 def _benefit(evidence: Evidence, criteria: Criteria) -> Benefit:

@@ -8,11 +8,12 @@ from bayesie.data.cells import key
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.priors import FLAT, UNNAMED, Flat, Prior
 from bayesie.effect.target import Arm, Part
+from bayesie.elicitation.elicited import ElicitedPrior
 from bayesie.elicitation.priors import Priors
 from bayesie.errors import InputError, listed
 from bayesie.evaluation.gathering import Gathered
 from bayesie.evaluation.sides import outcome_key
-from bayesie.inference.update import about_same_effect, prior_for
+from bayesie.inference.update import about_same_effect, prior_for, suited_to
 
 GivenPriors = Prior | Priors | Mapping[str, Prior | Sequence[Prior]] | Sequence["GivenPriors"] | None
 
@@ -26,15 +27,22 @@ def named_priors(given: GivenPriors) -> list[Prior]:
             raise InputError(f"The name '{given.group}' is taken by the flat prior. Rename the group.")
         return [given if given.group else given.changed(group=UNNAMED)]
     if isinstance(given, Priors):
-        return named_priors(list(given.values()))
+        return named_priors(given.everything)
     if isinstance(given, Mapping):
-        renamed = [prior.changed(group=str(name)) for name, priors in given.items() for prior in _each(priors)]
+        renamed = [_renamed(prior, str(name)) for name, priors in given.items() for prior in _each(priors)]
         return named_priors(renamed)
     if isinstance(given, list | tuple):
         return [prior for inner in given for prior in named_priors(inner)]
     raise InputError(
         f"Expected a prior, a dict of them by name, or what bi.fit_priors returns, but got {type(given).__name__}."
     )
+
+
+def _renamed(prior: Prior, name: str) -> Prior:
+    """A new name is the analyst's own, and so may be published."""
+    if name == prior.group:
+        return prior
+    return prior.changed(group=name, **({"private": False} if isinstance(prior, ElicitedPrior) else {}))
 
 
 def _each(priors: Prior | Sequence[Prior]) -> Sequence[Prior]:
@@ -125,7 +133,7 @@ class MatchedPriors:
                     f"outcome, round or arm each is about. {self.gathered.list_targets()}"
                 )
             prior_for(evidence, prior)
-            priors[str(prior.group)] = prior
+            priors[str(prior.group)] = suited_to(evidence, prior)
         return priors
 
     def about_whole_outcome(self, evidence: Evidence) -> list[Prior]:

@@ -32,6 +32,7 @@ class ArmRanking(Result):
     """Without `arms`, `refusal` says why they cannot be ranked."""
 
     arms: list[RankedArm] = []
+    uneven_losses: bool = False
     refusal: Words | None = None
 
 
@@ -40,6 +41,7 @@ class ArmDraws:
 
     def __init__(self, fitted: Sequence[Fitted], seed: int) -> None:
         by_evidence = {item.evidence: item for item in fitted}
+        self.uneven = {item.evidence for item in fitted if item.bounds and item.bounds.uneven}
         self.rivals = rival_arms(by_evidence)
         self.draws: dict[Target, dict[str, Floats]] = defaultdict(dict)
         for arms in self.rivals:
@@ -64,6 +66,7 @@ class ArmDraws:
         sign = sign_of(arms[0].outcome.better)
         best = {name: np.argmax([sign * of_arm[name] for of_arm in draws], axis=0) for name in draws[0]}
         return ArmRanking(
+            uneven_losses=not self.uneven.isdisjoint(arms),
             arms=[
                 RankedArm(
                     label=evidence.arm.label if evidence.arm else "",
@@ -71,7 +74,7 @@ class ArmDraws:
                     prob_best={name: float(np.mean(winners == place)) for name, winners in best.items()},
                 )
                 for place, evidence in enumerate(arms)
-            ]
+            ],
         )
 
     def updates_of_difference(self, difference: Fitted) -> list[Update]:

@@ -24,7 +24,8 @@ class Record(Stored):
     """All that an evaluation found, as numbers. It names no respondent, and holds no row of data.
 
     `analyses` has an entry for each target, `money` one for each decision, and `supplements` what stands apart from
-    any one estimate. Two records are equal if they differ only in `inputs`, the hashes of the files that were read.
+    any one estimate. Two records are equal if they differ only in `inputs`, the hashes of the files that were read,
+    and in `aliases`.
     """
 
     format: int = FORMAT
@@ -37,6 +38,7 @@ class Record(Stored):
     versions: dict[str, str]
     locked: tuple[str, str] | None = None  # the date and fingerprint of locked priors
     not_locked: list[str] = []  # the names of any other priors beside those
+    aliases: dict[str, str] = {}  # what reports call each group that is too small to name
     notes: list[Words] = []
     money: list[Money] = []
     analyses: list[Analysis]
@@ -65,7 +67,8 @@ class Record(Stored):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Record):
             return NotImplemented
-        return self.model_dump_json(exclude={"inputs"}) == other.model_dump_json(exclude={"inputs"})
+        aside = {"inputs", "aliases"}
+        return self.model_dump_json(exclude=aside) == other.model_dump_json(exclude=aside)
 
     def _at_a_glance(self) -> pd.DataFrame:
         frame = self.to_frame().drop(columns=["estimand", "n", "note"]).dropna(axis="columns", how="all")

@@ -2,19 +2,23 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
-from bayesie.effect.arrays import Floats
+from bayesie.data.cells import key
+from bayesie.effect.arrays import Floats, Ints
 from bayesie.effect.components import Parts
 from bayesie.effect.messages import Words, say, term
 from bayesie.effect.priors import Curve, Prior
 from bayesie.effect.stored import Result
 from bayesie.effect.summary import Summary
 from bayesie.effect.units import Estimand
+from bayesie.effect.wording import p_value
 from bayesie.errors import InputError, one_of
+from bayesie.inference.earlier_findings import Studies, Trend, by_study, clear_trend
 from bayesie.inference.posterior import Diagnostics
 from bayesie.inference.stan.sampler import sample
 from bayesie.inference.update import ENGINES
@@ -29,22 +33,47 @@ class EarlierStudies(Result):
     studies: list[tuple[Words, float, float]]  # name, estimate and standard error
     pooled: Summary
     prior: Summary
+    without_trend: Summary | None = None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class LiteraturePrior(Curve):
-    """The true effect in a new study. `pooled` is the mean effect; `between_sd` is a posterior mean."""
+    """The true effect in a new study. `pooled` is the mean effect; `between_sd` is a posterior mean.
+
+    If less precise studies have clearly larger estimates, `trend` says by how much, and `without_trend` is the prior
+    for a study with no such bias.
+    """
 
     pooled: Prior
     between_sd: float
     between_sd_scale: float
     studies: tuple[tuple[str, float, float], ...]
     diagnostics: Diagnostics | None = None
+    trend: Trend | None = None
+    trendless: Parts | None = None
+
+    @property
+    def without_trend(self) -> Prior | None:
+        if self.trendless is None:
+            return None
+        return Curve(self.trendless, **{field.name: getattr(self, field.name) for field in fields(Prior)})
+
+    def __repr__(self) -> str:
+        if self.trend is None or self.without_trend is None:
+            return super().__repr__()
+        return (
+            f"{super().__repr__()}\nEstimates grow with their standard errors ({p_value(self.trend.p_value)}), a "
+            f"sign of publication bias. `without_trend` has a mean of {self.without_trend.mean():.4g}."
+        )
 
     def forest(self) -> EarlierStudies:
         """The studies, their average and this prior, for `bi.draw`."""
         return EarlierStudies(
-            units=self.units, studies=list(self.studies), pooled=Summary.of(self.pooled), prior=Summary.of(self)
+            units=self.units,
+            studies=list(self.studies),
+            pooled=Summary.of(self.pooled),
+            prior=Summary.of(self),
+            without_trend=Summary.of(self.without_trend) if self.without_trend else None,
         )
 
 
@@ -53,6 +82,7 @@ def literature_prior(
     ses: ArrayLike,
     *,
     names: Sequence[str] | None = None,
+    studies: Sequence[object] | None = None,
     units: str = "",
     outcome: str | None = None,
     estimand: Estimand | None = None,
@@ -67,15 +97,21 @@ def literature_prior(
     with scale 2 × sqrt(DerSimonian-Laird variance + median variance), which keeps two studies usable.
 
     Parameters:
-        estimates: One for each earlier study.
+        estimates: One for each earlier finding.
         ses: Their standard errors.
         names: The studies' names.
+        studies: Each finding's study. Those of one study are dependent, and count as one. By default, its name.
         between_sd_scale: The scale of the prior on the SD between studies.
         units: "pp", "percent", "sd", or by default the outcome's own.
         outcome: The outcome that it is about. By default, any.
         estimand: Whose effect it is about, such as "LATE".
     """
-    y, se = _validated(estimates, ses, names)
+    names = None if names is None else [str(name) for name in names]
+    findings = _validated(estimates, ses, names)
+    study, labels = _study_of_each(studies, names, len(findings[0]))
+    combined = by_study(*findings, study)
+    y = combined.estimates
+    se = combined.ses
     scale = _default_scale(y, se) if between_sd_scale is None else between_sd_scale
     if not 0 < scale < math.inf:
         raise InputError(f"between_sd_scale must be above zero, but is {scale}.")
@@ -91,10 +127,14 @@ def literature_prior(
         sds, weights = _grid(y, se, scale)
     centres, variances, _ = _given(sds, y, se)
     flat = np.zeros(len(sds))
-    given = [""] * len(y) if names is None else [str(name) for name in names]
-    labels = [name or say("Study {number}", number=number) for number, name in enumerate(given, 1)]
+    trend = clear_trend(combined, float(weights @ sds))
+    trendless = None
+    if trend:
+        trendless = _for_a_new_study(*_grid(y - trend.slope * combined.typical_ses, se, scale), combined, trend)
     return LiteraturePrior(
-        Parts(weights, centres, np.sqrt(variances + sds**2), flat),
+        _for_a_new_study(sds, weights, combined),
+        trend=trend,
+        trendless=trendless,
         pooled=Curve(Parts(weights, centres, np.sqrt(variances), flat), units=units),
         between_sd=float(weights @ sds),
         between_sd_scale=scale,
@@ -105,6 +145,31 @@ def literature_prior(
         estimand=estimand,
         group=GROUP,
     )
+
+
+def _for_a_new_study(sds: Floats, weights: Floats, studies: Studies, removed: Trend | None = None) -> Parts:
+    slope, _, added_variance = removed or (0.0, 1.0, 0.0)
+    centres, variances, _ = _given(sds, studies.estimates - slope * studies.typical_ses, studies.ses)
+    spreads = np.sqrt(variances + added_variance + sds**2 + studies.within_sd**2)
+    return Parts(weights, centres, spreads, np.zeros(len(sds)))
+
+
+def _study_of_each(
+    studies: Sequence[object] | None, names: Sequence[str] | None, findings: int
+) -> tuple[Ints, list[str]]:
+    """Each finding's study, by number, and each study's label. A finding with no study or name is one of its own."""
+    ids = (names or [""] * findings) if studies is None else ["" if pd.isna(given) else str(given) for given in studies]
+    if len(ids) != findings:
+        raise InputError(f"There are {findings} estimates and {len(ids)} `studies`. Give each estimate's study.")
+    study = pd.factorize(np.array([key(given) or number for number, given in enumerate(ids)], dtype=object))[0]
+    firsts = np.unique(study, return_index=True)[1]
+    if len(firsts) < 2:
+        raise InputError(
+            "All the findings are from one study. A meta-analysis needs two or more, to learn how much they differ."
+        )
+    return study, [
+        (names or ids)[first] or say("Study {number}", number=number) for number, first in enumerate(firsts, 1)
+    ]
 
 
 def _validated(estimates: ArrayLike, ses: ArrayLike, names: Sequence[str] | None) -> tuple[Floats, Floats]:

@@ -22,6 +22,10 @@ def about_same_effect(evidence: Evidence, prior: Prior) -> bool:
     return not (prior.elicited and evidence.estimand in (Estimand.LATE, Estimand.QTE))
 
 
+def suited_to(evidence: Evidence, prior: Prior) -> Prior:
+    return prior.for_estimate(evidence.as_t.scale, evidence.outcome.better)
+
+
 def prior_for(evidence: Evidence, prior: Prior) -> Prior:
     """The prior in the evidence's units, once it is clear that both are about the same effect."""
     if not isinstance(evidence, Evidence) or not isinstance(prior, Prior):
@@ -29,7 +33,7 @@ def prior_for(evidence: Evidence, prior: Prior) -> Prior:
             f"Expected evidence and then one prior, but got {type(evidence).__name__} and "
             f"{type(prior).__name__}. Pick one prior with priors[outcome, group]."
         )
-    converted = prior.converted(evidence.outcome)
+    converted = suited_to(evidence, prior).converted(evidence.outcome)
     if isinstance(converted, Flat):
         return converted
     if prior.round is not None and evidence.outcome.round and key(prior.round) != key(evidence.outcome.round):

@@ -1,6 +1,12 @@
 """The appendix that goes with locked priors into a pre-analysis plan."""
 
-from bayesie.elicitation.elicited import ElicitedPrior
+from collections.abc import Sequence
+
+from bayesie.data.cells import key
+from bayesie.effect.benchmarks import ECONOMICS, BenchmarkPrior
+from bayesie.effect.priors import Prior
+from bayesie.effect.units import units_in_words
+from bayesie.effect.wording import with_aside
 from bayesie.elicitation.priors import Priors
 from bayesie.elicitation.summary import summarise_beans
 from bayesie.report.exhibits import Exhibit, Section, Table, Text
@@ -12,11 +18,12 @@ MOST_HASHES = 5
 def appendix_sections(priors: Priors, file_name: str, note: str) -> list[Section]:
     sections = [Section(title="Statement", exhibits=_statement(priors, file_name, note))]
     for outcome in priors.outcomes:
-        groups = priors.for_outcome(outcome)
-        beliefs = summarise_beans(groups)
-        sections.append(
-            Section(title=outcome, exhibits=[beans_figure(beliefs), fits_table(beliefs), _parameters(groups)])
-        )
+        exhibits: list[Exhibit] = []
+        if groups := priors.elicited(outcome):
+            beliefs = summarise_beans(groups)
+            exhibits = [beans_figure(beliefs), fits_table(beliefs)]
+        of_outcome = [prior for prior in priors.everything if key(prior.outcome) == key(outcome)]
+        sections.append(Section(title=outcome, exhibits=[*exhibits, _parameters(of_outcome)]))
     return sections
 
 
@@ -32,22 +39,32 @@ def _statement(priors: Priors, file_name: str, note: str) -> list[Exhibit]:
             "lodged with a registry: the date above comes from the clock of the computer that made the file.",
             alert=True,
         ),
-        Text(
-            text="Respondents placed beans in bins. Within each group, every respondent counts equally. Each curve "
-            "maximises the expected log density under the pooled histogram. The analysis will use exactly the "
-            "parameters below."
-        ),
+        Text(text="The analysis will use exactly the parameters below."),
     ]
+    if any(prior.elicited for prior in priors.everything):
+        text = "Respondents placed beans in bins. Within each group, every respondent counts equally."
+        statement.append(Text(text=f"{text} Each curve follows the pooled histogram."))
     statement += [Text(text=f"SHA-256 of a bean file: {digest}") for digest in priors.sources[:MOST_HASHES]]
     if len(priors.sources) > MOST_HASHES:
         statement.append(Text(text="The hashes of the other bean files are in the locked file."))
     return statement + [Text(text=text) for text in priors.notes if text != note]
 
 
-def _parameters(groups: dict[str, ElicitedPrior]) -> Table:
+def _parameters(priors: Sequence[Prior]) -> Table:
     rows = [
-        [group, *(f"{value:.6g}" for value in component)]
-        for group, prior in groups.items()
+        [_whose(prior), *(f"{value:.6g}" for value in component), _units(prior)]
+        for prior in priors
         for component in zip(*prior.parts, strict=True)
     ]
-    return Table(title="Skew-normal components", columns=["Group", "Weight", "Location", "Scale", "Shape"], rows=rows)
+    headings = ["Prior", "Weight", "Location", "Scale", "Shape", "Units"]
+    return Table(title="Skew-normal components", columns=headings, rows=rows)
+
+
+def _whose(prior: Prior) -> str:
+    return with_aside(str(prior.group), ", ".join([*prior.arms, *([f"round {prior.round}"] if prior.round else [])]))
+
+
+def _units(prior: Prior) -> str:
+    if isinstance(prior, BenchmarkPrior) and prior.benchmark == ECONOMICS:
+        return "the estimate's standard errors"
+    return units_in_words(prior.units)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bayesie.effect.messages import say, together
+from bayesie.effect.summary import LIKELY
 from bayesie.effect.wording import between, number, with_aside
 from bayesie.report.labels import analysis_label
 from bayesie.report.verdicts import chance_range
@@ -160,6 +161,16 @@ def _doubts(view: AnalysisView) -> Iterator[str]:
         yield say(
             "This rests on assumptions that the data cannot confirm: a hidden error of {bias} would reverse it.",
             bias=plain_amount(view, gap, view.spread(summary)),
+        )
+    if (
+        view.analysis.benchmark
+        and view.verdict == "likely"
+        and (shrunk := view.clears(view.analysis.benchmark) or 0) < LIKELY
+    ):
+        yield say(
+            "Results like this are often partly luck. Allowing for that, as earlier trials suggest, the chance "
+            "is {chance}.",
+            chance=chance_range([shrunk], plainly=True),
         )
     if (bounds := view.analysis.bounds) and bounds.uneven:
         spread = view.spread(view.analysis.frequentist)

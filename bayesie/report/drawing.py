@@ -36,6 +36,7 @@ from bayesie.report.figures import matplotlib_figure, render
 from bayesie.report.labels import design_label, effect_axis, part_label, round_label
 from bayesie.report.languages import language_called, retold
 from bayesie.report.pages import Page
+from bayesie.report.privacy import under_aliases
 from bayesie.report.views.analysis import whole_sample_views
 from bayesie.report.views.curves import densities, prior_chart
 from bayesie.report.views.marks import interval
@@ -139,8 +140,10 @@ def _of_prior(prior: Prior) -> list[Exhibit]:
 
 @_exhibits.register
 def _of_priors(priors: Priors) -> list[Exhibit]:
-    groups = {f"{outcome}, {group}": prior for (outcome, group), prior in priors.items()}
-    return _exhibits(summarise_beans(groups))
+    groups = {
+        f"{outcome}, {group}": prior for outcome in priors.outcomes for group, prior in priors.elicited(outcome).items()
+    }
+    return _exhibits(summarise_beans(groups)) if groups else []
 
 
 @_exhibits.register
@@ -181,7 +184,7 @@ def _of_decision(decision: Decision) -> list[Exhibit]:
 @_exhibits.register
 def _of_record(record: Record) -> list[Exhibit]:
     """Beliefs before and after the data, for each finding. `write_report` gives all the rest."""
-    record = retold(record)
+    record = retold(under_aliases(record, record.aliases))
     views = [view for view in whole_sample_views(record) if not view.analysis.withheld]
     if not views:
         return _exhibits(record.supplements) if record.supplements else []

@@ -1,5 +1,6 @@
 """What a reader sees in place of targets, designs and priors' names."""
 
+from bayesie.effect.benchmarks import NAMES
 from bayesie.effect.evidence import Supplement
 from bayesie.effect.messages import say, term, together, translated
 from bayesie.effect.priors import FLAT, UNNAMED
@@ -7,6 +8,7 @@ from bayesie.effect.target import Target
 from bayesie.effect.units import POOLED, Estimand, Outcome
 from bayesie.effect.wording import with_aside
 from bayesie.elicitation.responses import ONE_GROUP
+from bayesie.elicitation.small_groups import ALIAS
 from bayesie.evaluation.entries import Analysis
 from bayesie.inference.literature import GROUP
 
@@ -98,7 +100,9 @@ def prior_label(prior: str) -> str:
     """Names that bayesie gave are translated. Users' own are not."""
     if prior == FLAT:
         return say("Data alone")
-    return translated(prior) if prior in (UNNAMED, GROUP, ONE_GROUP) else prior
+    if alias := ALIAS.fullmatch(prior):
+        return say("Group {number}", number=alias[1])
+    return translated(prior) if prior in (UNNAMED, GROUP, ONE_GROUP, *NAMES.values()) else prior
 
 
 def effect_axis(units: str) -> str:

@@ -15,6 +15,7 @@ from bayesie.report.brief import brief_values
 from bayesie.report.labels import prior_label
 from bayesie.report.languages import language_called, retold
 from bayesie.report.pages import FIGURES, Page
+from bayesie.report.privacy import under_aliases
 from bayesie.report.views.analysis import whole_sample_views
 from bayesie.report.views.choice import choice, who_benefits
 from bayesie.report.views.money import by_importance, money_views
@@ -76,7 +77,11 @@ def write_editions(
     with folder.writing(keep_earlier=files is None, stale=stale) as scratch:
         for edition in editions:
             with speaking(edition.language):
-                _write_edition(retold(record), edition.files, Page(scratch, record.note, folder, edition.figures))
+                _write_edition(
+                    retold(under_aliases(record, record.aliases)),
+                    edition.files,
+                    Page(scratch, record.note, folder, edition.figures),
+                )
         for name, text in {EFFECTS: record.effects_csv(), **(files or {})}.items():
             (scratch / name).write_text(text, encoding="utf-8", newline="\n")
 

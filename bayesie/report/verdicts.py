@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from bayesie.effect.messages import say
+from bayesie.effect.summary import LIKELY
 from bayesie.effect.wording import chance, one_or_between
 
-LIKELY = 0.9
 CONFIDENT = ("likely", "unlikely")
 
 

@@ -26,7 +26,6 @@ from bayesie.elicitation.grids import Grid
 from bayesie.elicitation.priors import Priors, fit_priors, read_priors
 from bayesie.errors import InputError, listed
 from bayesie.evaluation.gathering import outcome_and_part
-from bayesie.evaluation.prior_matching import named_priors
 from bayesie.inference.literature import GROUP, literature_prior
 from bayesie.study.outcome import EarlierStudy, OutcomeSettings
 from bayesie.study.study_file import read_study
@@ -61,7 +60,9 @@ class Inputs:
             raise InputError('The study file names no data. Add a line such as data = "trial.csv" at the top.')
         if name not in self._frames:
             main = name == study.data
-            used = set(_words(study.model_dump(exclude={"title", "note", "elicitation"}, exclude_defaults=True)))
+            used = set(
+                _words(study.model_dump(exclude={"title", "note", "elicitation", "prior"}, exclude_defaults=True))
+            )
             used |= study.columns_in_expressions()
             ranked = [section for section in study.heterogeneity if section.rank == name and not main]
             request = Request(
@@ -124,18 +125,22 @@ class Inputs:
         return [
             Grid(
                 outcome.name,
-                outcome.grid.edges,
+                outcome.grid.edges or (),
+                better=outcome.better,
+                beans=outcome.grid.declared_beans,
                 label=outcome.label,
                 baseline=None if outcome.grid.baseline is None else str(outcome.grid.baseline),
-                **outcome.grid.model_dump(include={"units", "beans", "open_ends", "question"}),
+                **outcome.grid.model_dump(
+                    include={"units", "open_ends", "question", "columns", "edge_columns", "threshold_column"}
+                ),
                 **outcome.references,
             )
             for outcome in self.study.outcome
-            if outcome.grid and outcome.grid.edges is not None
+            if outcome.grid and (outcome.grid.edges is not None or outcome.grid.columns or outcome.grid.edge_columns)
         ]
 
     def bean_options(self) -> dict[str, Any]:
-        return self.study.elicitation.model_dump(exclude={"groups", "arms", "wording", "family"}) | {
+        return self.study.elicitation.model_dump(exclude={"groups", "arms", "publish", "wording", "family"}) | {
             "grids": self.grids()
         }
 
@@ -151,6 +156,25 @@ class Inputs:
             return read_priors(self._hashed(self.study.priors))
         return fit_priors(self.beans, self.study.elicitation.family, **self.references()) if self.beans else Priors([])
 
+    def with_stated(self, priors: Priors) -> Priors:
+        """These priors, with the study file's own, and as it would have them published.
+
+        One that a prior file already holds is used from there, and must not have changed.
+        """
+        names = [outcome.name for outcome in self.study.outcome]
+        stated = []
+        for settings in self.study.prior:
+            for prior in map(settings.prior, [settings.outcome] if settings.outcome else names):
+                stored = [other for other in priors.everything if _subject(other) == _subject(prior)]
+                if not stored:
+                    stated.append(prior)
+                elif stored[0].units != prior.units or not np.array_equal(stored[0].parts, prior.parts):
+                    raise InputError(
+                        f"The [[prior]] '{prior.group}' for '{prior.outcome}' differs from one of that name in "
+                        f"{self.study.priors or 'the beans'}. Remove it, or give it another name."
+                    )
+        return priors.with_priors([*priors.everything, *stated]).publish(*self.study.elicitation.publish)
+
     def references(self) -> dict[str, Any]:
         """The `reference_mean` and `reference_sd` that are given, by outcome."""
         by_field: dict[str, dict[str, float]] = defaultdict(dict)
@@ -164,16 +188,21 @@ class Inputs:
         """Every prior, as `evaluate` takes them. One about an unknown outcome is refused before any work is done."""
         names = [outcome.name for outcome in self.study.outcome]
         keys = [key(name) for outcome in self.study.outcome for name in (outcome.name, *outcome.columns)]
-        priors: list[Priors | Prior] = [self.elicited] if self.study.priors or self.study.beans else []
-        priors += self._literature(names)
-        for prior in named_priors(priors):
+        saved = self.with_stated(self.elicited)
+        literature = self._literature(names)
+        for prior in (*saved.everything, *literature):
             if outcome_and_part(str(prior.outcome), keys)[0] not in keys:
                 raise InputError(
                     f"There are priors for '{prior.outcome}', but the study has no such outcome. Its targets are "
                     f"{listed(names, 30)}. Correct the name, or add an [[outcome]] for it."
                 )
-        arms = self.study.elicitation.arms
-        return [prior.about(arms=arms) for prior in priors] if arms else priors
+
+        def about_its_arms(prior: Prior) -> Prior:
+            return prior if prior.arms else prior.about(arms=self.study.elicitation.arms)
+
+        in_file = len(self.elicited.everything)
+        everything = [about_its_arms(prior) for prior in (*saved.everything, *literature)]
+        return [saved.with_priors(everything[:in_file]), *everything[in_file:]]
 
     def _literature(self, names: list[str]) -> list[Prior]:
         given = self.study.literature
@@ -204,6 +233,10 @@ class Inputs:
         for field in {"study", "outcome", "units"} & set(map(key, frame.columns)):
             table[field] = frame[columns.find(frame, field)].astype(object).fillna("").map(str).tolist()
         return [EarlierStudy(**row) for row in pd.DataFrame(table).to_dict("records")]
+
+
+def _subject(prior: Prior) -> tuple[object, ...]:
+    return key(prior.group), key(prior.outcome), key(prior.round), set(map(key, prior.arms))
 
 
 def _words(value: object) -> Iterator[str]:

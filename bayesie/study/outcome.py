@@ -26,12 +26,27 @@ class GridSettings(Settings):
     question: str | None = Field(default=None, description="The question, in the respondents' language.")
     units: str = Field(default="", description="`pp`, `percent`, `sd`, or the outcome's own units.")
     edges: list[Annotated[float, Field(allow_inf_nan=True)]] | None = Field(
-        default=None, description="Bin edges, in rising order. If left out, `bayesie elicit` suggests some."
+        default=None, description="Bin edges, in the order of the bins. If left out, `bayesie elicit` suggests some."
     )
     open_ends: bool = Field(default=True, description="Add a bin below the first edge and one above the last.")
     beans: int = Field(default=20, description="Beans for each respondent. Totals are checked against it.")
+    columns: Columns = Field(
+        default=[],
+        description="The bean file's columns for this question, in the order of the bins, if it has no labels.",
+    )
+    edge_columns: Columns = Field(
+        default=[],
+        description="In place of `edges`, the columns with each respondent's own: every edge, the inner ones alone, "
+        "each bin's two in turn, or the two ends of equal bins.",
+    )
+    threshold_column: str | None = Field(default=None, description="With `columns`, that of their thresholds.")
     baseline: str | float | None = Field(default=None, description="The baseline value to show respondents.")
     baseline_column: str | None = Field(default=None, description="The column of `data` from which to suggest edges.")
+
+    @property
+    def declared_beans(self) -> int | None:
+        """The default is that of our own forms, so it says nothing of a file that was collected in another way."""
+        return None if self.columns and "beans" not in self.model_fields_set else self.beans
 
 
 class OutcomeSettings(Settings):
@@ -66,7 +81,10 @@ class OutcomeSettings(Settings):
     fixed_effects: Columns = Field(default=[], description="Beside those of `[design]`.")
     interactions: Columns = Field(default=[], description="Baseline columns to interact with treatment, one at a time.")
     where: str | None = Field(default=None, description='A condition on baseline columns, such as `"age >= 18"`.')
-    standardise: bool = Field(default=False, description="Analyse it in standard deviations of the control arm.")
+    standardise: bool = Field(
+        default=False,
+        description="Analyse it in SDs of the control arm. Its value, and bare amounts, are then in SDs too.",
+    )
     transform: Literal["log", "ratio", "asinh"] | None = Field(
         default=None, description="Applied after any winsorising. `ratio` is the log of the ratio of means."
     )
@@ -167,6 +185,9 @@ class ElicitationSettings(Settings):
     arms: Values = Field(
         default=[], description="With several treated arms, those that the priors are about. The rest get a flat prior."
     )
+    publish: Columns = Field(
+        default=[], description='Groups of one or two to name in reports and locked files, and not call "Group 1".'
+    )
     wording: str | None = Field(default=None, description="A translated copy of the forms' `wording.toml`.")
     family: Literal["auto", "normal", "skew_normal", "mixture"] = Field(default="auto", description="The curve to fit.")
     group: str | None = Field(default=None, description="The column of the bean files that holds the group.")
@@ -185,7 +206,7 @@ class ElicitationSettings(Settings):
 class EarlierStudy(Settings):
     """One earlier study. Two or more for an outcome make the prior `literature`."""
 
-    study: str | None = Field(default=None, description="Its name.")
+    study: str | None = Field(default=None, description="Its name. Findings under one name count as dependent.")
     outcome: str | None = Field(default=None, description="The outcome's `name`. May be left out if there is only one.")
     estimate: float = Field(description="Its estimate.")
     se: float = Field(description="Its standard error.")

@@ -11,6 +11,7 @@ from bayesie.decision.programme import Programme, cost_of, read_take_up
 from bayesie.decision.total_benefit import PLANNING_CORRELATION
 from bayesie.decision.trial_plan import TrialPlan
 from bayesie.decision.trial_value import Stakes, plan_trial
+from bayesie.effect.benchmarks import ECONOMICS, BenchmarkPrior
 from bayesie.effect.evidence import Supplement
 from bayesie.effect.priors import Prior
 from bayesie.effect.target import Arm
@@ -83,9 +84,10 @@ def _priors_about(inputs: Inputs, outcome: OutcomeSettings, arm: str | None) -> 
     priors = {}
     for prior in named_priors(inputs.priors):
         about_other_arms = arm is not None and prior.arms and key(arm) not in map(key, prior.arms)
-        if key(prior.outcome) == key(outcome.name) and not about_other_arms:
+        needs_an_estimate = isinstance(prior, BenchmarkPrior) and prior.benchmark == ECONOMICS
+        if key(prior.outcome) == key(outcome.name) and not (about_other_arms or needs_an_estimate):
             absent = {name: value for name, value in outcome.references.items() if not getattr(prior, name)}
-            priors[str(prior.group)] = prior.changed(**absent)
+            priors[str(prior.group)] = prior.for_estimate(1, outcome.better).changed(**absent)
     return priors
 
 
@@ -94,7 +96,7 @@ def _planned(trial: TrialPlan, candidates: Sequence[OutcomeSettings]) -> Outcome
         if trial.outcome is None or key(outcome.name) == key(trial.outcome):
             return outcome
     if not candidates:
-        raise InputError("Planning needs a prior, and there is none. Add `beans` or `literature`.")
+        raise InputError("Planning needs a prior, and there is none. Add `beans`, a [[prior]] or `literature`.")
     hint = suggestion(trial.outcome, [outcome.name for outcome in candidates])
     raise InputError(f"Planning needs a prior for '{trial.outcome}', and there is none. {hint}")
 

@@ -25,6 +25,7 @@ from bayesie.study.sections.quasi_experiments import Differences, Discontinuity,
 from bayesie.study.sections.section import DesignSection, OutcomeSection
 from bayesie.study.sections.trial import Trial
 from bayesie.study.settings import Columns, OneOrMany, Settings, Values
+from bayesie.study.stated_prior import PriorSettings
 
 MAX_OUTCOMES = 100
 
@@ -79,6 +80,7 @@ class Study(Settings):
     rd: Annotated[list[Discontinuity], OneOrMany] = []
     persistence: Annotated[list[Persistence], OneOrMany] = []
     graph: Graph | None = None
+    prior: Annotated[list[PriorSettings], OneOrMany] = Field(default=[], max_length=MAX_OUTCOMES)
     elicitation: ElicitationSettings = ElicitationSettings()
     decision: DecisionSettings | None = None
     plan: PlanSettings | None = None

@@ -56,6 +56,7 @@ class TrialEvidence(Evidence):
     trial: ArmFit = field(repr=False)
     subgroups: tuple[str, ...] = field(default=(), repr=False)
     specification: Specification | None = field(default=None, repr=False)
+    indexed: tuple[tuple[float, Evidence], ...] = field(default=(), repr=False)  # for an index, its outcomes' weights
 
 
 def trial_behind(evidence: Evidence) -> TrialEvidence | None:

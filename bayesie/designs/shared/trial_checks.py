@@ -1,5 +1,7 @@
 """What to check in any trial: balance, attrition, strata and clusters."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from bayesie.data.arms import CONTROL, TREATED
@@ -10,6 +12,7 @@ from bayesie.designs.shared.balance import balance
 from bayesie.designs.shared.whole_trial import gap_p_value, groups_of_all_rows
 from bayesie.effect.arrays import Ints
 from bayesie.effect.checks import Check, Status
+from bayesie.effect.evidence import Evidence
 from bayesie.effect.messages import say, say_counted, term, together
 from bayesie.effect.wording import number, p_value, percent, quoted
 from bayesie.regression.least_squares import group_sums
@@ -48,7 +51,9 @@ def control_mean(sample: Sample) -> Check:
     sizes = np.bincount(sample.arm)
     message = say(
         "{mean}, from {controls:,} control rows, against {treated:,} treated.",
-        mean=percent(mean, 1) if sample.outcome.share else say("{mean} (SD {sd})", mean=number(mean), sd=number(sd)),
+        mean=percent(mean, 1)
+        if sample.outcome.share
+        else say("{mean} (SD {sd})", mean=number(round(mean, 12)), sd=number(sd)),
         controls=sizes[CONTROL],
         treated=sizes[TREATED],
     )
@@ -104,6 +109,16 @@ def attrition(sample: Sample) -> Check:
         message=together([losses, doubt]),
         values={**values, "p": p},
     )
+
+
+def inherited_losses(estimates: Sequence[Evidence]) -> list[Check]:
+    """The warnings of attrition that an index or a contrast takes from the estimates that it is made of."""
+    return [
+        check.model_copy(update={"message": together([evidence.outcome.title, check.message], ": ")})
+        for evidence in estimates
+        for check in evidence.checks
+        if check.name == "attrition" and not check.passed
+    ]
 
 
 def _strata(strata: Ints, arm: Ints) -> Check:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import combinations
 
 from bayesie.designs.shared.combination import weighted_sum
+from bayesie.designs.shared.trial_checks import inherited_losses
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.messages import say
 from bayesie.effect.target import Part, Target
@@ -27,6 +28,7 @@ def contrast(arms: Sequence[Evidence], weights: Sequence[float], design: str, pa
         repeat=arms[0].repeat,
         valued=False,
         method=meaning,
+        checks=tuple({check.message: check for check in inherited_losses(arms)}.values()),
     )
 
 

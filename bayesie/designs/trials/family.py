@@ -151,6 +151,11 @@ def _by_round(name: str, members: Sequence[Evidence]) -> list[list[Evidence]]:
     for member in members:
         for evidence in _each_round(member):
             by_round[key(evidence.outcome.round)].append(evidence)
+    if alone := [in_round[0].outcome for in_round in by_round.values() if len(in_round) == 1]:
+        raise InputError(
+            f"In the family '{name}', only '{alone[0]}' has a round '{alone[0].round}', which is too few for an index. "
+            'Name the rounds alike, leave that one out, or say index = "none".'
+        )
     return list(by_round.values())
 
 

@@ -8,11 +8,14 @@ import numpy as np
 import pandas as pd
 from scipy import optimize
 
+from bayesie.data import columns
 from bayesie.data.arms import CONTROL
 from bayesie.data.cells import key
 from bayesie.data.covariates import Baseline
 from bayesie.data.sample import Sample
+from bayesie.data.variables import refuse_after_treatment
 from bayesie.designs.shared.trial import Specification, TrialEvidence
+from bayesie.designs.shared.trial_checks import inherited_losses
 from bayesie.designs.trials.itt import itt
 from bayesie.effect.arrays import Bools, Floats
 from bayesie.effect.evidence import Evidence
@@ -35,9 +38,12 @@ def index_of(name: str, members: Sequence[TrialEvidence], by_covariance: bool, o
     samples = [member.trial.sample for member in members]
     specification = _shared_specification(name, members)
     data = _side_by_side(name, samples)
+    of_members = [str(member.outcome.column) for member in members]
+    refuse_after_treatment(data, {f"The family '{name}'": columns.names(options["interactions"])}, of_members)
     controls = samples[0].arms.codes == CONTROL
     signs = np.array([sign_of(member.outcome.better) for member in members])
-    scores = signs * _z_scores(np.column_stack([sample.whole_outcome() for sample in samples]), controls)
+    outcomes = np.column_stack([sample.whole_outcome() for sample in samples])
+    scores = signs * _z_scores(outcomes, controls)
     if (constant := np.isnan(scores).all(axis=0)).any():
         raise InputError(
             f"'{members[int(constant.argmax())].outcome}' does not vary among the controls, so it has no z-score. "
@@ -55,7 +61,11 @@ def index_of(name: str, members: Sequence[TrialEvidence], by_covariance: bool, o
         "baseline_outcome": baseline,
         "in_round": members[0].outcome.round,
     }
-    return Index(itt(data, column, **arguments, **options, name=name, standardise=True, better="higher"), weights)
+    evidence = itt(data, column, **arguments, **options, name=name, standardise=True, better="higher")
+    assert isinstance(evidence, TrialEvidence) and evidence.outcome.raw_sd
+    in_index_units = signs * weights / pd.DataFrame(outcomes[controls]).std().to_numpy() / evidence.outcome.raw_sd
+    evidence = replace(evidence, indexed=tuple(zip(in_index_units.tolist(), members, strict=True)))
+    return Index(evidence.with_checks(*inherited_losses(members)), weights)
 
 
 def _shared_specification(name: str, members: Sequence[TrialEvidence]) -> Specification:

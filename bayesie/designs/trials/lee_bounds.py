@@ -5,6 +5,7 @@ programme moves the chance of being followed up in one direction only.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from bayesie.data.arms import CONTROL, TREATED
 from bayesie.data.sample import Sample
 from bayesie.designs.shared.combination import weighted_sum
 from bayesie.designs.shared.propensity import design_weights, stratum_shares
-from bayesie.designs.shared.trial import trial_behind
+from bayesie.designs.shared.trial import TrialEvidence, trial_behind
 from bayesie.designs.shared.weighting import MAX_GAP
 from bayesie.designs.shared.whole_trial import groups_of_all_rows
 from bayesie.effect.arrays import Bools, Floats
@@ -54,26 +55,33 @@ class _Mean(NamedTuple):
 
 
 def lee_bounds(evidence: Evidence) -> Bounds | None:
-    """None unless it is a trial's effect, or a sum of such, with outcomes missing."""
-    if evidence.part:
-        return None
-    bounds = _of_a_sum(evidence) if evidence.summands else _of_a_trial(evidence)
+    """None unless it is a trial's effect, or a weighted sum of such, with outcomes missing.
+
+    An index hides a lost outcome wherever a row has another. So if any was lost unevenly, its bounds are theirs.
+    """
+    if isinstance(evidence, TrialEvidence) and (of_outcomes := _of_a_sum(evidence, evidence.indexed)):
+        return of_outcomes if of_outcomes.uneven else _of_a_trial(evidence)
+    bounds = _of_a_sum(evidence, evidence.summands) if evidence.summands else _of_a_trial(evidence)
     if bounds is None or evidence.for_money is None or (in_levels := lee_bounds(evidence.for_money)) is None:
         return bounds
     lower = replace(bounds.lower, for_money=in_levels.lower)
     return Bounds(lower, replace(bounds.upper, for_money=in_levels.upper), bounds.uneven)
 
 
-def _of_a_sum(evidence: Evidence) -> Bounds | None:
-    """Its weights are above zero. An estimate with no bounds is both of its own."""
-    weights, summands = zip(*evidence.summands, strict=True)
-    separate = [lee_bounds(summand) for summand in summands]
+def _of_a_sum(evidence: Evidence, terms: Sequence[tuple[float, Evidence]]) -> Bounds | None:
+    """An estimate with no bounds is both of its own."""
+    separate = [lee_bounds(summand) for _, summand in terms]
     if not any(separate):
         return None
-    each = [bounds or Bounds(summand, summand, False) for bounds, summand in zip(separate, summands, strict=True)]
-    lowers, uppers, uneven = zip(*each, strict=True)
-    lower, upper = (replace(weighted_sum(ends, weights), outcome=evidence.outcome) for ends in (lowers, uppers))
-    return Bounds(lower, upper, any(uneven))
+    lowering = []
+    raising = []
+    for bounds, (weight, summand) in zip(separate, terms, strict=True):
+        lower, upper = (bounds.lower, bounds.upper) if bounds else (summand, summand)
+        lowering.append(lower if weight > 0 else upper)
+        raising.append(upper if weight > 0 else lower)
+    weights = [weight for weight, _ in terms]
+    lower, upper = (replace(weighted_sum(ends, weights), outcome=evidence.outcome) for ends in (lowering, raising))
+    return Bounds(lower, upper, any(bounds.uneven for bounds in separate if bounds))
 
 
 def _of_a_trial(evidence: Evidence) -> Bounds | None:
@@ -81,7 +89,7 @@ def _of_a_trial(evidence: Evidence) -> Bounds | None:
     if trial is None or not trial.valued or "p" not in (losses := trial.check("attrition").values):
         return None
     sample = trial.trial.sample
-    y = sample.whole_outcome()
+    y = np.where(sample.rows.unobserved, np.nan, sample.whole_outcome())
     control, treated = _weights_by_arm(sample, seen=~np.isnan(y))
     if treated @ np.isnan(y) <= control @ np.isnan(y):
         means = [_trimmed(y, treated, control, keep_lowest) for keep_lowest in (True, False)]

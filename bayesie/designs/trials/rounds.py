@@ -9,12 +9,12 @@ import pandas as pd
 
 from bayesie.data import columns
 from bayesie.data.expressions import Expression
-from bayesie.data.rounds import LongData, Round, RoundName, for_round, rounds_in_columns
+from bayesie.data.rounds import LongData, Roles, Round, RoundName, for_round, rounds_in_columns
 from bayesie.data.variables import refuse_after_treatment
 from bayesie.designs.shared.combination import weighted_sum
 from bayesie.effect.checks import Check
 from bayesie.effect.evidence import Evidence
-from bayesie.effect.messages import say, term, together
+from bayesie.effect.messages import say, term
 from bayesie.effect.units import POOLED, Outcome
 from bayesie.errors import InputError, listed
 
@@ -72,10 +72,11 @@ class Layout(NamedTuple):
                 'with a column for each, give only those, such as rounds = { 1 = "profit_1", 2 = "profit_2" }.'
             )
         assigned = [name for role in _ASSIGNED for name in columns.names(arguments.get(role))]
-        carried = [name for names in from_before.values() for name in names]
+        carried = [name for role in _FROM_BEFORE for name in columns.names(arguments.get(role))]
+        roles = Roles(assigned, from_before.get("`where`", []), carried, columns.names(arguments.get("take_up")))
         refuse_after_treatment(data, from_before, [arguments["outcome"]])
         long_data = LongData(data, self.id, self.round)
-        return long_data.rounds_of(arguments["outcome"], self.rounds, self.baseline_round, assigned, carried)
+        return long_data.rounds_of(arguments["outcome"], self.rounds, self.baseline_round, roles)
 
 
 def average(rounds: Sequence[Evidence]) -> Evidence:
@@ -83,15 +84,10 @@ def average(rounds: Sequence[Evidence]) -> Evidence:
     if len(rounds) == 1:
         return rounds[0]
     pooled = _mean(rounds)
-    method = say("The average of {rounds} rounds, with errors that allow for the same units", rounds=len(rounds))
+    method = say("The average of {rounds} rounds, with robust errors that allow for the same units", rounds=len(rounds))
     shared_parts = [name for name in rounds[0].interactions if all(name in other.interactions for other in rounds)]
     interactions = [_mean([evidence.interactions[name] for evidence in rounds]) for name in shared_parts]
-    return replace(
-        pooled,
-        method=together([method, rounds[0].method], ": "),
-        checks=tuple(_checks(rounds)),
-        companions=(*rounds, *interactions),
-    )
+    return replace(pooled, method=method, checks=tuple(_checks(rounds)), companions=(*rounds, *interactions))
 
 
 def _mean(rounds: Sequence[Evidence]) -> Evidence:
@@ -148,6 +144,9 @@ def _checks(rounds: Sequence[Evidence]) -> list[Check]:
             if not check.passed:
                 message = say("Round {round}: {message}", round=evidence.outcome.round, message=check.message)
                 checks.append(check.model_copy(update={"message": message, "result": None}))
+    if any(evidence.outcome.round == "0" for evidence in rounds):
+        message = say("Round 0 is in the average. If it came before the programme, make it the baseline instead.")
+        checks.append(Check(name=term("rounds"), status="warning", message=message))
     if rounds[0].model != "gaussian":
         message = say("The average is of the rounds' least-squares estimates, whatever the outcome's model.")
         checks.append(Check(name=term("model fit"), status="note", message=message))

@@ -23,6 +23,7 @@ from bayesie.errors import InputError
 from bayesie.regression.least_squares import group_sums
 
 MAX_CATEGORIES = 30
+FEWEST = 3  # rows in a category or an arm, below which it could give someone away
 
 
 class ArmAtBaseline(Stored):
@@ -134,22 +135,20 @@ def _of_column(data: pd.DataFrame, name: str) -> list[Variable]:
     indicators = [
         Variable(f"{label}: {level}", np.where(np.isnan(codes), np.nan, codes == code))
         for code, level in enumerate(columns.named_values(data, name, categories))
+        if (codes == code).sum() >= FEWEST
     ]
-    return indicators[1:] if len(indicators) == 2 else indicators
+    return indicators[1:] if len(indicators) == len(categories.labels) == 2 else indicators
 
 
 def _in_arm(values: Floats, codes: Ints, arm: int, strata: Ints, clusters: Ints | None) -> ArmAtBaseline:
-    """The normalised difference is the gap in means over the root of the two variances' mean (Imbens and Rubin 2015).
-
-    An arm with under three values shows none, as its mean would give them away.
-    """
+    """The normalised difference is the gap over the root of the two variances' mean (Imbens and Rubin 2015)."""
     known = ~np.isnan(values)
     in_arm = values[known & (codes == arm)]
     controls = values[known & (codes == CONTROL)]
-    if len(in_arm) < 3:
+    if len(in_arm) < FEWEST:
         return ArmAtBaseline(n=len(in_arm))
     summary = ArmAtBaseline(n=len(in_arm), mean=in_arm.mean(), sd=in_arm.std(ddof=1))
-    if arm == CONTROL or len(controls) < 3:
+    if arm == CONTROL or len(controls) < FEWEST:
         return summary
     spread = math.sqrt((in_arm.var(ddof=1) + controls.var(ddof=1)) / 2)
     comparison = {"gap": float(in_arm.mean() - controls.mean()) / spread} if spread else {}

@@ -1,43 +1,15 @@
-"use strict";
-// The page holds one respondent's answers at a time, so nobody can see another's.
-// Steps: -1 is the welcome, 0 the practice, then one for each question, then the thanks.
-const $ = (id) => document.getElementById(id);
-const { id, words, questions } = JSON.parse($("definition").textContent);
-const STORE = "bayesie-board-" + id;
+// Steps: -1 is the welcome, 0 the practice, then one for each question, then the review, then the thanks.
+const WELCOME = -1;
+const REVIEW = questions.length;
+const DONE = REVIEW + 1;
 const PILE = -1;
+const LONG_LABEL = 12; // characters, past which a bin's label gets a line of its own
 
-const say = (name, values) => words[name].replace(/\{(\w+)\}/g, (_, blank) => values[blank]);
-const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
-const blankState = () => ({
-  step: -1,
-  respondent: "",
-  group: "",
-  counts: questions.map((question) => question.bins.map(() => 0)),
-  thresholds: questions.map(() => ""),
-  submitted: null,
-});
-
-function withStorage(action) {
-  try {
-    return action(window.localStorage);
-  } catch {
-    $("no-storage").hidden = false;
-    return null;
-  }
-}
-
-let state = withStorage((storage) => JSON.parse(storage.getItem(STORE))) || blankState();
-const remember = () => withStorage((storage) => storage.setItem(STORE, JSON.stringify(state)));
-const question = () => questions[state.step];
-const counts = () => state.counts[state.step];
+let sitting = currentSitting();
+const remember = () => keep(sitting);
+const question = () => questions[sitting.step];
+const counts = () => sitting.counts[sitting.step];
 const left = () => question().beans - sum(counts());
-const percent = (beans) => Math.round((100 * beans) / question().beans);
-
-function element(tag, properties, attributes = {}) {
-  const made = Object.assign(document.createElement(tag), properties);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  return made;
-}
 
 // Placing beans
 
@@ -45,6 +17,7 @@ function move(from, to) {
   if (from === to || (from === PILE ? left() : counts()[from]) === 0) return;
   if (from !== PILE) counts()[from] -= 1;
   if (to !== PILE) counts()[to] += 1;
+  sitting.skipped[sitting.step] = false;
   remember();
   drawBeans();
 }
@@ -65,7 +38,7 @@ function binRow(bin, i) {
   };
   const button = (text, name, action) =>
     element("button", { textContent: text, className: name, onclick: action }, { "aria-label": say(name, { bin: bin.label }) });
-  row.append(element("span", { textContent: bin.label }), tray,
+  row.append(element("span", { textContent: bin.label, className: "range" }), tray,
     button("−", "remove", () => move(i, PILE)), button("+", "add", () => move(PILE, i)));
   return row;
 }
@@ -77,29 +50,17 @@ function drawBeans() {
   $("remaining").textContent = say("remaining", { beans: left() });
   document.querySelectorAll(".bin .beans").forEach((tray, i) => {
     const n = counts()[i];
-    tray.replaceChildren(...beans(n), element("b", { textContent: n ? percent(n) + "%" : "" }));
+    const chance = percent(n, question());
+    tray.replaceChildren(...beans(n), element("b", { textContent: n ? chance + "%" : "" }));
     tray.setAttribute("aria-valuenow", n);
-    tray.setAttribute("aria-valuetext", say("in_bin", { beans: n, chance: percent(n) }));
+    tray.setAttribute("aria-valuetext", say("in_bin", { beans: n, chance }));
   });
-  $("readback").textContent = left() ? "" : readBack();
+  $("readback").textContent = left() ? "" : readBack(question(), counts());
   $("next").setAttribute("aria-disabled", left() > 0);
   $("problem").textContent = "";
 }
 
-function readBack() {
-  const { bins, label } = question();
-  const within = (kind) => sum(counts().filter((_, i) => bins[i][kind]));
-  const least = percent(within("below"));
-  const most = percent(within("below") + within("straddles"));
-  const kind = state.step === 0 ? "practice_lower" : least === most ? "lower" : "lower_range";
-  const top = Math.max(...counts());
-  const likeliest = bins.filter((_, i) => counts()[i] === top).map((bin) => bin.label).join("; ");
-  const chance = say(kind, { chance: least, least, most, outcome: label });
-  return (words.language === "en" ? chance.replace(/ a (?=(8\d?|11|18)%)/, " an ") : chance) + " " +
-    say("likeliest", { bin: likeliest, chance: percent(top) });
-}
-
-// Dragging, by mouse, pen or finger
+// Dragging is for a mouse. A finger or a pen that moves is scrolling.
 
 let grip = null;
 let dragged = false;
@@ -111,7 +72,7 @@ function placeAt(target) {
 
 document.addEventListener("pointerdown", (event) => {
   dragged = false;
-  if (!event.target.matches(".bean")) return;
+  if (event.pointerType !== "mouse" || !event.target.matches(".bean")) return;
   event.preventDefault(); // or the browser selects text, and then drags that instead
   grip = { from: placeAt(event.target), x: event.clientX, y: event.clientY };
 });
@@ -130,99 +91,184 @@ for (const name of ["pointerup", "pointercancel"]) {
   });
 }
 
-// Saving
+// The second half of a double tap must not land on the screen that the first half opened.
 
-function threshold(text) {
-  const tidy = text.trim().replace("−", "-");
-  const grouped = /^[-+]?[1-9]\d{0,2}[.,]\d{3}$/.test(tidy);
-  if (tidy === "") return "";
-  return /^[-+]?(\d+[.,]?\d*|[.,]\d+)$/.test(tidy) && !grouped ? String(Number(tidy.replace(",", "."))) : null;
+const DOUBLE_TAP = { milliseconds: 500, pixels: 24 };
+let lastTap = null;
+
+document.addEventListener("click", (event) => {
+  if (!event.detail) return; // from the keyboard, or a download
+  const isSecondHalf = lastTap && lastTap.changedScreen &&
+    event.timeStamp - lastTap.time < DOUBLE_TAP.milliseconds &&
+    Math.hypot(event.clientX - lastTap.x, event.clientY - lastTap.y) < DOUBLE_TAP.pixels;
+  if (isSecondHalf) {
+    event.stopPropagation();
+    event.preventDefault();
+  } else {
+    lastTap = { time: event.timeStamp, x: event.clientX, y: event.clientY, changedScreen: false };
+  }
+}, true);
+
+// The screens
+
+function showQuestion() {
+  const asked = question();
+  $("question").classList.toggle("many", asked.beans > 40);
+  $("question").classList.toggle("long", asked.bins.some((bin) => bin.label.length > LONG_LABEL));
+  $("step").textContent = sitting.step ? say("step", { step: sitting.step, steps: REVIEW - 1 }) : words.practice;
+  $("text").textContent = asked.text;
+  $("hints").textContent = asked.hints.join(" ");
+  $("how").textContent = asked.how;
+  $("bins").replaceChildren(...asked.bins.map(binRow));
+  $("threshold-box").hidden = sitting.step === 0;
+  $("threshold").value = sitting.thresholds[sitting.step];
+  $("threshold-units").textContent = asked.units_in_words;
+  showThreshold();
+  // Keep the pile as tall as when it is full, so that the rows do not move under a finger.
+  $("pile").style.height = "";
+  $("pile").replaceChildren(...beans(asked.beans));
+  $("pile").style.height = $("pile").offsetHeight + "px";
+  drawBeans();
 }
 
-function csv() {
-  const text = (value) => '"' + value.trim().replace(/^(?=[-=+@])/, "'").replace(/"/g, '""') + '"';
-  const lines = ["respondent,group,outcome,units,bin,beans,threshold,submitted"];
-  questions.forEach((asked, q) => {
-    if (q === 0) return;
+function showThreshold() {
+  $("threshold-read").textContent = thresholdInWords(question(), sitting.thresholds[sitting.step]);
+}
+
+function reviewed(asked, step) {
+  const line = (text, className = "") => element("p", { textContent: text, className });
+  const placed = sitting.counts[step];
+  const lines = [element("h3", { textContent: asked.text })];
+  if (sitting.skipped[step]) {
+    lines.push(line(words.skipped));
+  } else {
     asked.bins.forEach((bin, i) => {
-      const about = [state.respondent, state.group, asked.outcome, asked.units, bin.plain].map(text);
-      lines.push([...about, state.counts[q][i], threshold(state.thresholds[q]), state.submitted].join(","));
+      const amount = say("in_bin", { beans: placed[i], chance: percent(placed[i], asked) });
+      if (placed[i]) lines.push(line(bin.label + ": " + amount, "soft"));
     });
-  });
-  return lines.join("\r\n") + "\r\n";
+    lines.push(line(readBack(asked, placed)), line(thresholdInWords(asked, sitting.thresholds[step])));
+  }
+  const answer = element("div", { className: "answer" });
+  answer.append(...lines, element("button", { textContent: words.change, className: "change", onclick: () => go(step) }));
+  return answer;
 }
 
-const fileName = () => "beans-" + state.submitted.replace(/\D/g, "") + ".csv";
+function listed(stored) {
+  const isFinished = stored.step === DONE;
+  const status = isFinished ? words.finished : words.unfinished;
+  const began = new Date(stored.began).toLocaleString(words.language, { dateStyle: "short", timeStyle: "short" });
+  const about = element("span", { textContent: stored.respondent });
+  about.append(element("small", { textContent: [stored.group, began, status].filter(Boolean).join(" · ") }));
+  const reopen = () => {
+    sitting = sittingCalled(stored.id) || sitting;
+    go(sitting.step === DONE ? REVIEW : sitting.step);
+  };
+  const row = element("li", {});
+  row.append(about, element("button", { textContent: words.reopen, className: "reopen", onclick: reopen }));
+  return row;
+}
 
-function save() {
-  const href = URL.createObjectURL(new Blob(["\ufeff" + csv()], { type: "text/csv" }));
-  element("a", { href, download: fileName() }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60000);
+function showSittings() {
+  const others = allSittings().filter((stored) => stored.id !== sitting.id || sitting.step === DONE);
+  $("sittings").hidden = !others.length || ![WELCOME, DONE].includes(sitting.step);
+  $("count").textContent = say("on_this_device", { sittings: others.length });
+  $("list").replaceChildren(...($("sittings").hidden ? [] : others.map(listed)));
+  $("export").hidden = !others.some((stored) => stored.submitted);
+  $("clear").hidden = !others.some(canBeCleared);
+}
+
+function screenName() {
+  return { [WELCOME]: "welcome", [REVIEW]: "review", [DONE]: "done" }[sitting.step] || "question";
+}
+
+function show() {
+  const screen = screenName();
+  for (const name of ["welcome", "question", "review", "done"]) $(name).hidden = name !== screen;
+  $("moves").hidden = screen === "done";
+  $("back").hidden = screen === "welcome";
+  $("skip").hidden = screen !== "question";
+  $("leave").hidden = screen === "done" || !sitting.hasStarted;
+  $("restart").hidden = $("leave").hidden || Boolean(sitting.submitted);
+  $("next").textContent = words[{ welcome: "start", review: "finish" }[screen] || "next"];
+  $("next").removeAttribute("aria-disabled");
+  $("respondent").value = sitting.respondent;
+  $("group").value = sitting.group;
+  $("copy").value = screen === "done" ? csv([sitting]) : "";
+  $("saved").textContent = screen === "done" ? say("saved", { file: fileName([sitting]) }) : "";
+  $("problem").textContent = $("readback").textContent = $("threshold-read").textContent = $("threshold").value = "";
+  $("bins").replaceChildren();
+  $("answers").replaceChildren(...(screen === "review" ? questions.map(reviewed).slice(1) : []));
+  if (screen === "question") showQuestion();
+  showSittings();
 }
 
 // Moving between steps
 
-function show() {
-  const screen = state.step < 0 ? "welcome" : state.step < questions.length ? "question" : "done";
-  for (const name of ["welcome", "question", "done"]) $(name).hidden = name !== screen;
-  $("moves").hidden = screen === "done";
-  $("back").hidden = $("restart").hidden = screen === "welcome";
-  $("next").textContent = words[screen === "welcome" ? "start" : state.step === questions.length - 1 ? "finish" : "next"];
-  $("next").removeAttribute("aria-disabled");
-  $("respondent").value = state.respondent;
-  $("group").value = state.group;
-  $("threshold").value = state.thresholds[state.step] || "";
-  $("copy").value = screen === "done" ? csv() : "";
-  $("saved").textContent = screen === "done" ? say("saved", { file: fileName() }) : "";
-  $("problem").textContent = $("readback").textContent = "";
-  $("bins").replaceChildren(...(screen === "question" ? question().bins.map(binRow) : []));
-  if (screen === "question") {
-    $("question").className = question().beans > 40 ? "many" : "";
-    $("step").textContent = state.step ? say("step", { step: state.step, steps: questions.length - 1 }) : words.practice;
-    $("text").textContent = question().text;
-    $("hints").textContent = question().hints.join(" ");
-    $("how").textContent = question().how;
-    $("threshold-box").hidden = state.step === 0;
-    // Keep the pile as tall as when it is full, so that the rows do not move under a finger.
-    $("pile").style.height = "";
-    $("pile").replaceChildren(...beans(question().beans));
-    $("pile").style.height = $("pile").offsetHeight + "px";
-    drawBeans();
-  }
-  window.scrollTo(0, 0);
-  $(screen).querySelector("h2").focus();
-}
-
 function problem() {
-  if (state.step < 0) return state.respondent.trim() && state.group.trim() ? "" : words.need_details;
+  if (sitting.step === WELCOME) return sitting.respondent.trim() && sitting.group.trim() ? "" : words.need_details;
+  if (sitting.step === REVIEW) return "";
   if (left()) return say("left_over", { beans: left() });
-  return threshold(state.thresholds[state.step]) === null ? words.bad_threshold : "";
+  return readNumber(sitting.thresholds[sitting.step]) === null ? words.bad_threshold : "";
 }
 
 function go(step) {
-  state.step = step;
-  if (step === questions.length) state.submitted = new Date().toISOString();
+  sitting.step = step;
+  sitting.hasStarted = sitting.hasStarted || step > WELCOME;
   remember();
+  if (step === DONE) submit(sitting);
+  if (lastTap) lastTap.changedScreen = true;
   show();
-  if (step === questions.length) save();
+  window.scrollTo(0, 0);
+  $(screenName()).querySelector("h2").focus();
 }
 
-function clearAfter(confirmation) {
-  if (!window.confirm(words[confirmation])) return;
-  state = blankState();
-  go(-1);
+function startAnother() {
+  sitting = newSitting();
+  go(WELCOME);
 }
 
 $("next").onclick = () => {
   $("problem").textContent = problem();
-  if (!problem()) go(state.step + 1);
+  if (problem()) return;
+  if (screenName() === "question") sitting.skipped[sitting.step] = false;
+  go(sitting.step + 1);
 };
-$("back").onclick = () => go(state.step - 1);
-$("save").onclick = save;
-$("restart").onclick = () => clearAfter("confirm_restart");
-$("another").onclick = () => clearAfter("confirm_next");
+$("skip").onclick = () => {
+  sitting.skipped[sitting.step] = true;
+  go(sitting.step + 1);
+};
+$("back").onclick = () => go(sitting.step - 1);
+$("another").onclick = $("leave").onclick = startAnother;
+$("save").onclick = () => exportSittings([sitting]);
+$("export").onclick = () => {
+  exportSittings(allSittings().filter((stored) => stored.submitted));
+  showSittings();
+};
+$("restart").onclick = () => {
+  if (!window.confirm(words.confirm_restart)) return;
+  forget(sitting);
+  startAnother();
+};
+$("clear").onclick = () => {
+  if (!window.confirm(words.confirm_next)) return;
+  allSittings().filter(canBeCleared).forEach(forget);
+  if (sitting.step === DONE && !sittingCalled(sitting.id)) startAnother();
+  else showSittings();
+};
 for (const name of ["respondent", "group"]) {
-  $(name).oninput = () => { state[name] = $(name).value; remember(); };
+  $(name).oninput = () => {
+    sitting[name] = $(name).value;
+    remember();
+  };
 }
-$("threshold").oninput = () => { state.thresholds[state.step] = $("threshold").value; remember(); };
+$("threshold").oninput = () => {
+  sitting.thresholds[sitting.step] = $("threshold").value;
+  remember();
+  showThreshold();
+};
+window.addEventListener("storage", (event) => {
+  if (event.key !== keyOf(sitting.id)) return showSittings();
+  sitting = sittingCalled(sitting.id) || newSitting(); // it is open in another tab too
+  show();
+});
 show();

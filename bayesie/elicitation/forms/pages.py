@@ -21,12 +21,14 @@ def _for_script(question: Question) -> dict[str, Any]:
         {
             "label": label,
             "plain": str(interval),
-            "below": interval.upper <= 0,
+            "harmful": interval.upper <= 0 if grid.better == "higher" else interval.lower >= 0,
             "straddles": interval.lower < 0 < interval.upper,
         }
         for label, interval in zip(question.bins, grid.bins, strict=True)
     ]
-    return {**question._asdict(), "grid": None, "outcome": grid.outcome, "units": grid.units, "bins": bins}
+    harm = "lower" if grid.better == "higher" else "higher"  # the wording's name for it
+    about = {"outcome": grid.outcome, "units": grid.units, "harm": harm}
+    return {**question._asdict(), **about, "grid": None, "bins": bins}
 
 
 def board(form: Questionnaire) -> str:
@@ -34,7 +36,9 @@ def board(form: Questionnaire) -> str:
     practice = Grid("practice", [-math.inf, -3, 0, 3, math.inf], beans=5, question=words["practice_question"])
     asked = form.ask(practice)._replace(hints=[fill(words["units"], units=words["practice_units"])])
     questions = [_for_script(question) for question in (asked, *form.questions)]
-    identity = hashlib.sha256(json.dumps([form.title, questions]).encode()).hexdigest()[:16]
+    # Sittings are stored under this, so a board that is only reworded still finds them.
+    grids = [(grid.outcome, grid.units, grid.beans, grid.bins) for grid in form.grids]
+    identity = hashlib.sha256(json.dumps([form.study_title, grids]).encode()).hexdigest()[:16]
     definition = {"id": identity, "words": dict(words), "questions": questions}
     return _TEMPLATES.get_template("board.html").render(form=form, words=words, definition=definition)
 

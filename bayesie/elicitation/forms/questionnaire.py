@@ -53,17 +53,22 @@ class Question(NamedTuple):
     label: str
     text: str
     hints: list[str]  # the baseline and the units
+    units_in_words: str
     how: str
     bins: list[str]
 
 
 @dataclass(frozen=True)
 class Questionnaire:
-    title: str
+    study_title: str | None
     note: str
     groups: Sequence[str]
     grids: Sequence[Grid]
     words: Mapping[str, str]
+
+    @property
+    def title(self) -> str:
+        return self.study_title or self.words["title"]
 
     def _number(self, value: float) -> str:
         text = f"{value:,.10g}" if abs(value) >= 10_000 else f"{value:.10g}"
@@ -87,6 +92,7 @@ class Questionnaire:
             label=label,
             text=grid.question or fill(words["question"], outcome=label),
             hints=[*hints, fill(words["units"], units=units)] if units else hints,
+            units_in_words=units,
             how=fill(words["how"], beans=beans, share=self._number(round(100 / beans, 1))),
             bins=[self._bin(interval) for interval in grid.bins],
         )

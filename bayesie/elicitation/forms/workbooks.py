@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from bayesie.effect.units import RELATIVE_UNITS
-from bayesie.elicitation.forms.questionnaire import Questionnaire, fill
+from bayesie.elicitation.forms.questionnaire import Question, Questionnaire, fill
 from bayesie.elicitation.grids import Grid
+from bayesie.elicitation.headings import field_name
 from bayesie.elicitation.labels import Bin
-from bayesie.elicitation.layouts import field_name
 from bayesie.errors import InputError
 
 ENTRY_ROWS = 200
@@ -42,6 +42,10 @@ def _workbook(buffer: io.BytesIO) -> Iterator[Any]:
 def _inert(text: str) -> str:
     """Text that a survey app will not take for markup, HTML or a reference to a field."""
     return re.sub(r"([*_#\\])", r"\\\1", text).replace("${", "$\u200b{").replace("<", "＜").replace("](", "] (")
+
+
+def _units_hint(form: Questionnaire, question: Question) -> list[str]:
+    return [fill(form.words["units"], units=question.units_in_words)] if question.units_in_words else []
 
 
 def xlsform(form: Questionnaire) -> bytes:
@@ -103,7 +107,7 @@ def xlsform(form: Questionnaire) -> bytes:
                 "type": "decimal",
                 "name": f"{stem}_threshold",
                 "label": words["threshold"],
-                "hint": words["threshold_hint"],
+                "hint": _inert(" ".join([form.words["threshold_hint"], *_units_hint(form, question)])),
             },
         ]
     title = form.title.replace("${", "$\u200b{")

@@ -22,6 +22,7 @@ from bayesie.report.labels import analysis_label, effect_axis, in_units, prior_l
 from bayesie.report.verdicts import CONFIDENT, chance_range, shared_verdict
 from bayesie.report.views.curves import curve_sections
 from bayesie.report.views.marks import GREY, interval, zero_and_threshold
+from bayesie.report.views.optimism import cuts_in_words
 from bayesie.report.views.registry import view
 
 _CASES = {
@@ -248,6 +249,15 @@ class AnalysisView:
                 sentences.append(say("By the ratio of means, the chance that it helps is {chance}.", chance=helps))
             else:
                 sentences.append(say("By the mean itself, the chance that it helps is {chance}.", chance=helps))
+        if benchmark := self.analysis.benchmark:
+            sentences.append(
+                say(
+                    "As a check, which does not set the verdict: shrunk as earlier trials in economics suggest, "
+                    "the effect is {effect}, and the chance {chance}.",
+                    effect=self.point_and_interval(benchmark),
+                    chance=self.chance(benchmark),
+                )
+            )
         return sentences
 
     def amount(self, effect: float) -> str:
@@ -283,6 +293,10 @@ class AnalysisView:
         return sentences
 
     @property
+    def cuts(self) -> str:
+        return cuts_in_words({update.prior: update.turning_cut for update in self.informed})
+
+    @property
     def alerts(self) -> list[Check]:
         return [check for check in self.analysis.checks if not check.passed]
 
@@ -290,6 +304,8 @@ class AnalysisView:
         rows = [Row(say("Frequentist estimate"), self.analysis.frequentist)]
         if self.flat:
             rows.append(Row(say("Data alone (flat prior)"), self.flat.after))
+        if self.analysis.benchmark:
+            rows.append(Row(say("Shrunk as earlier trials suggest"), self.analysis.benchmark))
         for colour, update in enumerate(self.informed):
             name = prior_label(update.prior)
             if update.before:

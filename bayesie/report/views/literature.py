@@ -24,6 +24,8 @@ def _(result: EarlierStudies, outcome: Outcome) -> list[Section]:
     ]
     rows.append(interval(say("Average of the studies"), result.pooled, 1))
     rows.append(interval(say("A new study (the prior)"), result.prior, 1, hollow=True))
+    if result.without_trend:
+        rows.append(interval(say("The same, without the trend in precision"), result.without_trend, 1, hollow=True))
     figure = Intervals(
         title=say("Earlier studies"),
         caption=say("95% intervals. The prior is for a new study, so it counts how much true effects differ."),

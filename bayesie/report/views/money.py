@@ -11,6 +11,7 @@ from bayesie.evaluation.record import Record
 from bayesie.report.labels import analysis_label, arm_label, capitalised, design_label
 from bayesie.report.verdicts import CONFIDENT, chance_range, is_a_range, shared_verdict
 from bayesie.report.views.analysis import AnalysisView, as_percent
+from bayesie.report.views.optimism import cuts_in_words
 
 
 def cost_basis(cost_per: CostBasis | None) -> str:
@@ -206,6 +207,10 @@ class MoneyView:
             threshold=view.threshold,
             reason=reason,
         )
+
+    @property
+    def cuts(self) -> str:
+        return cuts_in_words({payoff.prior: payoff.turning_cut for payoff in self.money.payoffs})
 
     @property
     def doubted(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 from bayesie.decision.weighing import PERCENTILES, Decision
 from bayesie.effect.messages import say, together
+from bayesie.effect.units import Outcome
 from bayesie.effect.wording import chance, number, with_interval
 from bayesie.report.exhibits import Chart, Mark, Table, series
 from bayesie.report.labels import arm_label, in_units, prior_label
@@ -53,12 +54,13 @@ def _assumptions(option: MoneyView) -> str:
     def price(mean: float, sd: float | None) -> str:
         return option.in_currency(say("{mean} (SD {sd})", mean=number(mean), sd=number(sd)) if sd else number(mean))
 
+    def worth(outcome: Outcome, value: str) -> str:
+        if outcome.units == "sd":
+            return say("one standard deviation of '{outcome}' is worth {value}", outcome=outcome.title, value=value)
+        return say("one unit of '{outcome}' is worth {value}", outcome=outcome.title, value=value)
+
     values = [
-        say(
-            "one unit of '{outcome}' is worth {value}",
-            outcome=view.outcome.title,
-            value=price(benefit.value or 0, benefit.value_sd),
-        )
+        worth(view.outcome, price(benefit.value or 0, benefit.value_sd))
         for benefit, view in zip(money.benefits, option.counted, strict=True)
     ]
     sentences = [

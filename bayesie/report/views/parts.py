@@ -34,13 +34,22 @@ def _table(parts: Sequence[AnalysisView]) -> Table:
     first = parts[0]
     assert first.analysis.target.part
     meaning = f"{first.analysis.method}." if first.analysis.target.part.kind in COMPARISONS else ""
+    losses = [
+        together([part.analysis.target.part.level, part.bounds], ": ")
+        for part in parts
+        if _lost_unevenly(part) and part.analysis.target.part
+    ]
     caveat = next((part.analysis.caveat for part in parts if part.analysis.caveat), "")
     return Table(
         title=in_units(f"{first.label}, {part_label(first.analysis.target)}", first.units),
         columns=["", say("Frequentist (95% interval)"), say("Prior"), say("Posterior (95% interval)"), say("Chance")],
         rows=[row for part in parts for row in _rows(part)],
-        caption=together([meaning, f"{first.question}.", caveat]),
+        caption=together([meaning, f"{first.question}.", caveat, *losses]),
     )
+
+
+def _lost_unevenly(part: AnalysisView) -> bool:
+    return bool(part.analysis.bounds and part.analysis.bounds.uneven)
 
 
 def _rows(part: AnalysisView) -> list[list[str]]:

@@ -4,7 +4,7 @@ from bayesie.effect.messages import say, together
 from bayesie.effect.units import Outcome
 from bayesie.effect.wording import chance
 from bayesie.evaluation.ranking import ArmRanking
-from bayesie.report.exhibits import Section, Table, Text
+from bayesie.report.exhibits import Exhibit, Section, Table, Text
 from bayesie.report.labels import prior_label
 from bayesie.report.views.registry import view
 
@@ -24,4 +24,8 @@ def _(result: ArmRanking, outcome: Outcome) -> list[Section]:
             "counted here."
         ),
     )
-    return [Section(title=title, exhibits=[table])]
+    exhibits: list[Exhibit] = [table]
+    if result.uneven_losses:
+        text = say("The arms lost different shares, which may be why they differ. See the bounds on their differences.")
+        exhibits.insert(0, Text(text=text, alert=True))
+    return [Section(title=title, exhibits=exhibits)]

@@ -1,0 +1,22 @@
+"""Whether a respondent's beans add up."""
+
+import statistics
+from collections.abc import Sequence
+
+SLIP = 0.1  # of the right total
+ROUNDING = 0.03  # of shares that should add up to one
+
+
+def is_far_from(total: float, right: float) -> bool:
+    return abs(total - right) > SLIP * right * (1 + 1e-9)
+
+
+def is_in_shares(total: float) -> bool:
+    """Whether it is 100 points, or a share of 1."""
+    return any(abs(total / whole - 1) <= ROUNDING + 1e-9 for whole in (1, 100))
+
+
+def usual_total(totals: Sequence[float]) -> float:
+    """The median: of the totals in beans, unless most are in shares."""
+    in_beans = [total for total in totals if not is_in_shares(total)]
+    return statistics.median_low(in_beans if 2 * len(in_beans) >= len(totals) else totals)
