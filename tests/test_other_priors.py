@@ -171,9 +171,9 @@ def test_dependent_findings_cover_the_mean_and_a_new_effect():
 
 
 def published_if_significant(rng, sign=1):
-    ses = rng.uniform(0.03, 0.4, 400)
-    estimates = 0.05 * rng.normal(size=400) + ses * rng.normal(size=400)
-    kept = (estimates > 1.96 * ses) | (rng.random(400) < 0.02)
+    ses = rng.uniform(0.03, 0.4, 1500)
+    estimates = 0.05 * rng.normal(size=1500) + ses * rng.normal(size=1500)
+    kept = (estimates > 1.96 * ses) | (rng.random(1500) < 0.005)
     return bi.literature_prior(sign * estimates[kept], ses[kept])
 
 

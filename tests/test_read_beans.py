@@ -137,7 +137,7 @@ def test_a_bin_for_exactly_zero_stays_at_zero(family):
 
 def test_totals(read):
     assert "Who: A1 (21)" in repr(read(PLAIN.replace(">=15,1", ">=15,2"), total=20))
-    assert len(read(PLAIN.replace(">=15,1", ">=15,30")).responses) == 4
+    assert len(read(PLAIN.replace(">=15,1", ">=15,3")).responses) == 4
     with pytest.raises(bi.InputError, match="A1 placed 23 beans"):
         read(PLAIN.replace(">=15,1", ">=15,4"), grids=GRID)
 

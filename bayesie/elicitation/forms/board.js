@@ -143,8 +143,7 @@ function reviewed(asked, step) {
     lines.push(line(words.skipped));
   } else {
     asked.bins.forEach((bin, i) => {
-      const amount = say("in_bin", { beans: placed[i], chance: percent(placed[i], asked) });
-      if (placed[i]) lines.push(line(bin.label + ": " + amount, "soft"));
+      if (placed[i]) lines.push(line(`${bin.label}: ${percent(placed[i], asked)}%`, "soft"));
     });
     lines.push(line(readBack(asked, placed)), line(thresholdInWords(asked, sitting.thresholds[step])));
   }
