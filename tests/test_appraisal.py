@@ -56,7 +56,11 @@ def test_priors_shared_by_arms_are_flagged_and_thresholds_may_differ(study, reco
     text = TWO_ARMS.replace('name = "y"', 'name = "y"\nthreshold = { visits = 0.5, texts = 0.1 }')
     analyses = record(study(text=text, data=three_arms())).analyses
     assert [one.threshold for one in analyses] == [0.5, 0.1, None]  # their difference has none
-    assert all([check.name for check in one.checks if not check.passed] == ["priors"] for one in analyses)
+    assert [[check.name for check in one.checks if not check.passed] for one in analyses] == [
+        ["priors"],
+        ["priors"],
+        [],
+    ]
 
 
 @pytest.mark.parametrize(

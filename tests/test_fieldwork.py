@@ -87,6 +87,9 @@ def test_kobos_export_of_our_own_form_with_several_outcomes(study, tmp_path, lan
         ("respondent,Lower,0 to 1,1 to 2,Higher\nA,2,8,8,2\nB,1,8,8,3", "Lower"),
         ("respondent,Much worse,Worse,0 to 1,1 or more\nA,1,0,9,10\nB,0,1,9,10\nC,0,0,10,10", "Much worse"),
         ("respondent,<0,About the same,0 to 1\nA,5,5,10\nB,5,5,10", "About the same"),
+        ("name,Will decline,0 to 5,5 to 10,>10\nA,2,3,13,2\nB,1,4,13,2\nC,-,2,14,4", "Will decline"),
+        ("name,Nothing,comment,0 to 5,>5\nA,2,fine,3,15\nB,1,no,4,15", "Nothing"),
+        ("name,Negative,0 to 5,5 to 10,>10\nA,2,4,3,3", "Negative"),
     ],
 )
 def test_a_bin_headed_in_words_is_never_dropped(text, heading):
@@ -232,3 +235,99 @@ def test_flat_beans_get_one_peak(beans, family):
     prior = bi.from_beans(range(6), beans, family=family)
     assert peaks(prior.pdf(np.linspace(-2, 7, 2000))) == 1
     assert prior.gap < 0.055
+
+
+@pytest.mark.parametrize(
+    ("heading", "values"),
+    [("year", [2025] * 3), ("Q1", [3, 4, 1]), ("Confidence (1-5)", [3, 4, 2]), ("Beans placed", [20] * 3)],
+)
+def test_a_neighbouring_column_that_cannot_hold_beans_is_passed_over(heading, values):
+    rows = [f"R{i},{i},10,{10 - i},{value}" for i, value in enumerate(values)]
+    beans = read("\n".join([f"name,0 to 5,5 to 10,10 to 15,{heading}", *rows]))
+    assert [answer for _, _, answer in placed(beans)] == [(0, 10, 10), (1, 10, 9), (2, 10, 8)]
+
+
+def one_two_three(labels, tmp_path, **options):
+    """A survey platform's export, with one bean under the first label, two under the second, and so on."""
+    numbers = range(1, len(labels) + 1)
+    rows = [
+        ["ResponseId", *(f"sales_{number}" for number in numbers)],
+        ["Response ID", *(f"What will happen to sales? - {label}" for label in labels)],
+        ["R1", *numbers],
+    ]
+    pd.DataFrame(rows).to_csv(tmp_path / "b.csv", header=False, index=False)
+    (response,) = bi.read_beans(tmp_path / "b.csv", units="pp", **options).responses
+    return sorted(by_bin(response), key=by_bin(response).get)
+
+
+@pytest.mark.parametrize(
+    ("labels", "bins"),
+    [
+        (
+            ["Increase by more than 10", "Increase by 0 to 10", "Decrease by 0 to 10", "Decrease by more than 10"],
+            [(10, INF), (0, 10), (-10, 0), (-INF, -10)],
+        ),
+        *(
+            ([f"{verb} by more than 10", f"{verb} by 5 to 10", f"{verb} by 0 to 5"], [(-INF, -10), (-10, -5), (-5, 0)])
+            for verb in ("Decrease", "Worsen", "Lower")
+        ),
+        (["Decrease: 5 to 10", "Decrease: 0 to 5", "Increase: 0 to 5"], [(-10, -5), (-5, 0), (0, 5)]),
+        (["Down by less than 5", "Up by less than 5", "Up by more than 5"], [(-5, 0), (0, 5), (5, INF)]),
+        (["Decrease: -5 to 0", "Increase: 0 to 5"], [(-5, 0), (0, 5)]),
+        (["It will fall between 0 and 5", "It will fall between 5 and 10"], [(0, 5), (5, 10)]),
+    ],
+)
+def test_words_of_direction_give_bins_their_sign(labels, bins, tmp_path):
+    assert one_two_three(labels, tmp_path) == bins
+
+
+def test_words_alone_show_which_way_a_grid_runs(tmp_path):
+    grid = bi.Grid("sales", [0, 5], "pp")
+    labels = ["Large increase", "Small increase", "Decrease"]
+    assert one_two_three(labels, tmp_path, grids=grid) == [(5, INF), (0, 5), (-INF, 0)]
+    assert one_two_three(labels[::-1], tmp_path, grids=grid) == [(-INF, 0), (0, 5), (5, INF)]
+
+
+def test_a_fall_that_may_only_mean_lying_between_is_refused_in_its_own_words(tmp_path):
+    with pytest.raises(bi.InputError, match="cannot read the bin 'fall between 0 and 5'"):
+        one_two_three(["Will be under 0", "Will fall between 0 and 5", "Will be over 5"], tmp_path)
+
+
+def test_a_grid_with_numbered_columns_is_read_beside_a_block():
+    grids = [bi.Grid("y", [0, 10], columns=list("abc")), bi.Grid("z", [0, 1])]
+    beans = read("id,a,b,c,z_1,z_2,z_3\n1,1,2,3,4,5,6", grids=grids, outcome=None)
+    assert {r.outcome: r.answer.beans for r in beans.responses} == {"y": (1, 2, 3), "z": (4, 5, 6)}
+
+
+def test_own_edges_take_the_files_decimal_mark_or_are_refused(tmp_path):
+    grid = bi.Grid("y", columns=["a", "b"], edge_columns=["lo", "hi"], open_ends=False)
+    path = tmp_path / "b.csv"
+    path.write_text("id;a;b;lo;hi\n1;1;9;800;1.200\n2;1;9;500,5;900\n")
+    assert by_bin(bi.read_beans(path, grids=grid).responses[0]) == {(800, 1000): 1, (1000, 1200): 9}
+    path.write_text("id;a;b;lo;hi\n1;1;9;800;1.200\n")
+    with pytest.raises(bi.InputError, match="set `decimal`"):
+        bi.read_beans(path, grids=grid)
+
+
+@pytest.mark.parametrize("rows", ["media,5,15\nngo,4,16\nngo,6,14", "ngo,4,16\nngo,6,14\nmedia,5,15\nmedia,1,19"])
+def test_the_media_are_kept_though_they_agree_with_the_rest(rows):
+    assert len(read(f"group,0 to 5,5 to 10\n{rows}").responses) == rows.count("\n") + 1
+
+
+def test_a_sitting_on_the_board_is_taken_at_its_word():
+    (response,) = read("respondent,sitting,threshold,0 to 5,5 to 10\nMean,s1,-99,5,15").responses
+    assert (response.respondent, response.answer.threshold) == ("Mean", -99)
+
+
+@pytest.mark.parametrize("grids", [(), bi.Grid("y", [0, 5, 10], beans=20)])
+def test_one_bean_is_no_share(grids):
+    with pytest.raises(bi.InputError, match="Dee placed 1 beans"):
+        read(f"{THREE_OF_TWENTY}Dee,0,1,0,0", grids=grids)
+
+
+@pytest.mark.parametrize(
+    ("edges", "beans"),
+    [([0, 10, 50, 100, 500, 1000, 5000], [12, 4, 2, 1, 0, 1]), ([0, 1, 1000], [19, 1]), ([0, 5, 10, 500], [15, 4, 1])],
+)
+def test_a_fit_follows_bins_of_very_different_widths(edges, beans):
+    assert bi.from_beans(edges, beans).cdf(np.array(edges)) == pytest.approx(np.cumsum([0, *beans]) / 20, abs=0.06)

@@ -24,7 +24,7 @@ from bayesie.report.languages import language_called
 
 ROOT = Path(__file__).parent.parent
 MESSAGES = [message for message in runpy.run_path(str(ROOT / ".ci/messages.py"))["extracted"]() if message.id]
-USERS_WORDS = {"visits", "texts", "none", "took", "sex", "unit", "arm", "discounted", "sum", "of"}
+USERS_WORDS = {"visits", "texts", "none", "took", "sex", "unit", "arm", "discounted", "sum", "of", "ambos"}
 SAME_IN_ANY_LANGUAGE = {
     *("ITT", "ATE", "ATT", "LATE", "AIPW", "AUTOC", "Qini", "Holm", "HC", "CR", "Anderson", "Rubin")
 }
@@ -91,6 +91,7 @@ def test_one_new_catalogue_leaves_no_english_in_any_designs_report(tmp_path, mon
         texts = [visible(out / "report.html"), visible(out / "brief.html"), *figure_texts]
         text = " ".join([*texts, *(cell for cell in cells if isinstance(cell, str))])
         text = re.sub(r"Iacovone.*?93\(5\)", "", text)
+        text = text.replace("'control'", "")  # quoted as the name by which a script asks for a factorial's arm
         assert set(re.findall(r"[A-Za-z]{2,}", text)) - USERS_WORDS - SAME_IN_ANY_LANGUAGE == set(), name
         assert re.findall(r".{20}\d\.\d.{20}", text) == [], name
     assert set(stored._KINDS) - kinds == {"CarriedOver", "Changes"}

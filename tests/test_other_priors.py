@@ -13,6 +13,7 @@ from scipy import stats
 from simulated import trial
 
 import bayesie as bi
+from bayesie.commands.priors import priors_from
 from bayesie.commands.run import plan_study
 from bayesie.report.brief_findings import brief_entry
 from bayesie.report.views.analysis import whole_sample_views
@@ -219,3 +220,24 @@ def test_the_cut_that_turns_the_verdict_matches_the_closed_form():
         assert hopeful.share == pytest.approx(expected, abs=0.01)
         assert sceptic is None
         assert mild.share is None
+
+
+def test_one_noisy_finding_in_a_study_hardly_moves_a_literature_prior():
+    estimates = [0.1, 0.11, 0.09, 0.1, 0.1, 0.105]
+    without = bi.literature_prior(estimates, [0.01] * 6)
+    noisy = bi.literature_prior([*estimates, 0.9], [0.01] * 6 + [0.5], studies=[1, 2, 3, 4, 5, 6, 1])
+    assert noisy.mean() == pytest.approx(without.mean(), abs=0.001)
+    assert noisy.sd() == pytest.approx(without.sd(), rel=0.3)
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ('outcome = "typo"', "no such outcome"),
+        ('name = "Flat"', "taken by the flat"),
+        ("[[prior]]\nmean = 1\nsd = 1", "own `name`"),
+    ],
+)
+def test_priors_that_could_not_be_used_are_not_locked(study, lines, message):
+    with pytest.raises(bi.InputError, match=message):
+        priors_from([study(f"[[prior]]\nmean = 0\nsd = 1\n{lines}\n", text=NO_BEANS)], None, None, None, {})

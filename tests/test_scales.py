@@ -114,7 +114,7 @@ def test_references_are_shown_to_respondents_and_locked_with_their_priors(study,
     path = study(grid, text=STUDY.replace("0.2", '"0.2 sd"'), data=trial())
     before = record(path).analyses[0]
     cli("priors", "lock", path, "--out", tmp_path / "locked.json")
-    prior = bi.read_priors(tmp_path / "locked.json")["y", "a"]
+    prior = bi.read_priors(tmp_path / "locked.json")["y", "Group 1"]
     assert prior.reference_sd == 7 and before.threshold == pytest.approx(1.4)
     assert before.updates[1].before.estimate == pytest.approx(7 * prior.mean())
     cli("elicit", path, "--out", tmp_path / "forms")
@@ -137,4 +137,4 @@ def test_a_ratio_goes_through_compliers_and_planning(study, record):
     data = incomes(zeros=0.3).assign(took=lambda f: f.d * (f.index % 4 == 1))
     found = record(study('transform = "ratio"\n[plan]\nsizes = [400]', text=text, data=data))
     assert found.analyses[1].frequentist.estimate == pytest.approx(200)
-    assert found.supplements[0].result.follows_a_trial
+    assert found.supplements[-1].result.follows_a_trial

@@ -73,7 +73,7 @@ def test_typed_respondents_count_equally_whatever_their_totals():
     [
         ([0, 1, 2], [1, 2, 3], "3 edges need 2, or 4 with open ends"),
         ([0, 1, 2], {"Ana": [1, 2], "Bo": [1]}, "The counts of 'Bo' are 1"),
-        ([2, 1, 0], [1, 2], "each larger than the last"),
+        ([2, 0, 1], [1, 2], "each larger than the last"),
         ([0, 1, 2], [1, -2], "zero or more"),
         ([0, 1, 2], [[1, 1], [0, 0]], "respondent 2 must be zero or more, and not all zero"),
         ([0, 1, 2], [1, None], "none left blank"),

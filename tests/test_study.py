@@ -125,7 +125,8 @@ def test_locked_priors_are_used_exactly_and_the_report_says_so(study, cli, tmp_p
     assert "registry" in cli("priors", "lock", path, "--out", path.parent)
     from_beans = record(path)
     study(text=STUDY.replace('beans = "beans.csv"', 'priors = "priors.locked.json"'))
-    assert bi.run(path, out=tmp_path / "out").effects_csv() == from_beans.effects_csv()
+    renamed = from_beans.effects_csv().replace(",a,", ",Group 1,").replace(",b,", ",Group 2,")  # both are small
+    assert bi.run(path, out=tmp_path / "out").effects_csv() == renamed
     fingerprint = json.loads((path.parent / "priors.locked.json").read_text())["fingerprint"]
     for page in (tmp_path / "out/report.html", path.parent / "priors.locked-appendix.html"):
         assert fingerprint in page.read_text() and "Private Name" not in page.read_text()

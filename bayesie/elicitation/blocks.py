@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bayesie.data.cells import key
-from bayesie.data.numbers import plain, typed_number
+from bayesie.data.numbers import first_unclear, plain, typed_number
 from bayesie.data.sentinels import NEGATIVE_CODES
 from bayesie.elicitation.entries import Entry
 from bayesie.elicitation.grids import Grid
@@ -19,13 +19,10 @@ class Block:
     beans: list[int]
     edges: list[int]
     threshold: int | None
-    decimal: str | None
     missing: set[float | None]  # codes that cannot be edges
 
     @classmethod
-    def find(
-        cls, grid: Grid, header: Sequence[str], file: str, decimal: str | None, missing: Sequence[float | str]
-    ) -> "Block | None":
+    def find(cls, grid: Grid, header: Sequence[str], file: str, missing: Sequence[float | str]) -> "Block | None":
         """None if the file has none of its columns of beans."""
         keys = [key(text) for text in header]
         if not any(key(name) in keys for name in grid.columns):
@@ -45,11 +42,12 @@ class Block:
             beans=[place(name) for name in grid.columns],
             edges=[place(name) for name in grid.edge_columns],
             threshold=place(grid.threshold_column) if grid.threshold_column else None,
-            decimal=decimal,
             missing={*NEGATIVE_CODES, *(typed_number(str(code)) for code in missing), None},
         )
 
-    def entry(self, place: str, row: Sequence[str], about: dict[str, str], left_out: str | None) -> Entry:
+    def entry(
+        self, place: str, row: Sequence[str], about: dict[str, str], decimal: str | None, left_out: str | None
+    ) -> Entry:
         about["outcome"] = self.grid.outcome
         if self.threshold is not None:
             about["threshold"] = row[self.threshold]
@@ -61,7 +59,10 @@ class Block:
         if self.edges:
             try:
                 bins = self.grid.own_bins(
-                    [self._edge(row[j], name) for j, name in zip(self.edges, self.grid.edge_columns, strict=True)]
+                    [
+                        self._edge(row[j], name, decimal)
+                        for j, name in zip(self.edges, self.grid.edge_columns, strict=True)
+                    ]
                 )
             except InputError as error:
                 raise InputError(
@@ -75,9 +76,10 @@ class Block:
         labels = [f"[{interval.lower:.12g}, {interval.upper:.12g})" for interval, _ in filled]
         return Entry(place, about, ".", labels, [count for _, count in filled], left_out)
 
-    def _edge(self, text: str, column: str) -> float:
-        digits = plain(text, self.decimal) if self.decimal else None
-        edge = typed_number(text) if digits is None else float(digits)
+    def _edge(self, text: str, column: str, decimal: str | None) -> float:
+        digits = plain(text, decimal) if decimal else None
+        is_unclear = decimal is None and first_unclear([text], ".,") is not None
+        edge = float(digits) if digits else None if is_unclear else typed_number(text)
         if edge is None or edge in self.missing:
             raise InputError(
                 f"the edge '{column}' is '{text}', so the beans have no bins. Correct it, or clear that row's beans. "

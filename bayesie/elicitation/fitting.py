@@ -29,7 +29,7 @@ UNIFORM_SD = 1 / math.sqrt(12)
 TAIL_SHARE, TAIL_WIDTH = 0.02, 3  # of the weight; times the SD
 POINT_SD = 0.0005  # of the narrowest bin
 PIECES, FINEST = (2, 3, 5), 8  # normals to a bin
-MOST_STEPS = 30  # past which narrow bins share their normals
+MOST_STEPS = 30  # past which narrow bins with few beans share their normals
 GRADUALLY = 0.1  # the growth in a normal's width, for each unit of distance
 OVERLAP = 0.55  # a normal's SD over its spacing, which leaves a ripple of 0.5%
 _NODES, _WEIGHTS = legendre.leggauss(8)
@@ -173,7 +173,10 @@ def _plateaus(target: _Target, pieces: int) -> Parts:
     One normal to a bin would dip at every edge, and so would widths that jumped where the bins' do.
     """
     edges = target.step_edges
-    finest = np.maximum(np.diff(edges), np.ptp(edges) / MOST_STEPS) / pieces
+    reach = 1 / np.maximum(
+        target.steps, 1 / np.ptp(edges)
+    )  # the range or, if less, that of all the beans packed so densely
+    finest = np.maximum(np.diff(edges), reach / MOST_STEPS) / pieces
     cuts = [edges[0]]
     while cuts[-1] < edges[-1] - 1e-9:
         distances = np.maximum(np.maximum(edges[:-1] - cuts[-1], cuts[-1] - edges[1:]), 0)

@@ -8,26 +8,32 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, takewhile
+from itertools import pairwise
 
 import numpy as np
 
 from bayesie.data.cells import key
-from bayesie.data.numbers import BLANKS, marks_shown, typed_number
-from bayesie.effect.arrays import Floats
+from bayesie.data.numbers import marks_shown, typed_number
 from bayesie.effect.messages import say
 from bayesie.elicitation.blocks import Block
-from bayesie.elicitation.entries import PLAINLY_SUMMARY, SUMMARY, Entry, leave_out_summaries
+from bayesie.elicitation.entries import NO_BEANS, PLAINLY_SUMMARY, SUMMARY, Entry, leave_out_summaries
 from bayesie.elicitation.grids import Grid
 from bayesie.elicitation.headings import HEADINGS, field_name, plain_heading
 from bayesie.elicitation.kobo import named_as_fields, unescaped
 from bayesie.elicitation.labels import looks_like_a_date, numbers_in, read_label
 from bayesie.elicitation.sources import BeanCells
-from bayesie.elicitation.worded_bins import holding_beans, labels_in, run_from_high_to_low
+from bayesie.elicitation.worded_bins import (
+    cannot_be_beans,
+    holding_beans,
+    labels_in,
+    run_from_high_to_low,
+    sounds_like_a_bin,
+)
 from bayesie.errors import InputError, listed, suggestion
 
 _EXPECTED = [name for names in HEADINGS.values() for name in names]
 _QUALTRICS_CODES = {"1": "preview", "2": "test", "8": "spam", "9": "spam", "12": "spam", "17": "preview"}
+NEAR = 3  # columns from the bins, within which one headed in words may be a bin
 Grids = dict[str, tuple[list[int], list[str], dict[str, int]]]  # by outcome: columns, their labels, other columns
 
 
@@ -129,7 +135,8 @@ class Sheet:
         return say("the survey was not finished") if is_unfinished else None
 
     def entries(self) -> list[Entry]:
-        entries = self._in_blocks() or self._in_any_layout()
+        entries = self._in_blocks()
+        entries += self._wide(self._beside_blocks()) if entries else self._in_any_layout()
         leave_out_summaries(entries)
         return entries
 
@@ -137,20 +144,30 @@ class Sheet:
         """For each grid that names its columns, if this file has any of them."""
         entries = []
         for grid in self.hints.grids.values():
-            block = Block.find(grid, self.header, self.name, self.hints.decimal, self.hints.missing)
+            block = Block.find(grid, self.header, self.name, self.hints.missing)
             if block is None:
                 continue
-            for place, row, about in self._rows():
+            rows = list(self._rows())
+            decimal = self._decimal([row[j] for _, row, _ in rows for j in block.edges])
+            for place, row, about in rows:
                 about.setdefault("respondent", place)
-                entries.append(block.entry(place, row, about, self._left_out(about)))
+                entries.append(block.entry(place, row, about, decimal, self._left_out(about)))
         return entries
+
+    def _beside_blocks(self) -> Grids:
+        """The columns of the grids that name none."""
+        others = {name for name, grid in self.hints.grids.items() if not grid.columns}
+        found = self._prefixed_columns() | self._numbered_grids()[0] if others else {}
+        return {outcome: columns for outcome, columns in found.items() if key(outcome) in others}
 
     def _in_any_layout(self) -> list[Entry]:
         if "beans" in self.at and ("bin" in self.at or {"lower", "upper"} <= set(self.at)):
             if "respondent" not in self.at:
                 raise InputError(f"{self.name} has no column 'respondent'. Add one, to say whose beans each row holds.")
             return self._long()
-        grids = self._prefixed_columns() or self._numbered_columns() or self._labelled_columns()
+        return self._wide(self._prefixed_columns() or self._numbered_columns() or self._labelled_columns())
+
+    def _wide(self, grids: Grids) -> list[Entry]:
         entries = []
         for outcome, (columns, labels, extras) in grids.items():
             decimal = self._decimal(labels)
@@ -218,8 +235,8 @@ class Sheet:
                 labels.append(label)
         return {name: grid for name, grid in grids.items() if name and any(read_label(text, ".") for text in grid[1])}
 
-    def _numbered_columns(self) -> Grids:
-        """Columns such as exports_1, exports_2: labelled by a second header record, or by a declared grid."""
+    def _numbered_grids(self) -> tuple[Grids, list[str]]:
+        """Columns such as exports_1, exports_2, labelled by a second header or a grid; and stems with neither."""
         declared = {plain_heading(field_name(grid.outcome)): grid for grid in self.hints.grids.values() if grid.edges}
         stems: dict[str, list[tuple[int, int]]] = defaultdict(list)
         for j, heading in enumerate(self.header):
@@ -251,6 +268,10 @@ class Sheet:
                 role: plain_headings.index(name) for role, name in extras.items() if name in plain_headings
             }
             grids[grid.outcome if grid else stem] = columns, labels, extra_columns
+        return grids, undefined
+
+    def _numbered_columns(self) -> Grids:
+        grids, undefined = self._numbered_grids()
         if len(grids) == 1 and ("outcome" in self.at or self.hints.outcome):
             return {"": next(iter(grids.values()))}
         if undefined and not grids and not any(read_label(text, ".") for text in self.header):
@@ -277,23 +298,23 @@ class Sheet:
         return {"": (columns, [self.header[j] for j in columns], {})}
 
     def _worded_columns(self, bins: Sequence[int], spare: Sequence[int]) -> list[int]:
-        """Columns of counts among the bins or beside them, which hold beans though their headings give no range."""
+        """Columns of counts among the bins or near them, which hold beans though their headings give no range."""
         rows = [row for _, row, _ in self._rows() if key(row[0]) not in PLAINLY_SUMMARY]
-
-        def counts(j: int) -> Floats | None:
-            values = [0.0 if key(row[j]) in BLANKS else typed_number(row[j].rstrip("% ")) for row in rows]
-            return None if None in values else np.maximum(np.array(values, dtype=float), 0)
-
-        def beside(start: int, step: int) -> list[int]:
-            run = range(start + step, start + 4 * step, step)
-            return list(takewhile(lambda j: j in spare and counts(j) is not None, run))
-
-        near = [*beside(bins[0], -1), *(j for j in spare if bins[0] < j < bins[-1]), *beside(bins[-1], 1)]
-        filled = {j: values for j in near if j not in bins and (values := counts(j)) is not None and values.any()}
-        certain = [j for j in filled if bins[0] < j < bins[-1] or self._is_beside_with_a_number(j, bins)]
         totals = np.array([sum(max(typed_number(row[j].rstrip("% ")) or 0, 0) for j in bins) for row in rows])
+        filled = {}
+        for j in spare:
+            if j in bins or not bins[0] - NEAR <= j <= bins[-1] + NEAR:
+                continue
+            values = [0.0 if key(row[j]) in NO_BEANS else typed_number(row[j].rstrip("% ")) for row in rows]
+            if None in values or not any(values):
+                continue
+            counts = np.maximum(np.array(values, dtype=float), 0)
+            if bins[0] < j < bins[-1] or not cannot_be_beans(counts, totals):
+                filled[j] = counts
+        certain = [j for j in filled if bins[0] < j < bins[-1] or self._is_headed_like_a_bin(j, bins)]
         ends = {end for j in bins if (label := read_label(self.header[j], ".")) for end in (label.lower, label.upper)}
         return certain or list(holding_beans(totals, filled, open_ended=sum(end.is_infinite() for end in ends) == 2))
 
-    def _is_beside_with_a_number(self, j: int, bins: Sequence[int]) -> bool:
-        return j in (bins[0] - 1, bins[-1] + 1) and bool(re.search(r"\d", self.header[j]))
+    def _is_headed_like_a_bin(self, j: int, bins: Sequence[int]) -> bool:
+        is_beside = j in (bins[0] - 1, bins[-1] + 1)
+        return sounds_like_a_bin(self.header[j]) or (is_beside and bool(re.search(r"\b\d", self.header[j])))

@@ -11,11 +11,11 @@ from typing import NamedTuple
 import pandas as pd
 
 from bayesie.data.cells import key
-from bayesie.data.numbers import BLANKS, typed_number
+from bayesie.data.numbers import typed_number
 from bayesie.data.sentinels import NEGATIVE_CODES
 from bayesie.effect.messages import say, say_counted, term
 from bayesie.effect.units import Estimand, read_amount, read_units
-from bayesie.elicitation.entries import Entry
+from bayesie.elicitation.entries import NO_BEANS, Entry
 from bayesie.elicitation.grids import MAX_BINS, Grid
 from bayesie.elicitation.histogram import Answer
 from bayesie.elicitation.labels import Bin, Label, edges, looks_like_a_date, read_label
@@ -73,9 +73,7 @@ class Reader:
         self.units = units
         self.estimand = estimand
         self.total = total
-        self.blanks = (
-            BLANKS | {"-", "–"} | {key(f"{code:g}" if isinstance(code, float) else code) for code in hints.missing}
-        )
+        self.blanks = NO_BEANS | {key(f"{code:g}" if isinstance(code, float) else code) for code in hints.missing}
         self._notes: dict[str, list[str]] = defaultdict(list)
         self._spelling = {("outcome", name): grid.outcome for name, grid in hints.grids.items()}
         self._label = cache(read_label)
@@ -138,12 +136,14 @@ class Reader:
     def _check_against_each_other(self, answers: Sequence[_Counted], outcome: str) -> None:
         """Where no total is declared, the other respondents' show what it was."""
         grid = self.hints.grids.get(key(outcome))
-        if self.total or (grid and grid.beans):
-            return
+        is_declared = bool(self.total or (grid and grid.beans))
         for on_one_grid in _by_grid(answers):
             usual = usual_total([counted.total for counted in on_one_grid])
+            has_fractions = any(beans % 1 for counted in on_one_grid for beans in counted.beans.values())
             for counted in on_one_grid:
-                if is_far_from(counted.total, usual) and not is_in_shares(counted.total):
+                is_one_bean = counted.total == 1 and not has_fractions  # and so no share
+                is_unchecked = is_one_bean or not (is_declared or is_in_shares(counted.total))
+                if is_unchecked and is_far_from(counted.total, usual):
                     raise InputError(
                         f"{counted.entry.place}: {counted.who} placed {counted.total:g} beans on '{outcome}', where "
                         f"others placed {usual:g}. Correct the counts, or delete the answer to leave it out. If they "
@@ -208,7 +208,7 @@ class Reader:
             )
         raise InputError(
             f"cannot read the bin '{text}'. Write it like '5 to 10', '[5,10)', 'less than -5' or '15 or more', or "
-            "give the grid's `edges` and `columns`. If it is no bin, move that column away from the bins."
+            "give the grid's `edges` and `columns`. If it is no bin, delete that column."
         )
 
     def _one_submission(self, submissions: list[_Counted], outcome: str) -> _Counted:
@@ -294,7 +294,7 @@ class Reader:
                 raise InputError(
                     f"{counted.who}'s threshold is in '{stated}', but the grid is not. Use the grid's units."
                 )
-            threshold = None if threshold in NEGATIVE_CODES else threshold
+            threshold = None if threshold in NEGATIVE_CODES and not about.get("sitting") else threshold
         answer = Answer.of(bins, threshold)
         named = about.get("estimand") or self.estimand
         estimand = one_of("estimand", named, Estimand) if named else None

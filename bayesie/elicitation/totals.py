@@ -17,6 +17,9 @@ def is_in_shares(total: float) -> bool:
 
 
 def usual_total(totals: Sequence[float]) -> float:
-    """The median: of the totals in beans, unless most are in shares."""
+    """The median: of the totals in beans, unless most are in shares. Of two in the middle, the round one."""
     in_beans = [total for total in totals if not is_in_shares(total)]
-    return statistics.median_low(in_beans if 2 * len(in_beans) >= len(totals) else totals)
+    counted = in_beans if 2 * len(in_beans) >= len(totals) else totals
+    low = statistics.median_low(counted)
+    high = statistics.median_high(counted)
+    return high if low % 5 and not high % 5 else low

@@ -35,17 +35,29 @@ class Trend(NamedTuple):
 def by_study(estimates: Floats, ses: Floats, study: Ints) -> Studies:
     """Each study's weighted mean. Its findings share their sample, so it is taken to be no more precise than they are.
 
-    The spread of true effects within studies is by the method of moments (Hedges, Tipton and Johnson 2010).
+    The spread of true effects within studies is by the method of moments (Hedges, Tipton and Johnson 2010), and
+    is no more than the spread over all the findings.
     """
-    sizes = np.bincount(study)
-    deviations = estimates - (group_sums(estimates, study) / sizes)[study]
-    from_noise = (1 - WITHIN_CORRELATION) * (sizes - 1) @ (group_sums(ses**2, study) / sizes)
-    within = max(float(deviations @ deviations - from_noise), 0) / max(len(study) - len(sizes), 1)
+    within = min(_true_variance(estimates, ses, groups) for groups in (study, np.zeros_like(study)))
     weights = 1 / (ses**2 + within)
     weights /= group_sums(weights, study)[study]
     typical = group_sums(weights * ses, study)
     variances = typical**2 + within * group_sums(weights**2, study)
     return Studies(group_sums(weights * estimates, study), np.sqrt(variances), typical, math.sqrt(within))
+
+
+def _true_variance(estimates: Floats, ses: Floats, group: Ints) -> float:
+    """Of the effects within groups: Cochran's Q beyond what correlated errors would give, for each unit of weight."""
+    weights = 1 / ses**2
+    totals = group_sums(weights, group)
+    deviations = estimates - (group_sums(weights * estimates, group) / totals)[group]
+    from_own_errors = len(group) - len(totals)
+    from_shared_errors = len(group) - (group_sums(1 / ses, group) ** 2 / totals).sum()
+    from_noise = (1 - WITHIN_CORRELATION) * from_own_errors + WITHIN_CORRELATION * from_shared_errors
+    excess = float(weights @ deviations**2 - from_noise)
+    if not from_own_errors or excess <= 0:
+        return 0.0
+    return excess / float((totals - group_sums(weights**2, group) / totals).sum())
 
 
 def clear_trend(studies: Studies, between_sd: float) -> Trend | None:

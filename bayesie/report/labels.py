@@ -1,5 +1,6 @@
 """What a reader sees in place of targets, designs and priors' names."""
 
+from bayesie.designs.trials.factorial import NEITHER
 from bayesie.effect.benchmarks import NAMES
 from bayesie.effect.evidence import Supplement
 from bayesie.effect.messages import say, term, together, translated
@@ -93,6 +94,8 @@ def part_label(target: Target) -> str:
 
 def arm_label(arm: str) -> str:
     """An arm that has only a code is called, say, "Arm 2"."""
+    if arm == NEITHER:
+        return say("control")
     return say("Arm {code}", code=arm) if arm.isdecimal() else arm
 
 

@@ -1,7 +1,7 @@
 """The files that a study names: data, beans, prior files and earlier studies."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -162,9 +162,15 @@ class Inputs:
         One that a prior file already holds is used from there, and must not have changed.
         """
         names = [outcome.name for outcome in self.study.outcome]
-        stated = []
+        stated: list[Prior] = []
         for settings in self.study.prior:
             for prior in map(settings.prior, [settings.outcome] if settings.outcome else names):
+                _require_outcome(prior, self.study.outcome)
+                if _subject(prior) in map(_subject, stated):
+                    raise InputError(
+                        f"Two [[prior]] tables for '{prior.outcome}' are called '{prior.group}'. Give each its "
+                        "own `name`."
+                    )
                 stored = [other for other in priors.everything if _subject(other) == _subject(prior)]
                 if not stored:
                     stated.append(prior)
@@ -187,15 +193,10 @@ class Inputs:
     def priors(self) -> list[Priors | Prior]:
         """Every prior, as `evaluate` takes them. One about an unknown outcome is refused before any work is done."""
         names = [outcome.name for outcome in self.study.outcome]
-        keys = [key(name) for outcome in self.study.outcome for name in (outcome.name, *outcome.columns)]
         saved = self.with_stated(self.elicited)
         literature = self._literature(names)
         for prior in (*saved.everything, *literature):
-            if outcome_and_part(str(prior.outcome), keys)[0] not in keys:
-                raise InputError(
-                    f"There are priors for '{prior.outcome}', but the study has no such outcome. Its targets are "
-                    f"{listed(names, 30)}. Correct the name, or add an [[outcome]] for it."
-                )
+            _require_outcome(prior, self.study.outcome)
 
         def about_its_arms(prior: Prior) -> Prior:
             return prior if prior.arms else prior.about(arms=self.study.elicitation.arms)
@@ -233,6 +234,15 @@ class Inputs:
         for field in {"study", "outcome", "units"} & set(map(key, frame.columns)):
             table[field] = frame[columns.find(frame, field)].astype(object).fillna("").map(str).tolist()
         return [EarlierStudy(**row) for row in pd.DataFrame(table).to_dict("records")]
+
+
+def _require_outcome(prior: Prior, outcomes: Sequence[OutcomeSettings]) -> None:
+    keys = [key(name) for outcome in outcomes for name in (outcome.name, *outcome.columns)]
+    if outcome_and_part(str(prior.outcome), keys)[0] not in keys:
+        raise InputError(
+            f"There are priors for '{prior.outcome}', but the study has no such outcome. Its targets are "
+            f"{listed([outcome.name for outcome in outcomes], 30)}. Correct the name, or add an [[outcome]] for it."
+        )
 
 
 def _subject(prior: Prior) -> tuple[object, ...]:

@@ -8,6 +8,7 @@ from bayesie.effect.benchmarks import benchmark_prior
 from bayesie.effect.priors import UNNAMED, Normal, Prior
 from bayesie.effect.units import Estimand, read_amount, read_units
 from bayesie.errors import InputError, listed, one_of
+from bayesie.evaluation.prior_matching import named_priors
 from bayesie.study.settings import Settings, Value, Values
 
 
@@ -35,7 +36,7 @@ class PriorSettings(Settings):
             raise ValueError("give a `mean` and an `sd`; or `low` and `high`; or a `benchmark`.")
         if self.benchmark and self.units:
             raise ValueError("a benchmark has its own units. Remove `units`.")
-        self.prior(self.outcome)
+        named_priors(self.prior(self.outcome))
         return self
 
     def prior(self, outcome: str | None) -> Prior:

@@ -124,7 +124,7 @@ def _respondents_figure(beliefs: ElicitedBeliefs) -> list[Intervals]:
     if len(units) > 1 or sum(len(beans.percentiles) for beans in beliefs.groups) > MOST_DRAWN:
         return []
     rows = [
-        Interval(label=f"{prior_label(beans.group)} {place}", estimate=median, lower=low, upper=high, colour=colour)
+        Interval(label=f"{prior_label(beans.group)}: {place}", estimate=median, lower=low, upper=high, colour=colour)
         for colour, beans in enumerate(beliefs.groups)
         for place, (low, median, high) in enumerate(beans.percentiles, 1)
     ]
