@@ -3,6 +3,8 @@
 from bayesie.commands.run import redraw, run
 from bayesie.data.files import read_data
 from bayesie.data.variables import derive
+from bayesie.decision.alternatives import Alternative
+from bayesie.decision.amounts import Range
 from bayesie.decision.decide import decide
 from bayesie.decision.joint import rank_arms
 from bayesie.decision.planning import plan
@@ -30,6 +32,7 @@ from bayesie.designs.surrogate.evidence import surrogate_index, surrogate_score
 from bayesie.designs.trials.factorial import factorial
 from bayesie.designs.trials.family import family
 from bayesie.designs.trials.itt import itt
+from bayesie.designs.trials.sites import at_scale
 from bayesie.effect.benchmarks import benchmark_prior
 from bayesie.effect.checks import Check
 from bayesie.effect.evidence import Evidence, from_estimate
@@ -53,6 +56,7 @@ from bayesie.report.drawing import draw
 from bayesie.report.output import write_report
 
 __all__ = [
+    "Alternative",
     "BayesieError",
     "Check",
     "ConvergenceError",
@@ -68,12 +72,14 @@ __all__ = [
     "Posterior",
     "Prior",
     "Programme",
+    "Range",
     "Record",
     "SkewNormal",
     "Target",
     "ToolchainError",
     "TrialPlan",
     "aipw",
+    "at_scale",
     "benchmark_prior",
     "causal_forest",
     "causal_tree",

@@ -9,7 +9,18 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 sys.path.insert(0, str(ROOT / "tests"))  # the simulations and reference values are shared with the tests
-PARTS = ("references", "intervals", "whole_trial", "education", "ranks", "speed", "reading", "forest", "larger")
+PARTS = (
+    "references",
+    "intervals",
+    "whole_trial",
+    "decisions",
+    "education",
+    "ranks",
+    "speed",
+    "reading",
+    "forest",
+    "larger",
+)
 
 
 def markdown(header, rows):

@@ -14,7 +14,7 @@ from bayesie.study.settings import Settings
 
 HERE = Path(__file__).parent
 SHARED = tomllib.loads((HERE / "parameters.toml").read_text(encoding="utf-8"))
-CONSTRUCTED = ("Dag", "Grid", "Mixture", "Normal", "Programme", "SkewNormal", "TrialPlan")
+CONSTRUCTED = ("Alternative", "Dag", "Grid", "Mixture", "Normal", "Programme", "Range", "SkewNormal", "TrialPlan")
 WITH_METHODS = ("Dag", "Evidence", "Posterior", "Prior", "Record")
 
 

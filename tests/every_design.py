@@ -100,7 +100,21 @@ def records():
         bi.factorial(firms, "z", rounds={1: "y3", 2: "y4"}, **design, better="lower", interactions=["y0", "s"]),
     ]
     whole_trial = bi.family("ambos", crossed, index="inverse_covariance")
+    others = [
+        bi.Alternative(name="books", effect=0.1, outcome="y", cost=5),
+        bi.Alternative(name="cash", cash_transfer=True),
+    ]
+    unsure = replace(
+        money, years=bi.Range(1, 4), delay=1, discount=0.03, fixed_cost=500, alternatives=others, budget=1e5
+    )
+    in_a_site = bi.itt(arms, "y", "arm", treated="visits", control="none", strata="s")
+    at_scale = [
+        in_a_site,
+        bi.at_scale(in_a_site, sites="s"),
+        bi.itt(arms, "z", "arm", treated="visits", control="none"),
+    ]
     return {
+        "at scale": bi.evaluate(at_scale, beans.about("y"), programme=unsure),
         "whole trial": bi.evaluate(whole_trial, beans.about("y[1]"), programme=money),
         "arms": bi.evaluate(of_arms, priors, threshold=0.25, programme=money, next_trial=plan),
         "observational": bi.evaluate(without_randomising, programme=replace(money, cost=20.5)),

@@ -140,10 +140,11 @@ def test_planning_for_two_benefits_matches_the_normal_closed_form():
     priors = [bi.Normal(0.2, 0.15), bi.Normal(-1, 2)]
     money = {"value_per_unit": [100, 5], "better": ["higher", "lower"], "cost": 20, "participants": 1000}
     found = bi.plan(priors, control_sd=[1, 200], correlation=0.3, sizes=[400], effect=0.25, **money)
-    beliefs, errors = np.diag([15.0**2, 10**2]), np.array([[10**2, 300], [300, 100**2]])
+    beliefs = np.array([[15.0**2, 0.7 * 150], [0.7 * 150, 10**2]])
+    errors = np.array([[10**2, 300], [300, 100**2]])
     moved = np.sqrt((beliefs @ np.linalg.solve(beliefs + errors, beliefs)).sum())  # the SD of the mean to come
     assert found.table.evsi[400] == pytest.approx(1000 * normal_loss(5, moved), rel=0.02)
-    assert found.prob_wrong_without_trial == pytest.approx(stats.norm.cdf(-5 / np.hypot(15, 10)), abs=0.006)
+    assert found.prob_wrong_without_trial == pytest.approx(stats.norm.cdf(-5 / beliefs.sum() ** 0.5), abs=0.006)
     alone = bi.plan(priors[0], control_sd=1, sizes=[400], effect=0.25).table
     assert found.table[["se", "power", "assurance"]].values == pytest.approx(alone[["se", "power", "assurance"]].values)
 

@@ -24,9 +24,23 @@ from bayesie.report.languages import language_called
 
 ROOT = Path(__file__).parent.parent
 MESSAGES = [message for message in runpy.run_path(str(ROOT / ".ci/messages.py"))["extracted"]() if message.id]
-USERS_WORDS = {"visits", "texts", "none", "took", "sex", "unit", "arm", "discounted", "sum", "of", "ambos"}
+USERS_WORDS = {
+    "visits",
+    "texts",
+    "none",
+    "took",
+    "sex",
+    "unit",
+    "arm",
+    "discounted",
+    "sum",
+    "of",
+    "ambos",
+    "books",
+    "cash",
+}
 SAME_IN_ANY_LANGUAGE = {
-    *("ITT", "ATE", "ATT", "LATE", "AIPW", "AUTOC", "Qini", "Holm", "HC", "CR", "Anderson", "Rubin")
+    *("ITT", "ATE", "ATT", "LATE", "AIPW", "AUTOC", "Qini", "Holm", "HC", "CR", "Anderson", "Rubin", "EVPPI")
 }
 
 
@@ -94,7 +108,7 @@ def test_one_new_catalogue_leaves_no_english_in_any_designs_report(tmp_path, mon
         text = text.replace("'control'", "")  # quoted as the name by which a script asks for a factorial's arm
         assert set(re.findall(r"[A-Za-z]{2,}", text)) - USERS_WORDS - SAME_IN_ANY_LANGUAGE == set(), name
         assert re.findall(r".{20}\d\.\d.{20}", text) == [], name
-    assert set(stored._KINDS) - kinds == {"CarriedOver", "Changes"}
+    assert set(stored._KINDS) - kinds == {"CarriedOver", "Changes", "Tornado"}
 
 
 def test_the_command_writes_the_whole_report_in_spanish(study, cli, tmp_path):

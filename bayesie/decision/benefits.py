@@ -1,19 +1,14 @@
-"""What an effect is worth, and what the programme costs."""
+"""An effect as a gain that has a price."""
 
-import math
 from dataclasses import dataclass
-from numbers import Real
-from typing import Any
 
 import numpy as np
 
 from bayesie.effect.arrays import Floats
 from bayesie.effect.distribution import Distribution
-from bayesie.effect.limits import MAX_YEARS, positive, share
+from bayesie.effect.limits import positive
 from bayesie.effect.units import Outcome, sign_of
 from bayesie.errors import InputError
-
-Price = Any  # a number, a bayesie distribution, or a frozen SciPy one
 
 
 def bounded(effects: Floats, belief: Distribution) -> Floats:
@@ -23,44 +18,6 @@ def bounded(effects: Floats, belief: Distribution) -> Floats:
     return np.asarray(
         np.clip(effects, max(lowest, centre - 3 * (centre - lower)), min(highest, centre + 3 * (upper - centre)))
     )
-
-
-def years_factor(years: float, decay: float, discount: float) -> float:
-    """The sum over t = 0 .. years - 1 of ((1 - decay) / (1 + discount))^t. Costs and the first year fall now."""
-    ratio = (1 - share("decay", decay)) / (1 + share("discount", discount, 0.5))
-    if positive("years", years) > MAX_YEARS:
-        raise InputError(f"years = {years:g} is past the limit of {MAX_YEARS}. Give how many years the benefit lasts.")
-    return float(years) if ratio == 1 else float((1 - ratio**years) / (1 - ratio))
-
-
-class Amount:
-    """A sum of money that may be uncertain."""
-
-    def __init__(self, name: str, given: Price, cure: str = "", times: float = 1.0) -> None:
-        self._times = times
-        self.fixed = isinstance(given, Real)
-        if self.fixed:
-            self.mean = lowest = float(given)
-        elif isinstance(given, Distribution) or hasattr(given, "ppf"):
-            self._quantile = given.quantile if isinstance(given, Distribution) else given.ppf
-            self.mean = float(given.mean())
-            lowest = float(self._quantile(0.025))
-        else:
-            raise InputError(f"{name} must be a number or a distribution such as bi.Normal(100, 10), not {given!r}.")
-        if not math.isfinite(self.mean) or lowest < 0:
-            state = f"is {given}" if self.fixed else "has more than a 2.5% chance of being negative"
-            raise InputError(f"{name} {state}, and must be a finite amount of zero or more. {cure}".strip())
-        self.mean *= times
-        self._given = given
-
-    @property
-    def sd(self) -> float | None:
-        if self.fixed:
-            return None
-        return self._times * float(self._given.sd() if isinstance(self._given, Distribution) else self._given.std())
-
-    def at(self, shares: Floats) -> Floats:
-        return np.full(len(shares), self.mean) if self.fixed else self._times * np.asarray(self._quantile(shares))
 
 
 @dataclass(frozen=True)

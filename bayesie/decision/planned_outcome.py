@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from bayesie.decision.amounts import Price
 from bayesie.decision.total_benefit import Measured, trial_variance
 from bayesie.decision.trial_plan import TrialPlan
 from bayesie.effect.limits import positive, share
@@ -16,11 +17,11 @@ Beliefs = Prior | Posterior
 
 
 class PlannedOutcome(NamedTuple):
-    """`value` is that of one unit, over all the years of benefit."""
+    """`value` is the yearly value of one unit."""
 
     belief: Beliefs
     better: str = "higher"
-    value: float | None = None
+    value: Price | None = None
     binary: bool = False
     units: str = ""
     control_mean: float | None = None

@@ -47,7 +47,9 @@ class Plans(Result):
     follows_a_trial: bool = False
     counted: list[Words] = []
     currency: str = ""
-    at_means: bool = False  # a cost or a value is uncertain
+    has_ranges: bool = False  # whether any input is unsure
+    arms: list[str] = []  # if the trial has several
+    belief_correlation: float | None = None  # if it counted
     cost_in_doubt: bool = False
     correlation: float | None = None  # assumed between the outcomes
     left_out: list[str] = []

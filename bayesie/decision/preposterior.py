@@ -29,8 +29,13 @@ def assurance(gains: Floats, masses: Floats, ses: Floats, reported_ses: Floats, 
     return float(masses @ special.ndtr((gains / ses - significant) / np.sqrt(1 + significant**2 / (2 * df))))
 
 
-def decision_after(effects: Floats, masses: Floats, nets: Floats, sign: int, se: float) -> dict[str, float]:
-    """A better estimate never lowers the expected net benefit, so the decision turns at one estimate."""
+def decision_after(
+    effects: Floats, masses: Floats, nets: Floats, pays: Floats, sign: int, se: float
+) -> dict[str, float]:
+    """A better estimate never lowers the expected net benefit, so the decision turns at one estimate.
+
+    At each effect, `nets` is the expected net benefit, and `pays` the chance that it is above zero.
+    """
 
     def expected(estimate: float) -> float:
         return float(_updated(effects, masses, estimate, se) @ nets)
@@ -42,7 +47,7 @@ def decision_after(effects: Floats, masses: Floats, nets: Floats, sign: int, se:
     else:
         adopts = np.full(len(effects), float(expected(low) > 0))
     return {
-        "prob_wrong_decision": float(masses @ np.where(nets > 0, 1 - adopts, adopts)),
+        "prob_wrong_decision": float(masses @ (pays * (1 - adopts) + (1 - pays) * adopts)),
         "evsi": float(masses @ (nets * adopts)),
     }
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesie.decision.benefits import Gain
-from bayesie.decision.joint import DRAWS, joint_draws, shared_correlation
+from bayesie.decision.joint import DRAWS, correlated_shares, joint_draws, shared_correlation
 from bayesie.decision.rates import Rates
 from bayesie.designs.shared.combination import error_correlation
 from bayesie.effect.arrays import Floats
@@ -56,6 +56,7 @@ def total_benefit(
     gains: Sequence[Gain],
     values: Sequence[float],
     correlation: float | None,
+    belief_correlation: float,
     seed: int,
 ) -> tuple[Draws, Callable[[float], float]]:
     """Beliefs about one participant's benefit, and the standard error that a trial of each size is worth.
@@ -72,12 +73,14 @@ def total_benefit(
     rng = np.random.default_rng([seed, 2])
     shared = PLANNING_CORRELATION if correlation is None else share("correlation", correlation)
     matrix = shared_correlation(shared, [gain.sign for gain in gains])
+    linked = shared_correlation(belief_correlation, [gain.sign for gain in gains])
     if posteriors:
         matrix = error_correlation([item.evidence for item in posteriors]) if correlation is None else matrix
-        effects = joint_draws(posteriors, seed, matrix).T
+        effects = joint_draws(posteriors, seed, matrix, linked).T
         seen = np.array([_measurable(item.evidence, row, rng) for item, row in zip(posteriors, effects, strict=True)])
     else:
-        seen = effects = np.array([item.belief.quantile((rng.permutation(DRAWS) + 0.5) / DRAWS) for item in measured])
+        shares = correlated_shares(linked, DRAWS, seed)
+        seen = effects = np.array([item.belief.quantile(row) for item, row in zip(measured, shares, strict=True)])
     benefits = np.sum([value * gain(row) for value, gain, row in zip(values, gains, effects, strict=True)], axis=0)
     one_person = np.array([item.one_person * item.expected_spread for item in measured])
     moments = np.cov(benefits, seen / one_person[:, None])
@@ -89,7 +92,7 @@ def total_benefit(
         explained = with_seen @ np.linalg.pinv(among_seen + matrix / size, hermitian=True) @ with_seen
         return math.sqrt(total * max(total / explained - 1, 1e-12))
 
-    return Draws(np.sort(benefits).reshape(-1, 10).mean(axis=1)), se  # in tens, which is quicker to sum over
+    return Draws(np.sort(benefits).reshape(-1, 16).mean(axis=1)), se  # in groups, which is quicker to sum over
 
 
 def _measurable(evidence: Evidence, effects: Floats, rng: np.random.Generator) -> Floats:

@@ -27,7 +27,7 @@ class TrialPlan:
     Parameters:
         take_up: The share who take part. Set it only if the prior is about those who do.
         outcome: In `evaluate`, the outcome that power is about. By default, the first.
-        arm: In `evaluate`, with several arms, which. By default, the first that has priors.
+        arm: In `evaluate`, with several arms, the only one to try again. By default, all are.
     """
 
     sizes: Sequence[int] | None = None
@@ -54,7 +54,7 @@ class TrialPlan:
 
     def can_be_valued(self, programme: Programme | None) -> bool:
         """If it cannot, and has a cost to weigh, it is refused."""
-        valued = bool(programme and programme.participants)
+        valued = bool(programme and programme.participants and programme.value_per_unit)
         if self.has_cost and not valued:
             raise InputError(
                 "The plan gives the trial a cost. To weigh it, an outcome needs a `value_per_unit`, and the programme "

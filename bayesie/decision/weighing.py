@@ -1,27 +1,30 @@
 """Benefits against costs, once the terms are settled."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from bayesie.decision.amounts import even_shares
 from bayesie.decision.basis import SAME_PERCENTAGE, for_money, uncapped
-from bayesie.decision.benefits import Amount, Gain, bounded
-from bayesie.decision.joint import joint_draws
+from bayesie.decision.benefits import Gain, bounded
+from bayesie.decision.doubts import EFFECT, Doubt, Gains, Tornado, doubts_of
+from bayesie.decision.joint import joint_draws, shared_correlation
+from bayesie.decision.terms import Input, Terms
 from bayesie.effect.arrays import Floats
 from bayesie.effect.distribution import Printed
 from bayesie.effect.messages import say, together
+from bayesie.effect.priors import Flat
 from bayesie.effect.summary import chance_beyond
 from bayesie.effect.wording import chance, number, span
 from bayesie.errors import InputError
 from bayesie.inference.posterior import Posterior
 
 QUASI_DRAWS = 2**15
-
-
+MAY_BE_ZERO = 0.001  # the chance of no cost, from which a ratio to it has no finite interval
 PERCENTILES = np.arange(1, 100) / 100
 
 
@@ -31,7 +34,9 @@ class Decision(Printed):
 
     `expected_loss` is what "scale_up" or "stop" forgoes against knowing the truth. `evpi`, the expected value
     of perfect information, is the smaller of the two: the most that any further study can be worth.
-    If an outcome was winsorised, `uncapped` is the decision without that.
+    `break_even_share` is the part of the effect that must survive at scale for it to pay on average, or None if no
+    part would. `doubts` has each input, the most influential first, and `evppi` the worth of settling each unsure one.
+    If an outcome was winsorised, `uncapped` is the decision without that. `belief_correlation` is given if it counted.
     """
 
     prob_cost_effective: float
@@ -42,12 +47,28 @@ class Decision(Printed):
     benefit_cost_interval: tuple[float, float]
     break_even: float | None  # None for several outcomes
     net_benefit_percentiles: tuple[float, ...]  # the 1st to the 99th
+    break_even_share: float | None = None
+    doubts: tuple[Doubt, ...] = ()
+    belief_correlation: float | None = None
     caveats: tuple[str, ...] = ()
     uncapped: "Decision | None" = None
 
     @property
     def evpi(self) -> float:
         return min(self.expected_loss.values())
+
+    @property
+    def evppi(self) -> dict[str, float]:
+        unsure = [doubt for doubt in self.doubts if doubt.evppi is not None]
+        uses = Counter(doubt.name for doubt in unsure)
+        return {
+            doubt.name if uses[doubt.name] == 1 else f"{doubt.name}: {doubt.outcome}": doubt.evppi or 0.0
+            for doubt in unsure
+        }
+
+    def tornado(self) -> Tornado:
+        """Each input's sway over the expected net benefit, for `bi.draw`."""
+        return Tornado(expected_net_benefit=self.expected_net_benefit, doubts=list(self.doubts))
 
     @property
     def action(self) -> str:
@@ -63,6 +84,14 @@ class Decision(Printed):
             f"{number(self.expected_loss['stop'])} if stopped",
             f"Value of perfect information: {number(self.evpi)}",
         ]
+        if len(self.evppi) > 1:
+            lines.append(
+                "Value of settling: " + ", ".join(f"{name} {number(worth)}" for name, worth in self.evppi.items())
+            )
+        if self.break_even_share is not None:
+            lines.append(f"On average, it pays if {self.break_even_share:.0%} of the effect survives at scale.")
+        if self.belief_correlation is not None:
+            lines.append(f"Beliefs about the benefits are taken to have a correlation of {self.belief_correlation:g}.")
         if self.uncapped:
             lines.append(
                 f"Values were capped (winsorised). Uncapped, the chance that it pays is "
@@ -72,56 +101,66 @@ class Decision(Printed):
         return "\n".join([*lines, *self.caveats])
 
 
-class Terms(NamedTuple):
-    """`values` are over all the years of benefit, and `price` is for each person offered the programme."""
-
-    values: list[Amount]
-    sides: list[str]
-    price: Amount
-    participants: float
-    baseline: float | None = None
-    correlation: ArrayLike | None = None
-
-
 class Returns(NamedTuple):
     """For one participant. Each interval is the central 95%."""
 
     prob_pays: float
-    benefit: float
     loss_if_scaled_up: float
     ratio_interval: Floats
     net_interval: Floats
     net_percentiles: Floats
 
 
-def weigh(posteriors: Sequence[Posterior], terms: Terms, seed: int) -> Decision:
+def weigh(posteriors: Sequence[Posterior], terms: Terms, seed: int, with_doubts: bool = False) -> Decision:
     if reasons := [posterior.evidence.withheld for posterior in posteriors if posterior.evidence.withheld]:
         raise InputError(f"This evidence supports no decision. {reasons[0]}")
-    decision = _decision(posteriors, terms, seed)
+    decision = _decision(posteriors, terms, seed, with_doubts)
     if not any(posterior.evidence.uncapped for posterior in posteriors):
         return decision
-    return replace(decision, uncapped=_decision([uncapped(posterior) for posterior in posteriors], terms, seed))
+    raw = [uncapped(posterior) for posterior in posteriors]
+    return replace(decision, uncapped=_decision(raw, terms, seed, with_doubts=False))
 
 
-def _decision(estimated: Sequence[Posterior], terms: Terms, seed: int) -> Decision:
+def as_counted(estimated: Sequence[Posterior], terms: Terms) -> tuple[list[Posterior], list[Gain]]:
+    """The posteriors that money is counted from, and how each becomes a gain."""
     posteriors = [
         for_money(posterior) if terms.baseline is None or _counts_logs(posterior) else posterior
         for posterior in estimated
     ]
-    gains = [
-        Gain.of(posterior.evidence.outcome, side, terms.baseline)
-        for posterior, side in zip(posteriors, terms.sides, strict=True)
-    ]
-    price = terms.price.mean
+    sides = zip(posteriors, terms.sides, strict=True)
+    return posteriors, [Gain.of(posterior.evidence.outcome, side, terms.baseline) for posterior, side in sides]
+
+
+def gained(posteriors: Sequence[Posterior], gains: Sequence[Gain], effects: Floats) -> Floats:
+    """From a row of effects for each outcome."""
+    outcomes = zip(posteriors, gains, effects, strict=True)
+    return np.array([gain(row if gain.level is None else bounded(row, posterior)) for posterior, gain, row in outcomes])
+
+
+def _decision(estimated: Sequence[Posterior], terms: Terms, seed: int, with_doubts: bool) -> Decision:
+    posteriors, gains = as_counted(estimated, terms)
+    price = terms.mean_price
+    worth = terms.mean_worth
     break_even = None
     if len(posteriors) == 1:
-        turns = [float(gains[0].effect_for(np.array(price / terms.values[0].mean)))]
-        returns = _one_outcome(posteriors[0], gains[0], terms, turns[0], seed)
-        break_even = _as_estimated(turns[0], estimated[0], posteriors[0])
+        turn = float(gains[0].effect_for(np.array(price / worth[0])))
+        effects, masses = posteriors[0].nodes([turn])
+        beliefs = Gains(gained(posteriors, gains, effects[None]), masses)
+        returns = _one_outcome(posteriors[0], gains[0], beliefs, terms, turn, seed)
+        break_even = _as_estimated(turn, estimated[0], posteriors[0])
     else:
-        returns, turns = _several_outcomes(posteriors, gains, terms, seed)
-    net = returns.benefit - price
+        together_in_belief = shared_correlation(terms.belief_correlation, [gain.sign for gain in gains])
+        table = gained(posteriors, gains, joint_draws(posteriors, seed, terms.correlation, together_in_belief).T)
+        beliefs = Gains(table, np.full(table.shape[1], 1 / table.shape[1]))
+        shares = dict(zip(terms.uncertain, even_shares(len(terms.uncertain), table.shape[1], seed), strict=False))
+        returns = _from_draws(table, terms, shares)
+    benefit = float(worth @ beliefs.means)
+    net = benefit - price
+    needed = beliefs.means - net / worth  # of each gain, with the others at their means
+    turns = [float(gain.effect_for(np.array(level))) for gain, level in zip(gains, needed, strict=True)]
     scale = terms.participants
+    titles = [posterior.evidence.outcome.title for posterior in estimated]
+    informed = sum(not isinstance(posterior.prior, Flat) for posterior in posteriors)
     return Decision(
         prob_cost_effective=returns.prob_pays,
         expected_net_benefit=scale * net,
@@ -131,9 +170,12 @@ def _decision(estimated: Sequence[Posterior], terms: Terms, seed: int) -> Decisi
             "scale_up": scale * returns.loss_if_scaled_up,
             "stop": scale * max(returns.loss_if_scaled_up + net, 0),
         },
-        benefit_cost_ratio=returns.benefit / price if price else math.copysign(math.inf, returns.benefit),
+        benefit_cost_ratio=benefit / price if price else math.copysign(math.inf, benefit),
         benefit_cost_interval=tuple(returns.ratio_interval.tolist()),
         break_even=break_even,
+        break_even_share=price * terms["share_at_scale"].mean / benefit if benefit > 0 else None,
+        doubts=tuple(doubts_of(terms, beliefs, titles)) if with_doubts else (),
+        belief_correlation=terms.belief_correlation if informed > 1 else None,
         caveats=tuple(_caveats(posteriors, turns)),
     )
 
@@ -161,55 +203,41 @@ def _caveats(posteriors: Sequence[Posterior], turns: Sequence[float]) -> Iterato
             yield together([evidence.outcome.title, text], ": ") if len(posteriors) > 1 else text
 
 
-def _from_draws(benefits: Floats, costs: Floats) -> Returns:
-    ratios = np.divide(benefits, costs, out=np.copysign(np.inf, benefits), where=costs > 0)
+def ratio_interval(numerators: Floats, costs: Floats) -> Floats:
+    """The central 95%. Where the cost may be zero, it has no end on any side that the numerator may be on."""
+    ratios = np.divide(numerators, costs, out=np.copysign(np.inf, numerators), where=costs > 0)
+    ends = np.quantile(ratios, [0.025, 0.975], method="inverted_cdf")
+    if np.mean(costs <= 0) < MAY_BE_ZERO:
+        return np.asarray(ends)
+    return np.array([-np.inf if ends[0] < 0 else ends[0], np.inf if ends[1] > 0 else ends[1]])
+
+
+def _from_draws(gains: Floats, terms: Terms, shares: Mapping[Input, Floats]) -> Returns:
+    """`gains` has a row for each outcome, and `shares` the quantiles of the unsure inputs."""
+    figures = terms.drawn(shares)
+    benefits = np.sum([worth * row for worth, row in zip(terms.worth(figures), gains, strict=True)], axis=0)
+    costs = np.broadcast_to(terms.price(figures), benefits.shape)
     nets = benefits - costs
     return Returns(
         prob_pays=float((nets > 0).mean()),
-        benefit=float(benefits.mean()),
         loss_if_scaled_up=float(np.maximum(-nets, 0).mean()),
-        ratio_interval=np.quantile(ratios, [0.025, 0.975], method="inverted_cdf"),
+        ratio_interval=ratio_interval(benefits, costs),
         net_interval=np.quantile(nets, [0.025, 0.975], method="inverted_cdf"),
         net_percentiles=np.quantile(nets, PERCENTILES),
     )
 
 
-def _one_outcome(posterior: Posterior, gain: Gain, terms: Terms, break_even: float, seed: int) -> Returns:
-    """By quadrature if money is certain, and else on a Sobol sequence."""
-    (value,) = terms.values
-    price = terms.price
-    effects, masses = posterior.nodes([break_even])
-    if gain.level is not None:
-        effects = bounded(effects, posterior)
-    benefits = value.mean * gain(effects)
-    if value.fixed and price.fixed:
-        at_the_ends = _from_draws(value.mean * gain(np.array(posterior.interval())), np.full(2, price.mean))
+def _one_outcome(posterior: Posterior, gain: Gain, beliefs: Gains, terms: Terms, turn: float, seed: int) -> Returns:
+    """By quadrature if every input is certain, and else on a Sobol sequence."""
+    (worth,) = terms.mean_worth
+    price = terms.mean_price
+    if not terms.uncertain:
+        at_the_ends = _from_draws(gain(np.array([posterior.interval()])), terms, {})
         return at_the_ends._replace(
-            prob_pays=chance_beyond(posterior, break_even, terms.sides[0]),
-            benefit=float(masses @ benefits),
-            loss_if_scaled_up=float(masses @ np.maximum(price.mean - benefits, 0)),
-            net_percentiles=np.sort(value.mean * gain(posterior.quantile(PERCENTILES))) - price.mean,
+            prob_pays=chance_beyond(posterior, turn, terms.sides[0]),
+            loss_if_scaled_up=float(beliefs.chances @ np.maximum(price - worth * beliefs.table[0], 0)),
+            net_percentiles=np.sort(worth * gain(posterior.quantile(PERCENTILES))) - price,
         )
-    from scipy.stats import qmc
-
-    shares = qmc.Sobol(3, seed=seed).random(QUASI_DRAWS).T.clip(1e-6, 1 - 1e-6)
-    drawn = value.at(shares[0]) * gain(posterior.quantile(shares[1]))
-    return _from_draws(drawn, price.at(shares[2]))._replace(benefit=float(masses @ benefits))
-
-
-def _several_outcomes(
-    posteriors: Sequence[Posterior], gains: Sequence[Gain], terms: Terms, seed: int
-) -> tuple[Returns, list[float]]:
-    """The returns, and where each effect would turn the decision with the others at their means."""
-    effects = joint_draws(posteriors, seed, terms.correlation)
-    gained = [
-        gain(drawn if gain.level is None else bounded(drawn, posterior))
-        for posterior, gain, drawn in zip(posteriors, gains, effects.T, strict=True)
-    ]
-    shares = np.random.default_rng([seed, 1]).random((len(gains) + 1, len(effects)))
-    benefits = np.sum([value.at(shares[j]) * gained[j] for j, value in enumerate(terms.values)], axis=0)
-    means = np.mean(gained, axis=1)
-    worth = np.array([value.mean for value in terms.values])
-    needed = means - (worth @ means - terms.price.mean) / worth
-    turns = [float(gain.effect_for(np.array(level))) for gain, level in zip(gains, needed, strict=True)]
-    return _from_draws(benefits, terms.price.at(shares[-1])), turns
+    inputs = list(dict.fromkeys([Input("value_per_unit"), Input(EFFECT), Input("cost"), *terms.uncertain]))
+    shares = dict(zip(inputs, even_shares(len(inputs), QUASI_DRAWS, seed), strict=True))
+    return _from_draws(gain(posterior.quantile(shares[Input(EFFECT)]))[None], terms, shares)

@@ -40,8 +40,8 @@ def persistence(
     """The discounted sum of an effect measured at several times, given as {year: evidence}.
 
     It sums every year from the first wave to the last, on straight lines between waves, and discounts to year 0.
-    Nothing is assumed beyond the last wave. The waves' errors keep their correlation. Give the result to `decide`
-    with `years` left at 1. If lower is better in every wave, it is in their sum.
+    Nothing is assumed beyond the last wave. The waves' errors keep their correlation. In `decide`, `years` and `decay`
+    do not apply to it. If lower is better in every wave, it is in their sum.
 
     Parameters:
         waves: Evidence by whole years since the programme.

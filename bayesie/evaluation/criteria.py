@@ -1,15 +1,19 @@
 """What each estimate is judged against: its threshold, its value and its arm's cost."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from bayesie.decision.benefits import Amount, Gain
-from bayesie.decision.programme import Costing, Programme, cost_of, read_cost_basis, value_of
+from bayesie.decision.amounts import Price
+from bayesie.decision.benefits import Gain
+from bayesie.decision.joint import shared_correlation
+from bayesie.decision.programme import BY_ARM, Costing, Programme, read_cost_basis
+from bayesie.decision.terms import Terms
 from bayesie.designs.iv.compliers import ComplierEvidence
 from bayesie.effect.evidence import Evidence
-from bayesie.effect.units import Estimand
+from bayesie.effect.units import Estimand, sign_of
 from bayesie.elicitation.elicited import ElicitedPrior
 from bayesie.errors import InputError
 from bayesie.evaluation.entries import ThresholdSource
@@ -44,8 +48,8 @@ class Criteria:
                 f"With several outcomes, give value_per_unit as a dict by outcome. {gathered.list_targets()}"
             )
         self._require_each_benefit_once()
-        self.costs = gathered.by_arm(programme and programme.cost, "`cost`")
-        self.take_up = gathered.by_arm(programme and programme.take_up, "`take_up`")
+        self.by_arm = {name: gathered.by_arm(getattr(programme, name, None), f"`{name}`") for name in BY_ARM}
+        self.take_up = self.by_arm["take_up"]
 
     def _require_each_benefit_once(self) -> None:
         for family in self.gathered.families:
@@ -59,18 +63,31 @@ class Criteria:
     def is_valued(self, evidence: Evidence) -> bool:
         return evidence.valued and outcome_key(evidence.outcome) in self.values
 
-    def yearly_value(self, evidence: Evidence) -> Amount:
-        return value_of(self.values[outcome_key(evidence.outcome)])
+    def value(self, evidence: Evidence) -> Price | None:
+        return self.values.get(outcome_key(evidence.outcome)) if evidence.valued else None
 
-    def lifetime_value(self, evidence: Evidence) -> Amount:
-        """What one unit of the effect is worth over all the years of benefit."""
-        years = self.programme.years_factor if self.programme and not evidence.years_included else 1.0
-        return value_of(self.values[outcome_key(evidence.outcome)], years)
+    def of_arm(self, evidence: Evidence, costing: Costing | None = None) -> Programme:
+        """The programme with the figures of that estimate's arm, and the take-up that its cost is multiplied by."""
+        assert self.programme
+        figures = {"take_up": (costing or self.costing(evidence)).share}
+        for name in ("cost", "fixed_cost", "share_at_scale"):
+            if evidence.target.arm not in self.by_arm[name]:
+                raise InputError(
+                    f"`{name}` is given by arm, but one analysis is not of a trial's arm. Give one {name}."
+                )
+            figures[name] = self.by_arm[name][evidence.target.arm]
+        return replace(self.programme, **figures)
 
-    def cost(self, evidence: Evidence, times: float = 1.0) -> Amount:
-        if evidence.target.arm not in self.costs:
-            raise InputError("`cost` is given by arm, but one analysis is not of a trial's arm. Give one cost.")
-        return cost_of(self.costs[evidence.target.arm], times)
+    def terms(self, estimates: Sequence[Evidence], costing: Costing | None = None) -> Terms:
+        """For benefits that are summed."""
+        programme = self.of_arm(estimates[0], costing)
+        sides = [evidence.outcome.better for evidence in estimates]
+        terms = programme.terms(
+            list(map(self.value, estimates)), sides, [evidence.years_included for evidence in estimates]
+        )
+        if programme.correlation is None:
+            return terms
+        return replace(terms, correlation=shared_correlation(programme.correlation, list(map(sign_of, sides))))
 
     def costing(self, evidence: Evidence) -> Costing:
         """Any effect but an offer's is that of taking part, so its cost is for that."""
@@ -83,7 +100,8 @@ class Criteria:
         return Costing(read_cost_basis(self.programme.cost_per), take_up)
 
     def cost_for_each_offered(self, evidence: Evidence) -> float:
-        return self.cost(evidence, self.costing(evidence).share).mean
+        terms = self.terms([evidence])
+        return float(terms.running_cost(terms.drawn({})))
 
     def threshold(self, evidence: Evidence) -> Threshold:
         """The one that was given; or else the break-even effect; or else the respondents' median."""
@@ -112,7 +130,8 @@ class Criteria:
         counted = evidence.for_money
         if counted and counted.outcome.units != "log" and evidence.outcome.transform == "log":
             return None
-        needed = self.cost_for_each_offered(evidence) / self.lifetime_value(evidence).mean
+        terms = self.terms([evidence])
+        needed = terms.mean_price / float(terms.mean_worth[0])
         evidence.outcome.require_plausible_in_sds(needed, "The effect that repays the cost")
         gain = Gain.of(evidence.outcome, evidence.outcome.better)
         return Threshold(float(gain.effect_for(np.array(needed))), "break_even")
@@ -137,8 +156,8 @@ class Criteria:
 
     def require_something_to_judge(self) -> None:
         """Refuse a threshold or a value that would go unused, as the outcome has only compliers' effect, say."""
-        if self.programme and not self.values:
-            raise InputError("The programme values no estimate. Give evidence, and its outcome's value_per_unit.")
+        if self.programme and not any(evidence.valued for evidence in self.gathered.evidence):
+            raise InputError("The programme has no estimate of its average effect to weigh. Add one, or leave it out.")
         if any(self.take_up.values()) and not any(map(_is_of_an_offer, self.gathered.evidence)):
             raise InputError(
                 '`take_up` is for the effect of an offer, and no estimate is one. Remove it, or say estimand="ITT".'

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from bayesie.decision.cases import Case
+from bayesie.decision.doubts import Doubt
 from bayesie.decision.programme import CostBasis
 from bayesie.effect.checks import Check
 from bayesie.effect.messages import Words
@@ -96,6 +97,10 @@ class Payoff(Stored):
     benefit_cost_ratio: float
     benefit_cost_interval: tuple[float, float]
     break_even: float | None = None
+    break_even_share: float | None = None
+    doubts: list[Doubt] = []
+    belief_correlation: float | None = None  # if it counted
+    in_new_sites: "Payoff | None" = None  # the same with the strata as sites, if their effects clearly differ
     loss_if_scaled_up: float
     loss_if_stopped: float
     evpi: float
@@ -126,6 +131,9 @@ class Money(Stored):
     years: float | None = None
     decay: float | None = None
     discount: float | None = None
+    delay: float = 0.0
+    fixed_cost: float = 0.0
+    share_at_scale: float = 1.0
     assumptions: str | None = None  # formats 1 and 2 kept the values and the years only as these words
     caveats: list[Words] = []
     payoffs: list[Payoff]

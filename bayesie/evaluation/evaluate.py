@@ -23,6 +23,8 @@ from bayesie.evaluation.gathering import gather
 from bayesie.evaluation.money import appraise, programmes
 from bayesie.evaluation.next_trial import next_trial_plans
 from bayesie.evaluation.optimism import forecast_scores
+from bayesie.evaluation.options import compare_options
+from bayesie.evaluation.per_cost import effects_per_cost
 from bayesie.evaluation.pooling import pool_subgroups, pooled_updates
 from bayesie.evaluation.prior_matching import GivenPriors, MatchedPriors, named_priors, prior_files
 from bayesie.evaluation.ranking import ArmDraws
@@ -98,8 +100,11 @@ def evaluate(
     draws = ArmDraws(fitted, seed)
     analyses, variations = _analyses(fitted, draws, seed)
     progress("Weighing costs and benefits")
-    money = [appraise(group, criteria, programme, seed) for group in programmes(fitted, criteria) if programme]
-    supplements = [*draws.rankings(), *variations, *gathered.supplements]
+    money = [
+        appraise(group, criteria, programme, seed) for group in programmes(fitted, criteria.is_valued) if programme
+    ]
+    supplements = [*compare_options(fitted, criteria, seed), *effects_per_cost(fitted, criteria, seed)]
+    supplements += [*draws.rankings(), *variations, *gathered.supplements]
     supplements += forecast_scores(gathered.evidence, analyses)
     supplements += trial_tables(gathered.evidence, permutations, seed)
     if next_trial:

@@ -1,16 +1,19 @@
 """Whether the programme pays, for the record."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
+from bayesie.decision.amounts import Amount
 from bayesie.decision.basis import updated
-from bayesie.decision.joint import shared_correlation
-from bayesie.decision.programme import Costing, Programme
-from bayesie.decision.weighing import Decision, Terms, weigh
+from bayesie.decision.programme import Programme
+from bayesie.decision.terms import TIMING, Input, Terms
+from bayesie.decision.weighing import Decision, weigh
+from bayesie.designs.trials.sites import AT_SCALE, across_strata_that_differ
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.priors import FLAT
-from bayesie.effect.units import POOLED, sign_of
+from bayesie.effect.units import POOLED
 from bayesie.errors import InputError
 from bayesie.evaluation.analysis import Fitted
 from bayesie.evaluation.criteria import Criteria
@@ -22,11 +25,12 @@ from bayesie.inference.model_likelihood import with_model_likelihood
 from bayesie.inference.posterior import Posterior
 
 
-def programmes(fitted: Sequence[Fitted], criteria: Criteria) -> list[list[Fitted]]:
+def programmes(fitted: Sequence[Fitted], counts: Callable[[Evidence], bool]) -> list[list[Fitted]]:
     """The estimates whose benefits are summed: those of each arm of the trial, or of each other design.
 
     An outcome counts once, by its first estimate, unless a later one has over twice the rows. So a measured outcome
-    goes before its prediction, unless few rows have it. Several rounds count by their average.
+    goes before its prediction, unless few rows have it. Several rounds count by their average, and an
+    effect at scale goes before that in the study.
     """
     groups: dict[tuple[object, ...], dict[str, Fitted]] = defaultdict(dict)
     averages = {item.evidence.target for item in fitted if item.evidence.outcome.round == POOLED}
@@ -34,12 +38,12 @@ def programmes(fitted: Sequence[Fitted], criteria: Criteria) -> list[list[Fitted
         evidence = candidate.evidence
         if evidence.target not in averages and replace(evidence.target, round=POOLED) in averages:
             continue
-        if evidence.part or not candidate.posteriors or not criteria.is_valued(evidence):
+        if evidence.part or not candidate.posteriors or not counts(evidence):
             continue
         source = None if evidence.in_trial else (evidence.design, evidence.repeat)
         group = groups[source, evidence.arm]
         first = group.setdefault(outcome_key(evidence.outcome), candidate)
-        if (evidence.n or 0) > 2 * (first.evidence.n or 0):
+        if evidence.design == AT_SCALE or (evidence.n or 0) > 2 * (first.evidence.n or 0):
             group[outcome_key(evidence.outcome)] = candidate
     return [list(group.values()) for group in groups.values()]
 
@@ -56,51 +60,47 @@ def by_prior(group: Sequence[Fitted]) -> dict[str, list[Posterior]]:
 
 def appraise(group: Sequence[Fitted], criteria: Criteria, programme: Programme, seed: int) -> Money:
     estimates = [fitted.evidence for fitted in group]
-    sides: list[str] = [evidence.outcome.better for evidence in estimates]
-    correlation = None
-    if programme.correlation is not None:
-        correlation = shared_correlation(programme.correlation, [sign_of(side) for side in sides])
-
-    def terms_of(costing: Costing) -> Terms:
-        return Terms(
-            values=[criteria.lifetime_value(evidence) for evidence in estimates],
-            sides=sides,
-            price=criteria.cost(estimates[0], costing.share),
-            participants=programme.participants or 1,
-            correlation=correlation,
-        )
-
-    def decisions(costing: Costing) -> dict[str, list[Decision]]:
-        """Under each prior, the decision and then any at the bounds."""
-        return {
-            name: [weigh(case, terms_of(costing), seed) for case in (posteriors, *_at_bounds(posteriors, group))]
-            for name, posteriors in by_prior(group).items()
-        }
-
     costing = criteria.costing(estimates[0])
-    stated = decisions(costing)
-    otherwise = decisions(costing._replace(cost_per="taking_part")) if costing.in_doubt else {}
-    cuts = {name: _turning_cut(each, group, terms_of(costing), seed) for name, each in by_prior(group).items()}
+    terms = criteria.terms(estimates)
+    in_new_sites = [across_strata_that_differ(evidence) for evidence in estimates]
+    stated = {name: weigh(posteriors, terms, seed, with_doubts=True) for name, posteriors in by_prior(group).items()}
+
+    def payoff(name: str, posteriors: Sequence[Posterior], terms: Terms, decision: Decision) -> Payoff:
+        variants: dict[str, Any] = {
+            "at_bounds": [_payoff(name, weigh(case, terms, seed)) for case in _at_bounds(posteriors, group)]
+        }
+        if any(in_new_sites):
+            elsewhere = [
+                updated(scaled, own.prior) if scaled else own
+                for scaled, own in zip(in_new_sites, posteriors, strict=True)
+            ]
+            variants["in_new_sites"] = _payoff(name, weigh(elsewhere, terms, seed))
+        if decision.doubts:
+            variants["turning_cut"] = _turning_cut(posteriors, group, terms, seed)
+        return _payoff(name, decision).model_copy(update=variants)
+
+    otherwise = []
+    if costing.in_doubt:
+        if_taking_part = criteria.terms(estimates, costing._replace(cost_per="taking_part"))
+        otherwise = [
+            payoff(name, posteriors, if_taking_part, weigh(posteriors, if_taking_part, seed))
+            for name, posteriors in by_prior(group).items()
+        ]
+    means: dict[str, Any] = {name: terms[name].mean for name in ("cost", "fixed_cost", "share_at_scale", *TIMING)}
     counted = {outcome_key(evidence.outcome) for evidence in estimates}
-    cost = criteria.cost(estimates[0])
     return Money(
-        benefits=[_benefit(evidence, criteria) for evidence in estimates],
+        benefits=[_benefit(evidence, terms.inputs[Input("value_per_unit", j)]) for j, evidence in enumerate(estimates)],
         in_trial=estimates[0].in_trial,
         uncounted=[criteria.gathered.outcomes[name].title for name in criteria.values if name not in counted],
         currency=programme.currency,
-        cost=cost.mean,
-        cost_sd=cost.sd,
+        cost_sd=terms["cost"].sd,
         participants=programme.participants,
-        years=programme.years,
-        decay=programme.decay,
-        discount=programme.discount,
-        caveats=next((list(decision.caveats) for decision, *_ in stated.values()), []),
-        payoffs=[
-            _payoff(name, *cases).model_copy(update={"turning_cut": cuts[name]}) for name, cases in stated.items()
-        ],
+        **means,
+        caveats=next((list(decision.caveats) for decision in stated.values()), []),
+        payoffs=[payoff(name, posteriors, terms, stated[name]) for name, posteriors in by_prior(group).items()],
         cost_per="offered" if costing.in_doubt else costing.cost_per,
         take_up=costing.take_up,
-        if_taking_part=[_payoff(name, *cases) for name, cases in otherwise.items()],
+        if_taking_part=otherwise,
     )
 
 
@@ -135,12 +135,11 @@ def _turning_cut(posteriors: Sequence[Posterior], group: Sequence[Fitted], terms
         return None
 
 
-def _benefit(evidence: Evidence, criteria: Criteria) -> Benefit:
-    value = criteria.yearly_value(evidence)
+def _benefit(evidence: Evidence, value: Amount) -> Benefit:
     return Benefit(target=evidence.target, value=value.mean, value_sd=value.sd, years_included=evidence.years_included)
 
 
-def _payoff(prior: str, decision: Decision, *at_the_bounds: Decision) -> Payoff:
+def _payoff(prior: str, decision: Decision) -> Payoff:
     return Payoff(
         prior=prior,
         prob_cost_effective=decision.prob_cost_effective,
@@ -153,5 +152,7 @@ def _payoff(prior: str, decision: Decision, *at_the_bounds: Decision) -> Payoff:
         loss_if_stopped=decision.expected_loss["stop"],
         evpi=decision.evpi,
         uncapped=_payoff(prior, decision.uncapped) if decision.uncapped else None,
-        at_bounds=[_payoff(prior, case) for case in at_the_bounds],
+        break_even_share=decision.break_even_share,
+        doubts=list(decision.doubts),
+        belief_correlation=decision.belief_correlation,
     )

@@ -8,16 +8,19 @@ from typing import Any, NamedTuple
 from bayesie.effect.messages import say, together
 from bayesie.effect.units import POOLED
 from bayesie.effect.wording import number, with_aside
+from bayesie.evaluation.options import OptionsCompared
 from bayesie.report.brief_findings import brief_entry, plain_amount
 from bayesie.report.labels import analysis_label, arm_label, capitalised
 from bayesie.report.verdicts import chance_range
 from bayesie.report.views.analysis import AnalysisView
 from bayesie.report.views.choice import choice, comparable_arms
+from bayesie.report.views.doubts import break_even_share, what_to_learn
 from bayesie.report.views.money import MoneyView
 
 IN_PROSE = 3  # findings; more go into a table
-ROOM = 14.5  # on one page, in rows of that table. A decision takes two, and each note or sentence on who benefits half
+ROOM = 14.5  # on one page, in rows of that table. A decision takes over two, and each further sentence half
 MOST_DECISIONS = 3
+MOST_ASSUMED = 7
 MOST_LOOKS = 4  # at who benefits
 
 
@@ -28,15 +31,23 @@ class Card(NamedTuple):
 
 
 def brief_values(
-    analyses: Sequence[AnalysisView], options: Sequence[MoneyView], looks: Sequence[str]
+    analyses: Sequence[AnalysisView],
+    options: Sequence[MoneyView],
+    looks: Sequence[str],
+    compared: OptionsCompared | None = None,
 ) -> dict[str, Any]:
     """What fits on the page, for its template."""
     if comparable_arms(options):
-        decisions = sorted(options, key=lambda option: -max(option.nets.values()))[:MOST_DECISIONS]
+        decisions = sorted(options, key=lambda option: -_promise(option, compared))[:MOST_DECISIONS]
     else:
         decisions = list(options[:MOST_DECISIONS])
     shown_looks = looks[:MOST_LOOKS]
+    assumed = decisions[0].assumptions[:MOST_ASSUMED] if decisions else []
+    if decisions and (advice := what_to_learn(decisions[0].money.payoffs)):
+        assumed.append(advice)
     taken = sum(map(_room_for, decisions))
+    if assumed:
+        taken += (1 + len(assumed)) / 2
     entries = [brief_entry(view) for view in _without_single_rounds(analyses)]
     filled = accumulate(1 + len(entry.notes) / 2 for entry in entries)
     shown = entries[: sum(rows <= ROOM - taken - len(shown_looks) / 2 for rows in filled)]
@@ -53,7 +64,9 @@ def brief_values(
     else:
         footer.append(say("The full report gives further results, the evidence and the checks."))
     return {
-        "choice": choice(options),
+        "choice": choice(options, compared),
+        "assumed": assumed,
+        "assumed_of": arm_label(decisions[0].arm) if len(decisions) > 1 and decisions[0].arm else None,
         "decisions": [_card(option) for option in decisions],
         "findings": shown,
         "prose": len(shown) + taken // 4 <= IN_PROSE,
@@ -68,9 +81,18 @@ def _without_single_rounds(analyses: Sequence[AnalysisView]) -> list[AnalysisVie
     return [view for target, view in targets.items() if targets.get(replace(target, round=POOLED), view) is view]
 
 
+def _promise(option: MoneyView, compared: OptionsCompared | None) -> float:
+    """The most that any prior expects of an arm: under the budget, if there is one."""
+    contests = compared.by_prior if compared else []
+    expected = [
+        rival.expected for contest in contests for rival in contest.options if rival.is_arm and rival.name == option.arm
+    ]
+    return max(expected or option.nets.values())
+
+
 def _room_for(option: MoneyView) -> float:
-    further_sentences = [option.uncapped, option.at_odds, option.at_bounds]
-    return 2 * len(option.bases) + sum(0.5 for sentence in further_sentences if sentence)
+    further_sentences = [option.uncapped, option.at_odds, option.at_bounds, option.elsewhere]
+    return 2.3 * len(option.bases) + sum(0.5 for sentence in further_sentences if sentence)
 
 
 def _pays(verdict: str, what: str) -> str:
@@ -82,6 +104,10 @@ def _pays(verdict: str, what: str) -> str:
         ),
         "unclear": say("whether {what} pays for itself is unsettled", what=what),
         "attrition": say("whether {what} pays for itself is unsettled, as people dropped out unevenly", what=what),
+        "sites": say("{what} probably pays for itself in the places studied, but perhaps not in new places", what=what),
+        "not_here": say(
+            "{what} probably does not pay for itself in the places studied, but might in new places", what=what
+        ),
         "cost": say("whether {what} pays for itself depends on whom the cost is for", what=what),
     }[verdict]
 
@@ -167,7 +193,7 @@ def _figures(option: MoneyView) -> list[str]:
                 chance=chance_range(option.chances_at_bounds, plainly=True),
             )
         )
-    return [*sentences, option.better_bet]
+    return [*sentences, option.elsewhere, option.better_bet, break_even_share(option.money.payoffs)]
 
 
 def _reconciled(option: MoneyView, view: AnalysisView) -> str:

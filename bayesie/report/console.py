@@ -6,13 +6,17 @@ from bayesie.effect.wording import with_aside
 from bayesie.evaluation.record import Record
 from bayesie.report.labels import prior_label
 from bayesie.report.views.analysis import AnalysisView, whole_sample_views
+from bayesie.report.views.choice import choice, comparison_among
 from bayesie.report.views.money import money_views
 from bayesie.report.views.registry import check_in_words
 
 
 def findings_in_lines(record: Record) -> Iterator[str]:
     analyses = whole_sample_views(record)
-    for option in money_views(record, analyses):
+    options = money_views(record, analyses)
+    if best := choice(options, comparison_among(record.supplements)):
+        yield f"\n{best}"
+    for option in options:
         yield f"\n{option.heading}."
         yield from (f"  {line}" for line in (*option.paragraphs, *option.caveats))
     for view in analyses:

@@ -178,7 +178,7 @@ def _of_check(check: Check) -> list[Exhibit]:
 
 @_exhibits.register
 def _of_decision(decision: Decision) -> list[Exhibit]:
-    return [decision_chart(decision)]
+    return [decision_chart(decision), *exhibits_of(retold(decision.tornado()), Outcome())]
 
 
 @_exhibits.register

@@ -15,6 +15,7 @@ from bayesie.inference.literature import GROUP
 
 # For each design, its name in the report and in the brief. A trial's own estimate, or a published one, needs none.
 _DESIGNS = {
+    "at_scale": (term("over sites like these"), term("in new places like these")),
     "compliers": (term("those who took part"), term("among those who took part")),
     "surrogate": (term("predicted from surrogates"), term("predicted from earlier results")),
     "persistence": (term("discounted sum"), term("summed over the years, in today's terms")),

@@ -17,7 +17,7 @@ from bayesie.report.languages import language_called, retold
 from bayesie.report.pages import FIGURES, Page
 from bayesie.report.privacy import under_aliases
 from bayesie.report.views.analysis import whole_sample_views
-from bayesie.report.views.choice import choice, who_benefits
+from bayesie.report.views.choice import choice, comparison_among, who_benefits
 from bayesie.report.views.money import by_importance, money_views
 from bayesie.report.views.money_table import money_table
 from bayesie.report.views.parts import part_sections
@@ -90,6 +90,7 @@ def _write_edition(record: Record, names: Mapping[str, str], page: Page) -> None
     analyses = whole_sample_views(record)
     options = money_views(record, analyses)
     ordered = by_importance(analyses, options)
+    compared = comparison_among(record.supplements)
     looks = who_benefits(record.supplements)
     sections = [section for supplement in record.supplements for section in supplement_sections(supplement)]
     report = {
@@ -97,7 +98,7 @@ def _write_edition(record: Record, names: Mapping[str, str], page: Page) -> None
         "record": record,
         "analyses": ordered,
         "options": options,
-        "choice": choice(options),
+        "choice": choice(options, compared),
         "variation": looks,
         "sections": [*sections, *part_sections(record)],
         "statuses": {"ok": say("ok"), "note": say("note"), "warning": say("warning"), "failed": say("failed")},
@@ -107,7 +108,9 @@ def _write_edition(record: Record, names: Mapping[str, str], page: Page) -> None
         "exhibits_of": exhibits_of,
     }
     page.write("report.html", report, names["report.html"])
-    page.write("brief.html", {"title": record.title, **brief_values(ordered, options, looks)}, names["brief.html"])
+    page.write(
+        "brief.html", {"title": record.title, **brief_values(ordered, options, looks, compared)}, names["brief.html"]
+    )
     (page.folder / names["table.xlsx"]).write_bytes(paper.excel(record.title, record.note, analyses))
     latex = paper.latex(record.title, record.note, analyses)
     (page.folder / names["table.tex"]).write_text(latex, encoding="utf-8", newline="\n")

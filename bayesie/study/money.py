@@ -6,39 +6,45 @@ from typing import Annotated, Any, Self
 
 from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
-from bayesie.decision.benefits import years_factor
-from bayesie.decision.programme import CostBasis, Programme, cost_of
+from bayesie.decision.alternatives import Alternative
+from bayesie.decision.programme import BELIEF_CORRELATION, CostBasis, Programme
 from bayesie.decision.trial_plan import TrialPlan
-from bayesie.study.outcome import OutcomeSettings, Uncertain, mean_of
+from bayesie.study.outcome import Between, OutcomeSettings, Stated, as_price, kind_of_figure
 from bayesie.study.settings import Settings, Value
 
-
-def _kind_of_cost(given: Any) -> str:
-    if not isinstance(given, dict):
-        return "A number" if not isinstance(given, Uncertain) else "A distribution"
-    return "A distribution" if {"mean", "sd"} & {name.lower() for name in given} else "By arm"
-
-
-Cost = Annotated[
-    Annotated[float, Tag("A number")]
-    | Annotated[Uncertain, Tag("A distribution")]
-    | Annotated[dict[str, float | Uncertain], Tag("By arm")],
-    Discriminator(_kind_of_cost),
+ByArm = Annotated[
+    Annotated[Stated, Tag("One figure")] | Annotated[dict[str, Stated], Tag("By arm")],
+    Discriminator(lambda given: "By arm" if kind_of_figure(given) == "By arm" else "One figure"),
 ]
 
 
-def as_price(given: float | Uncertain) -> Any:
-    if not isinstance(given, Uncertain):
-        return given
-    from scipy import stats
+class AlternativeSettings(Settings):
+    """Another use of the money: a cash transfer, or anything with a stated `effect`."""
 
-    return stats.gamma((given.mean / given.sd) ** 2, scale=given.sd**2 / given.mean)
+    name: str = Field(description="What the report calls it.")
+    cash_transfer: bool = Field(default=False, description="Whether it hands its cost to each participant.")
+    returns: Stated = Field(default=1.0, description="What each unit of a cash transfer is worth to those who get it.")
+    effect: float | Between | None = Field(default=None, description="Its effect at scale: a number, or a range.")
+    outcome: str | None = Field(default=None, description="The outcome that it is on, if there are several.")
+    units: str = Field(default="", description="`pp`, `percent`, `sd`, or the outcome's own units.")
+    cost: Stated | None = Field(default=None, description="For each participant. By default, the programme's.")
+    years: Stated | None = Field(default=None, description="Of benefit. By default, the programme's.")
+
+    @model_validator(mode="after")
+    def _usable(self) -> Self:
+        self.alternative()
+        return self
+
+    def alternative(self) -> Alternative:
+        return Alternative(**{name: as_price(value) for name, value in self})
 
 
 class DecisionSettings(Settings):
-    """The programme's cost, and how long its benefits last."""
+    """The programme's cost, and how long its benefits last. Any sum, share, rate or number of years may be a 90% range,
+    such as `{ low = 1, high = 8 }`. The two costs and the two shares may be given by arm.
+    """
 
-    cost: Cost = Field(
+    cost: ByArm = Field(
         description="For each participant: a number, or `{ mean = 100, sd = 10 }`. Arms may each have their own: "
         "`{ visits = 60, texts = 4 }`."
     )
@@ -47,14 +53,22 @@ class DecisionSettings(Settings):
         description="Whether `cost` is for each person offered the programme, or each who takes part. With `take_up` "
         "and without this, both verdicts are given.",
     )
-    years: float = Field(default=1, description="Years of benefit. The first is not discounted.")
-    decay: float = Field(default=0, description="The share of the benefit that fades each year.")
-    discount: float = Field(default=0, description="The yearly discount rate: 0.05 for 5%.")
+    years: Stated = Field(default=1, description="Years of benefit. The first is not discounted.")
+    decay: Stated = Field(default=0, description="The share of the benefit that fades each year.")
+    discount: Stated = Field(default=0, description="The yearly discount rate: 0.05 for 5%.")
+    delay: Stated = Field(default=0, description="Years until benefits start. They are discounted, and costs fall now.")
+    share_at_scale: ByArm = Field(default=1, description="The part of the effect that survives at scale.")
+    fixed_cost: ByArm = Field(default=0, description="The cost at scale that does not grow with `participants`.")
+    take_up: ByArm | None = Field(
+        default=None, description="The share who take part, for `cost_per`. By default, that in the trial."
+    )
     participants: float | None = Field(
         default=None, description="The number of participants at scale. In a trial, all who are offered it."
     )
     budget: float | None = Field(
-        default=None, gt=0, description="The most that can be spent at scale. It limits targeting."
+        default=None,
+        gt=0,
+        description="The most that can be spent at scale. Options are compared on it, and it limits targeting.",
     )
     correlation: float | None = Field(
         default=None,
@@ -62,6 +76,9 @@ class DecisionSettings(Settings):
         lt=1,
         description="Between any two valued outcomes' errors, each in its good direction. Give it only where a design "
         "cannot estimate it.",
+    )
+    belief_correlation: float = Field(
+        default=BELIEF_CORRELATION, description="Between a group's beliefs about any two benefits that are summed."
     )
     currency: str = Field(default="", description="Shown beside sums of money.")
 
@@ -72,17 +89,14 @@ class DecisionSettings(Settings):
 
     @model_validator(mode="after")
     def _usable(self) -> Self:
-        years_factor(self.years, self.decay, self.discount)
-        for cost in self.cost.values() if isinstance(self.cost, dict) else [self.cost]:
-            cost_of(mean_of(cost))
+        self.programme([], [])
         return self
 
-    def programme(self, valued: Sequence[OutcomeSettings]) -> Programme:
-        cost = self.cost
+    def programme(self, valued: Sequence[OutcomeSettings], alternatives: Sequence[AlternativeSettings]) -> Programme:
         return Programme(
-            cost={arm: as_price(price) for arm, price in cost.items()} if isinstance(cost, dict) else as_price(cost),
-            value_per_unit={outcome.name: as_price(outcome.value_per_unit or 0) for outcome in valued},
-            **self.model_dump(exclude={"cost", "budget"}),
+            value_per_unit={outcome.name: as_price(outcome.value_per_unit) for outcome in valued},
+            alternatives=[settings.alternative() for settings in alternatives],
+            **{name: as_price(value) for name, value in self},
         )
 
 
@@ -93,7 +107,7 @@ class PlanSettings(Settings):
         default=None, description="The outcome to plan for. By default, the first with a prior."
     )
     arm: Value | None = Field(
-        default=None, description="With several treated arms, which. By default, the first that has priors."
+        default=None, description="With several treated arms, the only one to try. By default, all that can be."
     )
     sizes: list[int] | None = Field(default=None, description="Total sample sizes. By default, 50 doubling to 12,800.")
     control_mean: float | dict[str, float] | None = Field(

@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
 from bayesie.data.expressions import Expression
+from bayesie.decision.amounts import Range, amount_of
 from bayesie.effect.units import read_amount
 from bayesie.study.settings import Columns, Settings, Value, Values
 
@@ -16,8 +17,50 @@ class Uncertain(Settings):
     sd: float = Field(gt=0, description="Its standard deviation.")
 
 
-def mean_of(given: float | Uncertain) -> float:
-    return given.mean if isinstance(given, Uncertain) else given
+class Between(Settings):
+    """An unsure input, with a 90% chance of lying in this range."""
+
+    low: float = Field(description="There is a 5% chance that it is less.")
+    high: float = Field(description="There is a 5% chance that it is more.")
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        Range(self.low, self.high)
+        return self
+
+
+def kind_of_figure(given: Any) -> str:
+    keys = {name.lower() for name in given} if isinstance(given, dict) else set()
+    if isinstance(given, Between) or {"low", "high"} & keys:
+        return "A range"
+    if isinstance(given, Uncertain) or {"mean", "sd"} & keys:
+        return "A distribution"
+    return "By arm" if isinstance(given, dict) else "A number"
+
+
+Stated = Annotated[
+    Annotated[float, Tag("A number")]
+    | Annotated[Uncertain, Tag("A distribution")]
+    | Annotated[Between, Tag("A range")],
+    Discriminator(
+        kind_of_figure,
+        custom_error_type="figure",
+        custom_error_message="Input should be a number, or a range such as { low = 1, high = 8 }",
+    ),
+]
+
+
+def as_price(given: Any) -> Any:
+    """A figure, or a table of them by arm, as a script would give it."""
+    if isinstance(given, dict):
+        return {arm: as_price(figure) for arm, figure in given.items()}
+    if isinstance(given, Between):
+        return Range(given.low, given.high)
+    if not isinstance(given, Uncertain):
+        return given
+    from scipy import stats
+
+    return stats.gamma((given.mean / given.sd) ** 2, scale=given.sd**2 / given.mean)
 
 
 class GridSettings(Settings):
@@ -106,7 +149,7 @@ class OutcomeSettings(Settings):
     better: Literal["higher", "lower"] = Field(
         default="higher", description="With `lower`, an effect clears the threshold by falling below it."
     )
-    value_per_unit: float | Uncertain | None = Field(
+    value_per_unit: Stated | None = Field(
         default=None, description="The yearly money value of one unit of the outcome. Needs `[decision]`."
     )
     model: Literal["gaussian", "logistic", "count", "two_part"] = Field(
@@ -130,11 +173,13 @@ class OutcomeSettings(Settings):
 
     @field_validator("value_per_unit")
     @classmethod
-    def _positive(cls, value: float | Uncertain) -> float | Uncertain:
-        if mean_of(value) <= 0:
+    def _positive(cls, value: Any) -> Any:
+        if isinstance(value, float) and value <= 0:
             raise ValueError(
                 f'{value:g} must be above zero. If less is better, keep it positive and set better = "lower".'
             )
+        if isinstance(value, Between):
+            amount_of("value_per_unit", as_price(value))
         return value
 
     @model_validator(mode="after")

@@ -7,10 +7,11 @@ from dataclasses import replace
 from bayesie.data.cells import entry_for, key
 from bayesie.decision.planned_outcome import PlannedOutcome
 from bayesie.decision.plans import Plans
-from bayesie.decision.programme import Programme, cost_of, read_take_up
+from bayesie.decision.programme import Programme, read_take_up
+from bayesie.decision.scale_up import Stakes
 from bayesie.decision.total_benefit import PLANNING_CORRELATION
 from bayesie.decision.trial_plan import TrialPlan
-from bayesie.decision.trial_value import Stakes, plan_trial
+from bayesie.decision.trial_value import plan_trial
 from bayesie.effect.benchmarks import ECONOMICS, BenchmarkPrior
 from bayesie.effect.evidence import Supplement
 from bayesie.effect.priors import Prior
@@ -19,7 +20,7 @@ from bayesie.errors import InputError, listed, suggestion
 from bayesie.evaluation.prior_matching import named_priors
 from bayesie.study.inputs import Inputs
 from bayesie.study.money import PlanSettings
-from bayesie.study.outcome import OutcomeSettings, mean_of
+from bayesie.study.outcome import OutcomeSettings, as_price
 from bayesie.study.schema import Study
 
 BY_OUTCOME = ("control_mean", "control_sd", "baseline")
@@ -49,13 +50,24 @@ def before_the_trial(inputs: Inputs) -> Supplement:
         )
     stakes = _stakes(settings, programme, arm) if programme else None
     threshold = entry_for(first.threshold, arm)
+
+    def beliefs(of_arm: str | None, group: str) -> list[PlannedOutcome]:
+        """Empty if the group lacks a prior for any outcome."""
+        of_outcomes = [_priors_about(inputs, outcome, of_arm).get(group) for outcome in outcomes]
+        pairs = zip(outcomes, filter(None, of_outcomes), strict=False)
+        return (
+            [_outcome(outcome, prior, settings, first, programme) for outcome, prior in pairs]
+            if all(of_outcomes)
+            else []
+        )
+
+    others = [other for other in study.arms if other != arm and programme and trial.arm is None]
+    rivals = [other for other in others if all(beliefs(other, group) for group in groups)]
     plans = {}
     with _hinting_at_tables(outcomes):
         for group in groups:
-            planned = [
-                _outcome(outcome, priors[outcome.name][group], settings, first, programme) for outcome in outcomes
-            ]
-            plans[group] = plan_trial(planned, trial, stakes, threshold, study.seed)
+            of_rivals = [(beliefs(other, group), _stakes(settings, programme, other)) for other in rivals if programme]
+            plans[group] = plan_trial(beliefs(arm, group), trial, stakes, threshold, study.seed, of_rivals)
 
     correlation = PLANNING_CORRELATION if settings.correlation is None else settings.correlation
     described = replace(plans[groups[0]].outcome, name=first.name, label=inputs.label(first))
@@ -64,11 +76,15 @@ def before_the_trial(inputs: Inputs) -> Supplement:
         by_prior=[plan.under(group) for group, plan in plans.items()],
         counted=[inputs.label(outcome) or outcome.name for outcome in outcomes if outcome in study.valued],
         currency=programme.currency if programme else "",
-        at_means=bool(programme and programme.is_uncertain),
+        has_ranges=bool(programme and programme.has_ranges),
+        arms=[str(arm), *rivals] if rivals else [],
+        belief_correlation=programme.belief_correlation if programme and len(outcomes) > 1 else None,
         correlation=correlation if len(outcomes) > 1 else None,
         left_out=[group for group in priors[first.name] if group not in groups],
     )
-    return Supplement(outcome=described, arm=Arm("", arm, name=arm, label=arm) if arm else None, result=result)
+    return Supplement(
+        outcome=described, arm=Arm("", arm, name=arm, label=arm) if arm and not rivals else None, result=result
+    )
 
 
 def _arm(study: Study, trial: TrialPlan) -> str | None:
@@ -109,10 +125,9 @@ def _stakes(settings: PlanSettings, programme: Programme, arm: str | None) -> St
             'priors are about the offer, plan with the cost for each person offered, and cost_per = "offered".'
         )
     takers = read_take_up(settings.take_up) if programme.cost_per else 1.0
-    cost = cost_of(entry_for(programme.cost, arm)).mean
-    if programme.cost_per == "offered":
-        cost /= takers
-    return Stakes(cost, takers * (programme.participants or 0), settings.correlation)
+    figures = {name: entry_for(getattr(programme, name), arm) for name in ("cost", "fixed_cost", "share_at_scale")}
+    of_arm = replace(programme, **figures, take_up=None, participants=takers * (programme.participants or 0))
+    return Stakes(of_arm, settings.correlation, 1 / takers if programme.cost_per == "offered" else 1.0)
 
 
 def _outcome(
@@ -123,9 +138,7 @@ def _outcome(
         given = getattr(settings, name)
         by_outcome = given if isinstance(given, dict) else {first.name: given}  # a bare number is the planned one's
         facts[name] = entry_for(by_outcome, outcome.name)
-    value = None
-    if programme and outcome.value_per_unit is not None:
-        value = programme.years_factor * mean_of(outcome.value_per_unit)
+    value = as_price(outcome.value_per_unit) if programme else None
     units = "log" if outcome.transform == "ratio" else outcome.transform or outcome.units or ""
     if outcome.standardise:
         units = "sd"

@@ -9,12 +9,12 @@ from pydantic import Field, field_validator, model_validator
 from bayesie.data.cells import key
 from bayesie.data.expressions import Expression
 from bayesie.data.variables import read_variables
-from bayesie.decision.programme import Programme
+from bayesie.decision.programme import BY_ARM, Programme
 from bayesie.effect.messages import say
 from bayesie.errors import InputError, listed, one_of, suggestion
 from bayesie.evaluation.gathering import outcome_and_part
 from bayesie.report.languages import language_codes
-from bayesie.study.money import DecisionSettings, PlanSettings
+from bayesie.study.money import AlternativeSettings, DecisionSettings, PlanSettings
 from bayesie.study.outcome import EarlierStudy, ElicitationSettings, OutcomeSettings
 from bayesie.study.sections.family import FamilySection
 from bayesie.study.sections.graph import Graph
@@ -83,6 +83,7 @@ class Study(Settings):
     prior: Annotated[list[PriorSettings], OneOrMany] = Field(default=[], max_length=MAX_OUTCOMES)
     elicitation: ElicitationSettings = ElicitationSettings()
     decision: DecisionSettings | None = None
+    alternative: Annotated[list[AlternativeSettings], OneOrMany] = Field(default=[], max_length=20)
     plan: PlanSettings | None = None
 
     @field_validator("language")
@@ -103,8 +104,8 @@ class Study(Settings):
             raise ValueError(f"the outcome {listed(twice)} is listed twice. Give one another `name`, and a `column`.")
         if self.beans and self.priors:
             raise ValueError("both `beans` and `priors` are given. Keep the one that the report should use.")
-        if bool(self.valued) != (self.decision is not None):
-            raise ValueError("money needs both a `cost` under [decision] and a `value_per_unit` on an outcome.")
+        if (self.valued or self.alternative) and self.decision is None:
+            raise ValueError("a `value_per_unit` or an [[alternative]] needs the programme's `cost`, under [decision].")
         self._check_arms()
         self._check_plan()
         self._sum_waves_their_way()
@@ -120,7 +121,7 @@ class Study(Settings):
         return [outcome for outcome in self.outcome if outcome.value_per_unit is not None]
 
     def programme(self) -> Programme | None:
-        return self.decision.programme(self.valued) if self.decision else None
+        return self.decision.programme(self.valued, self.alternative) if self.decision else None
 
     def columns_in_expressions(self) -> set[str]:
         conditions = [Expression(outcome.where, "where") for outcome in self.outcome if outcome.where]
@@ -140,11 +141,8 @@ class Study(Settings):
 
     def _check_arms(self) -> None:
         tables = {f"the threshold of '{outcome.name}'": outcome.threshold for outcome in self.outcome}
-        by_arm = {
-            name: list(given)
-            for name, given in (*tables.items(), ("`cost`", self.decision and self.decision.cost))
-            if isinstance(given, dict)
-        }
+        tables |= {f"`{name}`": getattr(self.decision, name, None) for name in BY_ARM}
+        by_arm = {name: list(given) for name, given in tables.items() if isinstance(given, dict)}
         chosen = {
             "`arms`": self.elicitation.arms,
             "`arm`": [self.plan.arm] if self.plan and self.plan.arm is not None else [],

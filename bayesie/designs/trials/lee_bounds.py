@@ -21,6 +21,7 @@ from bayesie.designs.shared.propensity import design_weights, stratum_shares
 from bayesie.designs.shared.trial import TrialEvidence, trial_behind
 from bayesie.designs.shared.weighting import MAX_GAP
 from bayesie.designs.shared.whole_trial import groups_of_all_rows
+from bayesie.designs.trials.sites import ScaleEvidence
 from bayesie.effect.arrays import Bools, Floats
 from bayesie.effect.evidence import Evidence, Influence
 from bayesie.regression.least_squares import group_sums
@@ -59,6 +60,8 @@ def lee_bounds(evidence: Evidence) -> Bounds | None:
 
     An index hides a lost outcome wherever a row has another. So if any was lost unevenly, its bounds are theirs.
     """
+    if isinstance(evidence, ScaleEvidence):
+        return _at_scale(evidence)
     if isinstance(evidence, TrialEvidence) and (of_outcomes := _of_a_sum(evidence, evidence.indexed)):
         return of_outcomes if of_outcomes.uneven else _of_a_trial(evidence)
     bounds = _of_a_sum(evidence, evidence.summands) if evidence.summands else _of_a_trial(evidence)
@@ -66,6 +69,29 @@ def lee_bounds(evidence: Evidence) -> Bounds | None:
         return bounds
     lower = replace(bounds.lower, for_money=in_levels.lower)
     return Bounds(lower, replace(bounds.upper, for_money=in_levels.upper), bounds.uneven)
+
+
+def _at_scale(evidence: ScaleEvidence) -> Bounds | None:
+    """The study's own, moved and widened as its estimate was."""
+    in_the_study = lee_bounds(evidence.in_the_study)
+    if in_the_study is None:
+        return None
+
+    def moved(end: Evidence, scaled: Evidence | None) -> Evidence | None:
+        if not isinstance(scaled, ScaleEvidence):
+            return None
+        between_sites = scaled.influence[-1]
+        return replace(
+            end,
+            estimate=end.estimate + scaled.estimate - scaled.in_the_study.estimate,
+            se=math.hypot(end.se, *between_sites.values),
+            df=scaled.df,
+            influence=(*end.influence, between_sites),
+            for_money=end.for_money and moved(end.for_money, scaled.for_money),
+        )
+
+    lower, upper = (moved(end, evidence) or end for end in (in_the_study.lower, in_the_study.upper))
+    return Bounds(lower, upper, in_the_study.uneven)
 
 
 def _of_a_sum(evidence: Evidence, terms: Sequence[tuple[float, Evidence]]) -> Bounds | None:

@@ -9,9 +9,11 @@ from bayesie.effect.messages import say, together
 from bayesie.effect.priors import FLAT
 from bayesie.effect.target import Arm
 from bayesie.effect.units import Outcome
+from bayesie.evaluation.options import OptionsCompared
 from bayesie.report.exhibits import Section
 from bayesie.report.labels import arm_label, supplement_label
 from bayesie.report.views.money import MoneyView
+from bayesie.report.views.options import best_option
 from bayesie.report.views.registry import view
 
 
@@ -24,8 +26,21 @@ def comparable_arms(options: Sequence[MoneyView]) -> dict[str, MoneyView]:
     return arms if len(arms) > 1 and len(counted) == 1 else {}
 
 
-def choice(options: Sequence[MoneyView]) -> str:
-    """Which arm to scale up, if there are several; or else that the analyses disagree, if they do."""
+def comparison_among(supplements: Sequence[Supplement]) -> OptionsCompared | None:
+    return next((item.result for item in supplements if isinstance(item.result, OptionsCompared)), None)
+
+
+def choice(options: Sequence[MoneyView], compared: OptionsCompared | None = None) -> str:
+    """Which option to scale up, if there are several; or else that the analyses disagree, if they do."""
+    is_plain = compared is None or not (compared.budget or compared.value is None or _has_alternatives(compared))
+    if compared and not is_plain:
+        in_doubt = any(option.otherwise for option in options)
+        return together(
+            [
+                best_option(compared),
+                say("The cost is taken to be for each person offered the programme.") if in_doubt else "",
+            ]
+        )
     arms = comparable_arms(options)
     if not arms:
         if len({option.verdict for option in options}) < 2 or all(option.arm for option in options):
@@ -48,6 +63,10 @@ def choice(options: Sequence[MoneyView]) -> str:
     if as_stated != otherwise:
         return say("The best bet depends on whom the cost is for: {arms}.", arms=either)
     return say("The best bet depends on whose expectations you trust: {arms}.", arms=either)
+
+
+def _has_alternatives(compared: OptionsCompared) -> bool:
+    return not all(option.is_arm for option in compared.by_prior[0].options[1:])
 
 
 def _best(arms: Mapping[str, MoneyView]) -> list[str | None]:

@@ -8,9 +8,11 @@ from bayesie.effect.units import POOLED
 from bayesie.effect.wording import number, one_or_between, with_aside
 from bayesie.evaluation.entries import Money, Payoff
 from bayesie.evaluation.record import Record
+from bayesie.report.exhibits import Exhibit
 from bayesie.report.labels import analysis_label, arm_label, capitalised, design_label
-from bayesie.report.verdicts import CONFIDENT, chance_range, is_a_range, shared_verdict
+from bayesie.report.verdicts import CONFIDENT, chance_range, is_a_range, shared_verdict, verdict
 from bayesie.report.views.analysis import AnalysisView, as_percent
+from bayesie.report.views.doubts import assumptions, beliefs_in_words, break_even_share, doubt_exhibits
 from bayesie.report.views.optimism import cuts_in_words
 
 
@@ -27,6 +29,13 @@ def _verdict_in_words(verdict: str, what: str) -> str:
         "depends": say("whether {what} pays is unsettled, and depends on the prior", what=what),
         "unclear": say("whether {what} pays is unsettled", what=what),
         "attrition": say("whether {what} pays is unsettled, as the arms lost different shares", what=what),
+        "sites": say(
+            "{what} probably pays in the places studied, but whether it would in new ones is unsettled", what=what
+        ),
+        "not_here": say(
+            "{what} probably does not pay in the places studied, but whether it would in new ones is unsettled",
+            what=what,
+        ),
         "cost": say("whether {what} pays depends on whom the cost is for", what=what),
     }[verdict]
 
@@ -51,6 +60,10 @@ class MoneyView:
         self.at_bounds = [case for payoff in money.payoffs for case in payoff.at_bounds]
         self.chances_at_bounds = [payoff.prob_cost_effective for payoff in self.at_bounds]
         self.own_verdict = self.verdict = shared_verdict(self.chances, self.uncapped_chances, self.chances_at_bounds)
+        self.in_new_sites = [payoff.in_new_sites for payoff in money.payoffs if payoff.in_new_sites]
+        self.chances_in_new_sites = [payoff.prob_cost_effective for payoff in self.in_new_sites]
+        if self.verdict in CONFIDENT and verdict([*self.chances, *self.chances_in_new_sites]) != self.verdict:
+            self.own_verdict = self.verdict = "sites" if self.verdict == "likely" else "not_here"
         self.otherwise = None
         if money.if_taking_part:
             changes = {"payoffs": money.if_taking_part, "cost_per": "taking_part", "if_taking_part": []}
@@ -64,8 +77,11 @@ class MoneyView:
 
     @property
     def better_bet(self) -> str:
-        """The choice with the higher expected net benefit. Empty if priors, capping or attrition change that."""
-        nets = [*self.nets.values(), *(payoff.expected_net_benefit for payoff in (*self.uncapped, *self.at_bounds))]
+        """The choice with the higher expected net benefit. Empty if a prior or a variant changes that."""
+        nets = [
+            *self.nets.values(),
+            *(payoff.expected_net_benefit for payoff in (*self.uncapped, *self.at_bounds, *self.in_new_sites)),
+        ]
         if min(nets) < 0 < max(nets):
             return ""
         if max(nets) > 0:
@@ -184,7 +200,7 @@ class MoneyView:
                     amount=self.expected(self.at_bounds),
                 )
             )
-        return together([*sentences, self.better_bet])
+        return together([*sentences, self.elsewhere, self.better_bet, break_even_share(money.payoffs)])
 
     def _reconciled(self, view: AnalysisView) -> str:
         break_even = self.money.payoffs[0].break_even
@@ -207,6 +223,28 @@ class MoneyView:
             threshold=view.threshold,
             reason=reason,
         )
+
+    @property
+    def elsewhere(self) -> str:
+        if not self.in_new_sites:
+            return ""
+        return say(
+            "The effect clearly differed between the study's strata. If those are places, then in new ones like "
+            "them the chance is {chance}.",
+            chance=chance_range(self.chances_in_new_sites, plainly=True),
+        )
+
+    @property
+    def assumptions(self) -> list[str]:
+        lines = assumptions(self.money.payoffs, self.money.currency)
+        correlations = [
+            payoff.belief_correlation for payoff in self.money.payoffs if payoff.belief_correlation is not None
+        ]
+        return [*lines, *map(beliefs_in_words, correlations[:1])]
+
+    @property
+    def doubts(self) -> list[Exhibit]:
+        return doubt_exhibits(self.money.payoffs, self.money.currency, self.rounded)
 
     @property
     def cuts(self) -> str:

@@ -1,5 +1,7 @@
 """A decision's figures under each prior, and what they assume."""
 
+from bayesie.decision.programme import BY_ARM
+from bayesie.decision.terms import TIMING
 from bayesie.decision.weighing import PERCENTILES, Decision
 from bayesie.effect.messages import say, together
 from bayesie.effect.units import Outcome
@@ -74,12 +76,24 @@ def _assumptions(option: MoneyView) -> str:
     if not all(summed_already):
         sentences.append(
             say(
-                "Years of benefit: {years:g}, fading by {decay:g}% and discounted at {discount:g}% a year.",
+                "Years of benefit: {years:.3g}, fading by {decay:.3g}% and discounted at {discount:.3g}% a year.",
                 years=money.years,
                 decay=100 * (money.decay or 0),
                 discount=100 * (money.discount or 0),
             )
         )
+    if (money.delay, money.fixed_cost, money.share_at_scale) != (0, 0, 1):
+        sentences.append(
+            say(
+                "At scale, {share:.0%} of the effect survives, benefits start after {delay:.3g} years, and the "
+                "fixed cost is {cost}.",
+                share=money.share_at_scale,
+                delay=money.delay,
+                cost=price(money.fixed_cost, None),
+            )
+        )
+    if any(doubt.evppi is not None and doubt.name in TIMING + BY_ARM[1:] for doubt in money.payoffs[0].doubts):
+        sentences.append(say("Unsure inputs are given here by their means."))
     if any(summed_already):
         sentences.append(say("A discounted sum covers its own years, and is discounted to year 0, when costs fall."))
     if len(money.benefits) > 1:

@@ -9,6 +9,7 @@ from bayesie.effect.units import Outcome
 from bayesie.effect.wording import chance, number, quoted, whole, with_aside
 from bayesie.report.exhibits import Chart, Exhibit, Mark, Panels, Section, Table, Text, series
 from bayesie.report.labels import prior_label
+from bayesie.report.views.doubts import beliefs_in_words
 from bayesie.report.views.marks import GREY
 from bayesie.report.views.registry import view
 
@@ -34,8 +35,16 @@ def _basis(plans: Plans) -> Iterator[str]:
     else:
         counted = together(plans.counted or [outcome.title], "; ")
         yield say("The decision is whether the programme pays, counting: {outcomes}.", outcomes=counted)
-        if plans.at_means:
-            yield say("Costs and values are taken at their means.")
+        if plans.has_ranges:
+            yield say("Unsure inputs count in the chance of a wrong decision. No trial can settle them.")
+    if plans.arms:
+        yield say(
+            "The trial has the arms {arms}, and the choice is among them all. Sizes count every arm, and power "
+            "is about the first.",
+            arms=quoted(plans.arms),
+        )
+    if plans.belief_correlation is not None:
+        yield beliefs_in_words(plans.belief_correlation)
     if plans.follows_a_trial:
         yield say("Power, assurance and width are about: {outcome}.", outcome=outcome.title)
     if plans.cost_in_doubt:

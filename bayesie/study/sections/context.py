@@ -34,6 +34,7 @@ class Context:
     files: dict[str, str] = field(default_factory=dict)  # further output, by name
     arms: list[dict[str, Any]] = field(default_factory=list)  # the trial's arguments for each treated arm
     weighting: str = "auto"  # of the trial's strata
+    sites: Sequence[str] = ()
     layout: Layout = field(default_factory=Layout)  # of the trial's rounds, if there is a row for each
     crossed: pd.DataFrame | None = None  # the data with a factorial design's arms
     offers: dict[str, list[Evidence | Factorial]] = field(default_factory=dict)  # the trial's, by each outcome's key

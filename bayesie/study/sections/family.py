@@ -7,8 +7,9 @@ from pydantic import Field
 
 from bayesie.data.cells import key
 from bayesie.designs.trials.family import family
+from bayesie.designs.trials.sites import at_scale
 from bayesie.errors import InputError, suggestion
-from bayesie.study.outcome import GridSettings, OutcomeSettings, Uncertain
+from bayesie.study.outcome import GridSettings, OutcomeSettings, Stated
 from bayesie.study.sections.context import Context
 from bayesie.study.sections.section import DesignSection
 from bayesie.study.settings import Columns
@@ -24,7 +25,7 @@ class FamilySection(DesignSection):
     )
     label: str | None = Field(default=None, description="The name to show.")
     threshold: float | str | dict[str, float | str] | None = Field(default=None, description="As for an outcome.")
-    value_per_unit: float | Uncertain | None = Field(default=None, description="The yearly money value of one SD.")
+    value_per_unit: Stated | None = Field(default=None, description="The yearly money value of one SD.")
     subgroups: Columns = Field(default=[], description="As for an outcome.")
     interactions: Columns = Field(default=[], description="As for an outcome.")
     grid: GridSettings | None = Field(default=None, description="The bean grid, as `[family.grid]`.")
@@ -44,4 +45,5 @@ class FamilySection(DesignSection):
                 f"{suggestion(unknown[0], context.offers)}"
             )
         members = [offer for name in self.outcomes for offer in context.offers[key(name)]]
-        return [family(self.name, members, **self.model_dump(include={"index", "label", "subgroups", "interactions"}))]
+        tested = family(self.name, members, **self.model_dump(include={"index", "label", "subgroups", "interactions"}))
+        return [tested, *(at_scale(index, context.sites) for index in tested.indices if context.sites)]

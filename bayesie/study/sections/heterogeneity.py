@@ -90,7 +90,8 @@ class Heterogeneity(OutcomeSection):
         if not decision.participants:
             raise InputError("A budget needs `participants` in [decision]: the number who could be treated.")
         cost_for_all = criteria.cost_for_each_offered(average) * decision.participants
-        return min(decision.budget / cost_for_all, 1.0) if cost_for_all else 1.0
+        left = max(decision.budget - criteria.terms([average])["fixed_cost"].mean, 0)
+        return min(left / cost_for_all, 1.0) if cost_for_all else 1.0
 
     def _ranking(self, rules: Targeting, people: pd.DataFrame) -> str:
         ranked = rules.rank(people).astype({"treat": int})

@@ -8,15 +8,19 @@ from pydantic import Field
 
 from bayesie.data.cells import key
 from bayesie.data.columns import has_values
+from bayesie.decision.amounts import amount_of
 from bayesie.designs.persistence import persistence
+from bayesie.designs.shared.trial import trial_behind
 from bayesie.designs.surrogate.backtest import surrogate_backtest
 from bayesie.designs.surrogate.evidence import surrogate_index, surrogate_score
+from bayesie.designs.trials.sites import at_scale
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.priors import Normal
 from bayesie.effect.target import Arm
 from bayesie.errors import InputError, suggestion
 from bayesie.evaluation.gathering import Gathered, gather
 from bayesie.evaluation.sides import outcome_key
+from bayesie.study.outcome import as_price
 from bayesie.study.sections.context import Context
 from bayesie.study.sections.section import OutcomeSection
 from bayesie.study.settings import Columns, Settings
@@ -86,7 +90,7 @@ class Persistence(OutcomeSection):
         "Costs fall in year 0, which is not discounted."
     )
     discount: float | None = Field(
-        default=None, description="The yearly rate. By default, that of `[decision]`, or zero."
+        default=None, description="The yearly rate. By default, the mean of that in `[decision]`, or zero."
     )
 
     def analyse(self, context: Context) -> Sequence[object]:
@@ -103,9 +107,11 @@ class Persistence(OutcomeSection):
             )
         discount = self.discount
         if discount is None:
-            discount = context.decision.discount if context.decision else 0.0
+            discount = amount_of("discount", as_price(context.decision.discount)).mean if context.decision else 0.0
         arms: list[Arm | None] = [*earlier.arms] or [None]
-        return [persistence(self._waves(earlier, arm), discount=discount, **outcome.description) for arm in arms]
+        sums = [persistence(self._waves(earlier, arm), discount=discount, **outcome.description) for arm in arms]
+        measured = [total for total in sums if all(trial_behind(wave) for _, wave in total.summands)]
+        return [*sums, *(at_scale(total, context.sites) for total in measured if context.sites)]
 
     def _waves(self, earlier: Gathered, arm: Arm | None) -> dict[float, Evidence]:
         """Each wave's first estimate for that arm."""

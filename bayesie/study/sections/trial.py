@@ -17,6 +17,7 @@ from bayesie.designs.trials.factorial import NEITHER, Factorial, cells, factoria
 from bayesie.designs.trials.itt import itt
 from bayesie.designs.trials.randomisation import require_permutations
 from bayesie.designs.trials.rounds import Layout
+from bayesie.designs.trials.sites import at_scale
 from bayesie.effect.evidence import Evidence
 from bayesie.study.outcome import OutcomeSettings
 from bayesie.study.sections.context import Context
@@ -53,6 +54,9 @@ class Trial(DesignSection):
     round: str | None = Field(default=None, description="For such data, the column of rounds.")
     baseline_round: Value | None = Field(
         default=None, description="For such data, the round before the programme. It gives each baseline outcome."
+    )
+    sites: Columns = Field(
+        default=[], description="The column of sites. Decisions then use the average effect over sites like these."
     )
     permutations: int | None = Field(
         default=None,
@@ -95,6 +99,7 @@ class Trial(DesignSection):
             shared["control"] = NEITHER
         context.arms = [shared | {"treated": arm} for arm in self.treated or self.arms] or [shared]
         context.weighting = self.weighting
+        context.sites = self.sites
         context.layout = Layout(None, self.id, self.round, self.baseline_round)
 
     def analyse(self, context: Context) -> Sequence[object]:
@@ -106,6 +111,9 @@ class Trial(DesignSection):
             offers = context.offers[key(outcome.name)] = self._offers(outcome, context)
             for offer, arm in zip(offers, context.arms, strict=False):
                 estimates.append(offer)
+                if self.sites:
+                    of_arms = offer.arms.values() if isinstance(offer, Factorial) else [offer]
+                    estimates += [at_scale(evidence, self.sites) for evidence in of_arms]
                 if self.take_up:
                     arguments = arm | self._specification(outcome) | {"take_up": self.take_up}
                     estimates += context.rounds_of(outcome).each_round(compliers, context.data, arguments)
