@@ -23,8 +23,8 @@ def _in_python(path):
 
 def _in_template(path):
     for call in jinja2.Environment().parse(path.read_text(encoding="utf-8")).find_all(jinja2.nodes.Call):
-        if getattr(call.node, "name", None) == "say":
-            yield (call.args[0].value,)
+        if taken := TEMPLATES_TAKEN.get(getattr(call.node, "name", None)):
+            yield tuple(template.value for template in call.args[:taken])
 
 
 def extracted():

@@ -39,6 +39,7 @@ Out = Annotated[Path, typer.Option("--out", "-o", help="The folder to write to."
 Engine = Annotated[str | None, typer.Option(help="exact or stan. By default, exact wherever the model allows.")]
 Seed = Annotated[int | None, typer.Option(help="Overrides the study file's seed.")]
 Language = Annotated[str | None, typer.Option(help="en or es. Overrides the study file's language.")]
+Figures = Annotated[str, typer.Option(help="Formats to write every figure in, beside SVG: png, pdf or png,pdf.")]
 Sources = Annotated[list[Path], typer.Argument(help="A study file, or bean files, or a folder of saved answers.")]
 PriorsOut = Annotated[Path, typer.Option("--out", "-o", help="The .json file to write, or a folder for it.")]
 Family = Annotated[str | None, typer.Option(help="auto, normal, skew_normal or mixture.")]
@@ -99,9 +100,10 @@ def demo(
         str, typer.Option(help="exports (simulated), rounds (simulated, and larger) or star (a real trial).")
     ] = "exports",
     language: Language = None,
+    figures: Figures = "",
 ) -> None:
     """Write an example study, with made-up beans, and its report."""
-    run(examples.write_example(example, out / f"{example.lower()}-inputs"), out, engine, seed, language)
+    run(examples.write_example(example, out / f"{example.lower()}-inputs"), out, engine, seed, language, figures)
 
 
 @app.command()
@@ -196,11 +198,12 @@ def run(
     engine: Engine = None,
     seed: Seed = None,
     language: Language = None,
+    figures: Figures = "",
 ) -> None:
     """Run a study file, and write its report, brief, tables, figures and record."""
     inputs = Inputs(study)
     with _progress() as progress:
-        record = run_inputs(inputs, out, engine, seed, language, progress)
+        record = run_inputs(inputs, out, engine, seed, language, figures, progress)
     print(
         *filter(None, [record.title, record.note, *inputs.notes, *(inputs.beans.notes if inputs.beans else ())]),
         sep="\n",
@@ -211,10 +214,12 @@ def run(
 
 @app.command()
 def report(
-    folder: Annotated[Path, typer.Argument(help="A folder that holds results.json.")], language: Language = None
+    folder: Annotated[Path, typer.Argument(help="A folder that holds results.json.")],
+    language: Language = None,
+    figures: Figures = "",
 ) -> None:
     """Draw the report again from the saved record, without refitting."""
-    _, page = redraw_editions(folder, language)
+    _, page = redraw_editions(folder, language, figures)
     print(f"Open {page}")
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from conftest import STUDY
-from every_design import three_arms
+from every_design import incomes, three_arms
 from scipy import stats
 from test_decision import normal_loss
 from test_languages import visible
@@ -113,3 +113,34 @@ def test_alternatives_that_are_refused(given, message):
     with pytest.raises(bi.InputError, match=message):
         alternatives = [bi.Alternative(name="other", **given)]
         bi.evaluate(EVIDENCE, programme=bi.Programme(cost=20, value_per_unit=100, alternatives=alternatives))
+
+
+def test_a_budget_shares_the_fixed_cost_among_those_whom_it_covers(tmp_path):
+    money = {"cost": 10, "value_per_unit": 100, "participants": 10_000, "fixed_cost": 25_000}
+    (found,) = bi.evaluate(EVIDENCE, programme=bi.Programme(**money, budget=35_000)).money
+    assert found.participants == 1000
+    assert found.payoffs[0].expected_net_benefit == pytest.approx(1000 * (30 - 10) - 25_000)
+    bi.write_report(bi.evaluate(EVIDENCE, programme=bi.Programme(**money, budget=20_000)), tmp_path)
+    assert "cannot be started within the budget" in visible(tmp_path / "brief.html")
+    assert "scaling up is the better bet" not in visible(tmp_path / "brief.html")
+
+
+def test_cash_hands_out_the_fixed_cost_too():
+    cash = bi.Alternative(name="cash", cash_transfer=True, returns=2)
+    programme = bi.Programme(cost=20, fixed_cost=1000, participants=10, value_per_unit=1000, alternatives=[cash])
+    assert options_of(bi.evaluate(EVIDENCE, programme=programme))["cash"].expected == pytest.approx(1200)
+
+
+def test_an_alternatives_years_count_against_a_discounted_sum():
+    data = three_arms().query("arm != 'texts'").assign(d=lambda frame: frame.arm == "visits")
+    total = bi.persistence({0: bi.itt(data, "y", "d"), 2: bi.itt(data, "z", "d")})
+    books = bi.Alternative(name="books", effect=2, years=10, cost=100)
+    record = bi.evaluate(total, programme=bi.Programme(cost=20, value_per_unit=100, alternatives=[books]))
+    assert options_of(record)["books"].expected == pytest.approx(1900)
+
+
+def test_a_logged_outcomes_effect_for_each_hundred_is_in_its_own_units():
+    logged = bi.evaluate(bi.itt(incomes(), "y", "d", transform="log"), programme=bi.Programme(cost=5))
+    assert result_of(logged, EffectsPerCost).rows[0].effect.estimate == pytest.approx(
+        20 * bi.itt(incomes(), "y", "d").estimate
+    )

@@ -19,7 +19,7 @@ import bayesie as bi
 from bayesie.effect import stored
 from bayesie.effect.messages import say_counted, speaking
 from bayesie.effect.wording import number, p_value
-from bayesie.report import languages, pages
+from bayesie.report import languages
 from bayesie.report.languages import language_called
 
 ROOT = Path(__file__).parent.parent
@@ -53,26 +53,10 @@ def blanks(template):
 
 
 def visible(path):
-    page = re.sub(r"<style>.*?</style>", "", path.read_text(encoding="utf-8"), flags=re.DOTALL)
-    return html.unescape(re.sub(r"<[^>]*>", " ", page))
-
-
-@pytest.fixture
-def figure_texts(monkeypatch):
-    """Collects the words of each figure, in place of drawing it."""
-    texts = []
-
-    def collect(value):
-        if isinstance(value, dict):
-            collect([inner for name, inner in value.items() if name not in ("kind", "style", "axis")])
-        elif isinstance(value, list | tuple):
-            for inner in value:
-                collect(inner)
-        elif isinstance(value, str):
-            texts.append(value)
-
-    monkeypatch.setattr(pages, "render", lambda exhibit, *_: collect(exhibit.model_dump()) or {"png": b""})
-    return texts
+    """The page's text, with that of its figures and their alternatives."""
+    page = re.sub(r"<(style|script).*?</\1>", "", path.read_text(encoding="utf-8"), flags=re.DOTALL)
+    alternatives = re.findall(r'aria-label="(.*?)"', page)
+    return html.unescape(" ".join([re.sub(r"<[^>]*>", " ", page), *alternatives]))
 
 
 @pytest.mark.parametrize("code", languages.language_codes()[1:])
@@ -88,7 +72,7 @@ def test_every_message_is_translated_with_the_same_blanks(code):
 
 
 @pytest.mark.slow
-def test_one_new_catalogue_leaves_no_english_in_any_designs_report(tmp_path, monkeypatch, figure_texts):
+def test_one_new_catalogue_leaves_no_english_in_any_designs_report(tmp_path, monkeypatch):
     catalogue = Catalog(locale="bg")
     for message in MESSAGES:
         scrambled = [re.sub(r"(\{.*?\})|[A-Za-z.]", lambda match: match[1] or "ж", text) for text in forms(message.id)]
@@ -101,8 +85,8 @@ def test_one_new_catalogue_leaves_no_english_in_any_designs_report(tmp_path, mon
         out = tmp_path / name
         bi.write_report(record.model_copy(update={"versions": {}}), out, language="bg")
         kinds |= set(re.findall(r'"kind": "([A-Z]\w+)"', (out / "results.json").read_text(encoding="utf-8")))
-        cells = [cell.value for row in openpyxl.load_workbook(out / "table.xlsx").active for cell in row]
-        texts = [visible(out / "report.html"), visible(out / "brief.html"), *figure_texts]
+        cells = [cell.value for sheet in openpyxl.load_workbook(out / "table.xlsx") for row in sheet for cell in row]
+        texts = [visible(out / "report.html"), visible(out / "brief.html")]
         text = " ".join([*texts, *(cell for cell in cells if isinstance(cell, str))])
         text = re.sub(r"Iacovone.*?93\(5\)", "", text)
         text = text.replace("'control'", "")  # quoted as the name by which a script asks for a factorial's arm
@@ -120,7 +104,7 @@ def test_the_command_writes_the_whole_report_in_spanish(study, cli, tmp_path):
     assert not re.search(r"\b(the|and|of|with|is)\b", report)
     assert '<html lang="es">' in (tmp_path / "report/report.html").read_text(encoding="utf-8")
     assert "Intervalo del 95" in (tmp_path / "report/table.tex").read_text(encoding="utf-8")
-    assert (tmp_path / "report/figures/y-el-efecto-antes-y-después-de-los-datos.png").is_file()
+    assert (tmp_path / "report/figures/y-el-efecto-antes-y-después-de-los-datos.svg").is_file()
     assert "report-en.html" in cli("report", "report", "--language", "en")
     assert "All 190 rows used" in visible(tmp_path / "report/report-en.html")
     assert visible(tmp_path / "report/report.html") == report

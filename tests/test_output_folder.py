@@ -46,7 +46,7 @@ def test_output_that_the_user_edited_is_theirs(study, tmp_path):
 def test_the_users_brief_and_figure_stay(study, tmp_path):
     out = tmp_path / "out"
     (out / "figures").mkdir(parents=True)
-    theirs = ["brief-es.html", "ranking-y.csv", "figures/y-the-effect-before-and-after-the-data.png"]
+    theirs = ["brief-es.html", "ranking-y.csv", "figures/y-the-effect-before-and-after-the-data.svg"]
     for name in theirs:
         (out / name).write_text("mine")
     bi.run(study(text=PLAIN), out)
@@ -54,7 +54,7 @@ def test_the_users_brief_and_figure_stay(study, tmp_path):
     with pytest.raises(bi.InputError, match="brief-es"):
         bi.redraw(out, language="es")
     assert [contents(out)[name] for name in theirs] == [b"mine"] * 3
-    assert (out / "figures/y-the-effect-before-and-after-the-data-2.png").is_file()
+    assert (out / "figures/y-the-effect-before-and-after-the-data-2.svg").is_file()
 
 
 def test_a_ranking_keeps_its_ids_and_lasts_as_long_as_its_run(study, tmp_path):

@@ -16,7 +16,6 @@ from simulated import trial
 
 import bayesie as bi
 from bayesie.evaluation import migration
-from bayesie.report import pages
 from bayesie.report.labels import analysis_label
 from bayesie.report.views.analysis import whole_sample_views
 from bayesie.report.views.money import money_views
@@ -91,7 +90,6 @@ def test_an_earlier_record_opens_whole(saved, tmp_path, monkeypatch):
     counted = [[view.label for view in option.counted] for option in money_views(record, whole_sample_views(record))]
     assert counted == [money["outcomes"] for money in old["money"]]
 
-    monkeypatch.setattr(pages, "render", lambda *_: {"png": b""})
     (tmp_path / "results.json").write_bytes((saved / "results.json").read_bytes())
     bi.redraw(tmp_path, language="es")
     report = html.unescape((tmp_path / "report.html").read_text(encoding="utf-8"))

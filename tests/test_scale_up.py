@@ -1,5 +1,7 @@
 """What scale changes, unsure inputs, and which doubt matters, against closed forms. All figures are made up."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from conftest import STUDY
@@ -214,3 +216,11 @@ def test_planning_for_two_arms_against_a_simulated_trial():
     expected = [2, 1] + (seen - [2, 1]) @ np.linalg.inv(100 * np.eye(2) + errors) * 100
     assert found.table.evsi[600] == pytest.approx(expected.max(axis=1).clip(0).mean() - 2, rel=0.02)
     assert found.evpi == pytest.approx(nets.max(axis=1).clip(0).mean() - 2, rel=0.02)
+
+
+def test_the_value_of_a_harm_must_be_below_its_turning_point(tmp_path):
+    effects = [bi.from_estimate(2, 0.1, outcome="y"), bi.from_estimate(-1, 0.1, outcome="harm")]
+    effects = [replace(evidence, in_trial=True) for evidence in effects]
+    programme = bi.Programme(cost=140, value_per_unit={"y": 100, "harm": 50}, correlation=0)
+    bi.write_report(bi.evaluate(effects, programme=programme), tmp_path)
+    assert "“harm” is worth 50 a year. On average it pays below 60." in visible(tmp_path / "brief.html")

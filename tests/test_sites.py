@@ -128,3 +128,25 @@ def test_rounds_and_logs_go_to_scale():
     on_the_mean = bi.at_scale(bi.itt(data, "income", "d", strata="site"), sites="site")
     decision = bi.decide(bi.update(logged, bi.Flat()), value_per_unit=1, cost=0.01)
     assert decision.expected_net_benefit == pytest.approx(on_the_mean.estimate - 0.01, abs=0.002)
+
+
+def test_sampling_weights_count_between_sites():
+    site = np.arange(20).repeat(400)
+    d = np.arange(8000) % 2
+    y = 2 * d * (site >= 10) + np.random.default_rng(0).normal(size=8000)
+    data = pd.DataFrame({"site": site, "d": d, "y": y, "w": np.where(site < 10, 9, 1)})
+    assert bi.at_scale(of_trial(data, weights="w"), sites="site").estimate == pytest.approx(0.2, abs=0.07)
+
+
+def test_uneven_clusters_within_sites_are_covered():
+    rng = np.random.default_rng(0)
+    covers = []
+    for _ in range(400):
+        site_of = np.arange(10).repeat(2 * rng.integers(1, 6, 10))
+        cluster = np.arange(len(site_of)).repeat(rng.choice([5, 60], 10)[site_of])
+        site = site_of[cluster]
+        y = cluster % 2 * rng.normal(1, 0.5, 10)[site] + rng.normal(0, 0.6, len(site_of))[cluster]
+        data = pd.DataFrame({"site": site, "c": cluster, "d": cluster % 2, "y": y + rng.normal(size=len(y))})
+        lower, upper = bi.at_scale(of_trial(data, cluster="c"), sites="site").interval()
+        covers.append(lower < 1 < upper)
+    assert 0.92 <= np.mean(covers) <= 0.98

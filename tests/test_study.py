@@ -14,6 +14,7 @@ import bayesie as bi
 from bayesie.commands import examples
 from bayesie.report import output
 from bayesie.report.views.analysis import AnalysisView
+from bayesie.study.inputs import Inputs
 
 ROOT = Path(__file__).parent.parent
 
@@ -30,6 +31,11 @@ def test_the_demo_shows_the_three_cases(cli, tmp_path):
         "The data taught little.",
     ):
         assert case in said and case in (tmp_path / "bayesie-demo/report.html").read_text()
+    curves = {
+        prior.description.split()[0]
+        for prior in Inputs(tmp_path / "bayesie-demo/exports-inputs/study.toml").elicited.everything
+    }
+    assert curves == {"normal", "skew-normal", "mixture"}
     effects = pd.read_csv(tmp_path / "bayesie-demo/effects.csv")
     assert ",".join(effects.columns).startswith(
         "analysis,outcome,kind,prior,estimate,sd,lower,upper,prob_cost_effective"
@@ -58,7 +64,8 @@ def test_a_run_matches_python_repeats_itself_and_redraws_without_inputs(study, t
     )
     assert effects.prob_cost_effective["prior", "a"] == pytest.approx(prior.prob_above(0.2))
     assert not any(b"Private Name" in content for content in first.values())
-    assert {file.suffix for file in (out / "figures").glob("y-*")} == {".png", ".pdf"}
+    assert {file.suffix for file in (out / "figures").glob("y-*")} == {".svg"}
+    assert {file.suffix for file in (out / "figures").glob("main.*")} == {".svg", ".png", ".pdf"}
     bi.run(path, out=out)
     assert (out / "effects.csv").read_bytes() == first[out / "effects.csv"]
     (path.parent / "data.csv").unlink()
@@ -80,11 +87,11 @@ def test_a_failed_run_leaves_the_previous_output_whole(study, tmp_path, monkeypa
         raise fault
 
     with monkeypatch.context() as patch, pytest.raises((bi.InputError, KeyboardInterrupt)):
-        patch.setattr(output.paper, "latex", fail)
+        patch.setattr(output, "latex", fail)
         bi.run(study(text=plain, data=trial(seed=9)), out=tmp_path / "out")
     assert everything(tmp_path / "out") == before
     bi.run(study('label = "z"', text=plain), out=tmp_path / "out")
-    assert {file.name[:2] for file in (tmp_path / "out/figures").glob("*.png")} == {"mi", "z-"}
+    assert {file.name[:2] for file in (tmp_path / "out/figures").iterdir()} == {"mi", "ma", "z-"}
 
 
 def test_lower_is_better_flips_the_side(study, record):
@@ -153,7 +160,7 @@ def test_text_stays_text(study, tmp_path):
     (path.parent / "beans.csv").write_text(beans.replace(",a,", f",{nasty[0]},").replace(",b,", f",{nasty[1]},"))
     bi.run(path, out=tmp_path / "deep/out")
     out = tmp_path / "deep/out"
-    assert all("<script" not in (out / page).read_text() for page in ("report.html", "brief.html"))
+    assert all("<script>alert" not in (out / page).read_text() for page in ("report.html", "brief.html"))
     assert "'=1+1" in set(pd.read_csv(out / "effects.csv").prior)
     cells = [cell for row in openpyxl.load_workbook(out / "table.xlsx").active for cell in row]
     assert "=1+1" in [cell.value for cell in cells] and all(cell.data_type != "f" for cell in cells)

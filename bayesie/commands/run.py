@@ -1,5 +1,6 @@
 """A study file in, a report out."""
 
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from bayesie.evaluation.record import Record
 from bayesie.evaluation.record_file import FILE, read_record
 from bayesie.inference.update import ENGINES
 from bayesie.report.exhibits import Section
+from bayesie.report.figures.rendering import FORMATS, read_formats
 from bayesie.report.languages import language_called, retold
 from bayesie.report.output import Edition, report_folder, write_editions
 from bayesie.report.pages import FIGURES, Page
@@ -33,6 +35,7 @@ def run(
     engine: str | None = None,
     seed: int | None = None,
     language: str | None = None,
+    figures: str | Sequence[str] = (),
     progress: Progress | None = None,
 ) -> Record:
     """Run a study file, and write the report, brief, tables, figures and `results.json` into `out`.
@@ -43,17 +46,23 @@ def run(
         study: The study file.
         seed: Overrides the study file's.
     """
-    return run_inputs(Inputs(Path(study)), Path(out), engine, seed, language, progress or quietly)
+    return run_inputs(Inputs(Path(study)), Path(out), engine, seed, language, figures, progress or quietly)
 
 
 def run_inputs(
-    inputs: Inputs, out: Path, engine: str | None, seed: int | None, language: str | None, progress: Progress
+    inputs: Inputs,
+    out: Path,
+    engine: str | None,
+    seed: int | None,
+    language: str | None,
+    figures: str | Sequence[str],
+    progress: Progress,
 ) -> Record:
     if seed is not None:
         require_seed(seed)
     if engine:
         one_of("engine", engine, ENGINES)
-    edition = Edition(language_called(language or inputs.study.language))
+    edition = Edition(language_called(language or inputs.study.language), read_formats(figures))
     folder = report_folder(out, [edition], [FILE, *inputs.study.further_files()])
     record, files = run_study(inputs, engine=engine, seed=seed, language=edition.language.code, progress=progress)
     for name in folder.ours:
@@ -64,22 +73,23 @@ def run_inputs(
     return record
 
 
-def redraw(folder: Place, *, language: str | None = None) -> Record:
+def redraw(folder: Place, *, language: str | None = None, figures: str | Sequence[str] = ()) -> Record:
     """Draw the report, brief, tables and figures again from a folder's `results.json`, without refitting.
 
     Parameters:
         folder: The folder that holds `results.json`, or that file.
         language: If it is not the record's own, its files are added, with names such as `report-es.html`.
     """
-    return redraw_editions(Path(folder), language)[0]
+    return redraw_editions(Path(folder), language, figures)[0]
 
 
-def redraw_editions(path: Path, language: str | None) -> tuple[Record, Path]:
+def redraw_editions(path: Path, language: str | None, figures: str | Sequence[str]) -> tuple[Record, Path]:
     """The record, and its report in that language."""
     record = read_record(path)
-    editions = [Edition(language_called(record.language))]
+    formats = read_formats(figures)
+    editions = [Edition(language_called(record.language), formats)]
     if language and (wanted := language_called(language)) != editions[0].language:
-        editions.append(Edition(wanted, f"-{wanted.code}"))
+        editions.append(Edition(wanted, formats, f"-{wanted.code}"))
     out = path if path.is_dir() else path.parent
     write_editions(record, report_folder(out, editions), editions, None)
     return record, out / editions[-1].files["report.html"]
@@ -94,5 +104,5 @@ def plan_study(study: Path, out: Path) -> Section:
     with speaking(language_called(inputs.study.language)), folder.writing() as scratch:
         (section,) = supplement_sections(retold(plans))
         values = {"title": inputs.study.title, "sections": [section], "headed": False}
-        Page(scratch, inputs.study.note, folder).write("sections.html", values, "plan.html")
+        Page(scratch, inputs.study.note, folder, formats=FORMATS).write("sections.html", values, "plan.html")
     return section

@@ -18,6 +18,11 @@ def file_name(text: str) -> str:
     return re.sub(r"\W+", "-", text.casefold()).strip("-")[:60].strip("-") or "figure"
 
 
+def without_controls(text: str) -> str:
+    """XML cannot hold control characters, so each becomes a space. A new line stays."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f\ufffe\uffff]", " ", text)
+
+
 def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """CSV in which text that a spreadsheet would run as a formula is marked as text."""
 

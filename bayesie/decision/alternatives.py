@@ -8,7 +8,7 @@ import numpy as np
 from bayesie.decision.amounts import Amount, Price, Range, amount_of
 from bayesie.effect.arrays import Floats
 from bayesie.effect.priors import Flat, Normal, Prior
-from bayesie.effect.units import Outcome, read_units
+from bayesie.effect.units import Outcome, read_amount, read_units
 from bayesie.errors import InputError
 from bayesie.inference.exact import tabulate
 
@@ -23,17 +23,18 @@ class Alternative:
         name: What the report calls it.
         cash_transfer: Whether it hands its cost to each participant.
         returns: For a cash transfer, what each unit spent is worth to those who get it. A number or a `Range`.
-        effect: A number, a `Range` or a prior.
+        effect: A number, an amount such as "5 pp", a `Range` or a prior.
         outcome: The outcome that the effect is on. It may be left out if there is only one.
         units: Those of a number or a `Range`: "pp", "percent", "sd", or by default the outcome's own.
-        cost: For each participant. By default, the programme's.
+        cost: For each participant. By default, the programme's, with its fixed cost. A cash transfer takes the dearest
+            arm's.
         years: Of benefit. By default, the programme's.
     """
 
     name: str
     cash_transfer: bool = False
     returns: Price = 1.0
-    effect: float | Range | Prior | None = None
+    effect: float | str | Range | Prior | None = None
     outcome: str | None = None
     units: str = ""
     cost: Price | None = None
@@ -44,12 +45,14 @@ class Alternative:
             raise InputError("An alternative needs a `name`.")
         if self.cash_transfer == (self.effect is not None) or isinstance(self.effect, Flat):
             raise InputError(f"The alternative '{self.name}' needs either an `effect`, or cash_transfer = true.")
-        if not isinstance(self.effect, Real | Range | Prior | None):
+        if not isinstance(self.effect, Real | str | Range | Prior | None):
             raise InputError(f"The effect of '{self.name}' must be a number, a bi.Range or a prior.")
         if self.returns != 1 and not self.cash_transfer:
             raise InputError(f"`returns` is for a cash transfer, and '{self.name}' is not one. Remove it.")
         Amount("returns", self.returns)
         read_units(self.units)
+        if isinstance(self.effect, str):
+            read_amount(f"{self.effect} {self.units}")
         for name in ("cost", "years"):
             if getattr(self, name) is not None:
                 amount_of(name, getattr(self, name))

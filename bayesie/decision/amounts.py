@@ -69,12 +69,11 @@ class Amount:
             state = state if is_stated else "has more than a 2.5% chance of being negative"
             raise InputError(f"{name} {state}, and must be a finite amount of zero or more. {cure}".strip())
         if ends[1] > self.ceiling:
-            percent = f"For {ends[1]:g}%, write {ends[1] / 100:g}." if self.ceiling <= 1 and ends[1] <= 100 else ""
-            state = "=" if self.fixed else "reaches"
+            if self.ceiling <= 1 and 2 <= ends[1] <= 100:
+                cure = f"For {ends[1]:g}%, write {ends[1] / 100:g}."
+            state = "=" if self.fixed else "up to"
             kind = "must be a fraction, and " if self.ceiling <= 1 else ""
-            raise InputError(
-                f"{name} {state} {ends[1]:g} {kind}is past the limit of {self.ceiling:g}. {percent or cure}"
-            )
+            raise InputError(f"{name} {state} {ends[1]:g} {kind}is past the limit of {self.ceiling:g}. {cure}".strip())
 
     def _moments(self) -> tuple[float, float | None]:
         given = self._given

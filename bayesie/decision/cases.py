@@ -1,29 +1,40 @@
 """Which story a prior and its posterior tell."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from bayesie.decision.robustness import CONFLICT
-from bayesie.inference.posterior import Posterior
 
-Case = Literal["overrode", "conflict", "taught_little", "narrowed", "agreed"]
+Case = Literal["overrode", "conflict", "surprised", "taught_little", "compromise", "narrowed", "agreed"]
 SURPRISE = 0.10
+AGREEMENT = 0.32  # the chance of a result over one SD from what was expected
 
 
-def classify(posterior: Posterior, data_alone: float, conflict_p: float | None, narrowing: float) -> Case:
-    """`data_alone` is the estimate without the prior; `narrowing` is the share cut from its interval.
+class Change(NamedTuple):
+    """What the data did to a prior, and the prior to the data.
 
-    - overrode: the result surprised the prior, and the posterior is nearer the data.
-    - conflict: they conflict, and the posterior is still nearer the prior.
-    - taught_little: the data cut the prior's variance by under a quarter, and moved it by under half an SD.
-    - narrowed, agreed: neither; the interval is, or is not, at least 5% narrower than the data's alone.
+    `conflict_p` is the prior's chance of a result this far out, or None if the data rule out nothing. `moved` is the
+    shift of the mean, and `from_data` its distance from the estimate, both in the prior's SDs. `sd_ratio` is the
+    posterior's SD over the prior's. `narrowing` is the share that the prior cut from the data's own interval.
     """
-    prior = posterior.prior
-    p = 1.0 if conflict_p is None else conflict_p
-    moved = abs(posterior.mean() - prior.mean())
-    if p < SURPRISE and moved > abs(posterior.mean() - data_alone):
-        return "overrode"
-    if p < CONFLICT:
-        return "conflict"
-    if posterior.sd() ** 2 > 0.75 * prior.sd() ** 2 and moved < prior.sd() / 2:
+
+    conflict_p: float | None
+    moved: float
+    from_data: float
+    sd_ratio: float
+    narrowing: float
+
+
+def classify(change: Change) -> Case:
+    p = change.conflict_p
+    nearer_the_data = change.from_data < change.moved
+    if p is not None and p < SURPRISE:
+        if nearer_the_data and change.moved >= 1:
+            return "overrode"
+        return "conflict" if p < CONFLICT and not nearer_the_data else "surprised"
+    if change.sd_ratio**2 > 0.75 and change.moved < 0.5:
         return "taught_little"
-    return "narrowed" if narrowing >= 0.05 else "agreed"
+    if p is None or p < AGREEMENT:
+        return "compromise"
+    if change.narrowing >= 0.05:
+        return "narrowed"
+    return "agreed" if change.from_data < change.sd_ratio / 2 else "compromise"

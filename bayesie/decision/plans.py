@@ -44,6 +44,7 @@ class Plans(Result):
 
     outcome: Outcome
     by_prior: list[PriorPlan]
+    site_size: float | None = None  # if it is about the effect over sites
     follows_a_trial: bool = False
     counted: list[Words] = []
     currency: str = ""

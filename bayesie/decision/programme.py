@@ -6,7 +6,7 @@ from numbers import Real
 from typing import Any, Literal, NamedTuple, get_args
 
 from bayesie.decision.alternatives import Alternative
-from bayesie.decision.amounts import Amount, Price, amount_of
+from bayesie.decision.amounts import Amount, Price, Range, amount_of
 from bayesie.decision.terms import TIMING, Input, Terms
 from bayesie.effect.limits import positive, share
 from bayesie.errors import InputError, one_of
@@ -21,6 +21,10 @@ def read_cost_basis(cost_per: str | None) -> CostBasis | None:
 
 
 def read_take_up(take_up: float) -> float:
+    if isinstance(take_up, Range):
+        raise InputError(
+            "A planned trial's take_up sets its precision, and must be one share. Plan with each end in turn."
+        )
     return 1.0 if take_up == 1 else positive("take_up", share("take_up", take_up))
 
 

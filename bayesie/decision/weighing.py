@@ -13,6 +13,7 @@ from bayesie.decision.basis import SAME_PERCENTAGE, for_money, uncapped
 from bayesie.decision.benefits import Gain, bounded
 from bayesie.decision.doubts import EFFECT, Doubt, Gains, Tornado, doubts_of
 from bayesie.decision.joint import joint_draws, shared_correlation
+from bayesie.decision.tabulated import SHARES, GainBeliefs
 from bayesie.decision.terms import Input, Terms
 from bayesie.effect.arrays import Floats
 from bayesie.effect.distribution import Printed
@@ -51,6 +52,7 @@ class Decision(Printed):
     doubts: tuple[Doubt, ...] = ()
     belief_correlation: float | None = None
     caveats: tuple[str, ...] = ()
+    gains: GainBeliefs | None = None
     uncapped: "Decision | None" = None
 
     @property
@@ -147,7 +149,7 @@ def _decision(estimated: Sequence[Posterior], terms: Terms, seed: int, with_doub
         effects, masses = posteriors[0].nodes([turn])
         beliefs = Gains(gained(posteriors, gains, effects[None]), masses)
         returns = _one_outcome(posteriors[0], gains[0], beliefs, terms, turn, seed)
-        break_even = _as_estimated(turn, estimated[0], posteriors[0])
+        break_even = float(as_estimated(np.array(turn), estimated[0], posteriors[0]))
     else:
         together_in_belief = shared_correlation(terms.belief_correlation, [gain.sign for gain in gains])
         table = gained(posteriors, gains, joint_draws(posteriors, seed, terms.correlation, together_in_belief).T)
@@ -177,18 +179,25 @@ def _decision(estimated: Sequence[Posterior], terms: Terms, seed: int, with_doub
         doubts=tuple(doubts_of(terms, beliefs, titles)) if with_doubts else (),
         belief_correlation=terms.belief_correlation if informed > 1 else None,
         caveats=tuple(_caveats(posteriors, turns)),
+        gains=_tabulated(posteriors, gains, beliefs) if with_doubts else None,
     )
+
+
+def _tabulated(posteriors: Sequence[Posterior], gains: Sequence[Gain], beliefs: Gains) -> GainBeliefs:
+    if len(posteriors) == 1:
+        return GainBeliefs.of(gains[0](posteriors[0].quantile(SHARES))[None], *beliefs)
+    return GainBeliefs.of(np.quantile(beliefs.table, SHARES, axis=1).T, *beliefs)
 
 
 def _counts_logs(posterior: Posterior) -> bool:
     return (posterior.evidence.for_money or posterior.evidence).outcome.units == "log"
 
 
-def _as_estimated(effect: float, estimated: Posterior, counted: Posterior) -> float:
-    """An effect on the mean of a logged outcome, as the log of the ratio of means."""
+def as_estimated(effects: Floats, estimated: Posterior, counted: Posterior) -> Floats:
+    """Effects on the mean of a logged outcome, as logs of the ratio of means."""
     if estimated.evidence.outcome.units != "log" or counted.evidence.outcome.units == "log":
-        return effect
-    return float(Gain.of(estimated.evidence.outcome, "higher").effect_for(np.array(effect)))
+        return effects
+    return Gain.of(estimated.evidence.outcome, "higher").effect_for(effects)
 
 
 def _caveats(posteriors: Sequence[Posterior], turns: Sequence[float]) -> Iterator[str]:

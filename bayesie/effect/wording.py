@@ -15,15 +15,18 @@ def decimals(spread: float) -> int:
 
 def number(value: float, spread: float | None = None) -> str:
     """Round `value` to two significant digits of `spread`, or to three of its own."""
+    if spread is not None:
+        return to_places(value, decimals(spread))
+    most_places = max(decimals(abs(value)) + 1, 0)
+    return to_places(value, len(f"{value:.{most_places}f}".partition(".")[2].rstrip("0")))
+
+
+def to_places(value: float, places: int) -> str:
+    """With fewer than none, it is rounded to tens, hundreds and so on."""
     if math.isnan(value):
         return "–"
     if math.isinf(value):
         return "∞" if value > 0 else "−∞"
-    if spread is None:
-        most_places = max(decimals(abs(value)) + 1, 0)
-        places = len(f"{value:.{most_places}f}".partition(".")[2].rstrip("0"))
-    else:
-        places = decimals(spread)
     return laid_out(f"{{value:,.{max(places, 0)}f}}", value=round(float(value), places))
 
 

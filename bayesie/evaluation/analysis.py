@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from bayesie.decision.basis import uncapped, updated
-from bayesie.decision.cases import classify
+from bayesie.decision.cases import Change, classify
 from bayesie.decision.robustness import Robustness
 from bayesie.designs.shared.trial import TrialEvidence
 from bayesie.designs.trials.lee_bounds import Bounds
@@ -121,10 +121,18 @@ def _update(fitted: Fitted, name: str, robustness: Robustness | None, alone: Sum
         entry["posterior_curve"] = Tabulated.of(posterior)
     if robustness:
         narrowing = 1 - (after.upper - after.lower) / (alone.upper - alone.lower)
+        before = fitted.summary(posterior.prior)
+        change = Change(
+            conflict_p=robustness.conflict_p,
+            moved=abs(after.estimate - before.estimate) / before.sd,
+            from_data=abs(after.estimate - alone.estimate) / before.sd,
+            sd_ratio=after.sd / before.sd,
+            narrowing=narrowing,
+        )
         entry |= {
-            "before": fitted.summary(posterior.prior),
+            "before": before,
             "prior_curve": Components.of(posterior.prior),
-            "case": classify(posterior, alone.estimate, robustness.conflict_p, narrowing),
+            "case": classify(change),
             "narrowing": narrowing,
             "turning_cut": _turning_cut(fitted, robustness),
             "conflict_p": robustness.conflict_p,

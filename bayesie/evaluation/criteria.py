@@ -1,5 +1,6 @@
 """What each estimate is judged against: its threshold, its value and its arm's cost."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -79,15 +80,21 @@ class Criteria:
         return replace(self.programme, **figures)
 
     def terms(self, estimates: Sequence[Evidence], costing: Costing | None = None) -> Terms:
-        """For benefits that are summed."""
+        """For benefits that are summed. A fixed cost is shared among only those whom a budget covers."""
         programme = self.of_arm(estimates[0], costing)
         sides = [evidence.outcome.better for evidence in estimates]
         terms = programme.terms(
             list(map(self.value, estimates)), sides, [evidence.years_included for evidence in estimates]
         )
+        if terms["fixed_cost"].mean and (reach := _reach(programme, terms)):
+            terms = replace(terms, participants=reach)
         if programme.correlation is None:
             return terms
         return replace(terms, correlation=shared_correlation(programme.correlation, list(map(sign_of, sides))))
+
+    def reach(self, estimates: Sequence[Evidence]) -> float | None:
+        programme = self.of_arm(estimates[0])
+        return _reach(programme, programme.terms([], []))
 
     def costing(self, evidence: Evidence) -> Costing:
         """Any effect but an offer's is that of taking part, so its cost is for that."""
@@ -173,3 +180,14 @@ class Criteria:
 
 def _is_of_an_offer(evidence: Evidence) -> bool:
     return evidence.in_trial or evidence.estimand == Estimand.ITT
+
+
+def _reach(programme: Programme, terms: Terms) -> float | None:
+    """The people whom the budget covers at the mean costs, if those are not all the participants."""
+    if programme.budget is None or programme.participants is None:
+        return None
+    left = max(programme.budget - terms["fixed_cost"].mean, 0)
+    each = terms["cost"].mean * terms["take_up"].mean
+    if left and left >= each * programme.participants:
+        return None
+    return float(math.floor(left / each + 1e-9)) if left else 0.0

@@ -5,10 +5,11 @@ from typing import Literal
 from bayesie.decision.cases import Case
 from bayesie.decision.doubts import Doubt
 from bayesie.decision.programme import CostBasis
+from bayesie.decision.tabulated import GainBeliefs, UnsureInput
 from bayesie.effect.checks import Check
 from bayesie.effect.messages import Words
 from bayesie.effect.priors import Components
-from bayesie.effect.stored import AnyResult, Stored
+from bayesie.effect.stored import AnyResult, Numbers, Stored
 from bayesie.effect.summary import Summary
 from bayesie.effect.target import Target
 from bayesie.effect.units import Outcome
@@ -99,6 +100,7 @@ class Payoff(Stored):
     break_even: float | None = None
     break_even_share: float | None = None
     doubts: list[Doubt] = []
+    gains: GainBeliefs | None = None
     belief_correlation: float | None = None  # if it counted
     in_new_sites: "Payoff | None" = None  # the same with the strata as sites, if their effects clearly differ
     loss_if_scaled_up: float
@@ -116,6 +118,8 @@ class Benefit(Stored):
     value: float | None = None
     value_sd: float | None = None
     years_included: bool = False
+    likelihood: LikelihoodGrid | None = None  # of the evidence that money is counted from
+    gains: Numbers = []  # at each of its effects
 
 
 class Money(Stored):
@@ -134,6 +138,9 @@ class Money(Stored):
     delay: float = 0.0
     fixed_cost: float = 0.0
     share_at_scale: float = 1.0
+    unsure: list[UnsureInput] = []
+    budget: float | None = None
+    reach: float | None = None  # the people whom the budget covers, if those are not all
     assumptions: str | None = None  # formats 1 and 2 kept the values and the years only as these words
     caveats: list[Words] = []
     payoffs: list[Payoff]

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy import interpolate
 
 from bayesie.effect.arrays import Floats
 from bayesie.effect.distribution import Distribution, tails
@@ -53,7 +54,13 @@ class Tabulated(Stored):
         """Evenly across its bulk, and at its quantiles, which find any spike."""
         even = np.linspace(*posterior.interval(0.999), POSTERIOR_POINTS)
         effects = np.union1d(even, posterior.quantile(np.linspace(0.02, 0.98, 24)))
+        effects = effects[np.diff(effects, prepend=-np.inf) > 1e-8 * np.abs(effects)]  # distinct once stored
         return cls(effects=effects, density=posterior.pdf(effects), cdf=np.round(posterior.cdf(effects), 6))
+
+    def below(self, effects: Floats) -> Floats:
+        """The CDF, smooth between the points."""
+        curve = interpolate.PchipInterpolator(self.effects, self.cdf)
+        return np.asarray(curve(np.clip(effects, self.effects[0], self.effects[-1])))
 
     def interval(self, level: float) -> tuple[float, float]:
         lower, upper = np.interp(tails(level), self.cdf, self.effects)

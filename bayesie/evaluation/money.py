@@ -5,11 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from bayesie.decision.amounts import Amount
-from bayesie.decision.basis import updated
+import numpy as np
+
+from bayesie.decision.basis import for_money, updated
+from bayesie.decision.benefits import Gain
 from bayesie.decision.programme import Programme
+from bayesie.decision.tabulated import unsure_inputs
 from bayesie.decision.terms import TIMING, Input, Terms
-from bayesie.decision.weighing import Decision, weigh
+from bayesie.decision.weighing import Decision, as_estimated, weigh
 from bayesie.designs.trials.sites import AT_SCALE, across_strata_that_differ
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.priors import FLAT
@@ -18,6 +21,7 @@ from bayesie.errors import InputError
 from bayesie.evaluation.analysis import Fitted
 from bayesie.evaluation.criteria import Criteria
 from bayesie.evaluation.entries import Benefit, Cut, Money, Payoff
+from bayesie.evaluation.grids import LikelihoodGrid
 from bayesie.evaluation.optimism import cut_by, is_hopeful, turning_cut
 from bayesie.evaluation.referee import at_bounds
 from bayesie.evaluation.sides import outcome_key
@@ -62,6 +66,7 @@ def appraise(group: Sequence[Fitted], criteria: Criteria, programme: Programme, 
     estimates = [fitted.evidence for fitted in group]
     costing = criteria.costing(estimates[0])
     terms = criteria.terms(estimates)
+    reach = criteria.reach(estimates)
     in_new_sites = [across_strata_that_differ(evidence) for evidence in estimates]
     stated = {name: weigh(posteriors, terms, seed, with_doubts=True) for name, posteriors in by_prior(group).items()}
 
@@ -89,12 +94,15 @@ def appraise(group: Sequence[Fitted], criteria: Criteria, programme: Programme, 
     means: dict[str, Any] = {name: terms[name].mean for name in ("cost", "fixed_cost", "share_at_scale", *TIMING)}
     counted = {outcome_key(evidence.outcome) for evidence in estimates}
     return Money(
-        benefits=[_benefit(evidence, terms.inputs[Input("value_per_unit", j)]) for j, evidence in enumerate(estimates)],
+        benefits=[_benefit(fitted, terms, place) for place, fitted in enumerate(group)],
+        unsure=unsure_inputs(terms),
+        budget=programme.budget,
+        reach=reach,
         in_trial=estimates[0].in_trial,
         uncounted=[criteria.gathered.outcomes[name].title for name in criteria.values if name not in counted],
         currency=programme.currency,
         cost_sd=terms["cost"].sd,
-        participants=programme.participants,
+        participants=programme.participants and terms.participants,
         **means,
         caveats=next((list(decision.caveats) for decision in stated.values()), []),
         payoffs=[payoff(name, posteriors, terms, stated[name]) for name, posteriors in by_prior(group).items()],
@@ -135,8 +143,26 @@ def _turning_cut(posteriors: Sequence[Posterior], group: Sequence[Fitted], terms
         return None
 
 
-def _benefit(evidence: Evidence, value: Amount) -> Benefit:
-    return Benefit(target=evidence.target, value=value.mean, value_sd=value.sd, years_included=evidence.years_included)
+def _benefit(fitted: Fitted, terms: Terms, place: int) -> Benefit:
+    evidence = fitted.evidence
+    value = terms.inputs[Input("value_per_unit", place)]
+    estimated = next(iter(fitted.posteriors.values()))
+    counted = for_money(estimated)
+    likelihood = counted.evidence.likelihood
+    if counted is estimated:
+        likelihood = with_model_likelihood(evidence, fitted.posteriors.get(FLAT)).likelihood
+    grid = LikelihoodGrid.of(likelihood)
+    effects = np.array(grid.effects)
+    return Benefit(
+        target=evidence.target,
+        value=value.mean,
+        value_sd=value.sd,
+        years_included=evidence.years_included,
+        likelihood=LikelihoodGrid(
+            effects=as_estimated(effects, estimated, counted), log_likelihood=grid.log_likelihood
+        ),
+        gains=Gain.of(counted.evidence.outcome, terms.sides[place])(effects),
+    )
 
 
 def _payoff(prior: str, decision: Decision) -> Payoff:
@@ -154,5 +180,6 @@ def _payoff(prior: str, decision: Decision) -> Payoff:
         uncapped=_payoff(prior, decision.uncapped) if decision.uncapped else None,
         break_even_share=decision.break_even_share,
         doubts=list(decision.doubts),
+        gains=decision.gains,
         belief_correlation=decision.belief_correlation,
     )

@@ -10,7 +10,7 @@ from bayesie.decision.trial_plan import TrialPlan
 from bayesie.decision.trial_value import plan_trial
 from bayesie.designs.shared.trial import trial_behind
 from bayesie.designs.trials.factorial import Factorial
-from bayesie.designs.trials.sites import AT_SCALE
+from bayesie.designs.trials.sites import AT_SCALE, ScaleEvidence
 from bayesie.effect.evidence import Evidence, Supplement
 from bayesie.effect.priors import FLAT
 from bayesie.effect.target import Arm
@@ -54,6 +54,7 @@ def next_trial_plans(trial: TrialPlan, fitted: Sequence[Fitted], criteria: Crite
         outcome=planned.evidence.outcome,
         by_prior=plans,
         follows_a_trial=True,
+        site_size=(first.n or 0) / first.sites if isinstance(first := planned.evidence, ScaleEvidence) else None,
         counted=[item.evidence.outcome.title for item in summed],
         currency=programme.currency if programme else "",
         has_ranges=bool(programme and programme.has_ranges),

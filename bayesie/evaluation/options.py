@@ -1,6 +1,7 @@
 """The arms, doing nothing and outside options, against each other."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -186,16 +187,30 @@ def _options(
     outcomes = [(item.evidence.for_money or item.evidence).outcome for item in groups[0]]
     for other in programme.alternatives:
         for_cost, for_years, for_effect, _ = (next(rows) for _ in own)
-        figures = {**of_arms[0], Input("share_at_scale"): 1.0, Input("delay"): 0.0, Input("fixed_cost"): 0.0}
-        if other.cost is not None:
-            figures |= {Input("cost"): amount_of("cost", other.cost).at(for_cost), Input("take_up"): 1.0}
+        figures = {**of_arms[0], Input("share_at_scale"): 1.0, Input("delay"): 0.0}
+        figures |= {Input("fixed_cost"): 0.0, Input("take_up"): 1.0}
+        if other.cost is None:
+            dearest = _dearest(other, terms)
+            figures[Input("cost")] = terms[dearest].price(of_arms[dearest])
+        else:
+            figures[Input("cost")] = amount_of("cost", other.cost).at(for_cost)
+        its_terms = terms[0]
         if other.years is not None:
             figures[Input("years")] = amount_of("years", other.years).at(for_years)
+            its_terms = replace(its_terms, years_included=[False] * len(outcomes))
         cash = Amount("returns", other.returns).at(for_effect) if other.cash_transfer else 0.0
         options.append(
-            option(other.name, False, terms[0], figures, _stated_gains(other, groups[0], outcomes, for_effect), cash)
+            option(other.name, False, its_terms, figures, _stated_gains(other, groups[0], outcomes, for_effect), cash)
         )
     return options, of_arms[0][first_value]
+
+
+def _dearest(other: Alternative, terms: Sequence[Terms]) -> int:
+    """The arm whose cost an alternative takes, if it states none."""
+    prices = [of_arm.mean_price for of_arm in terms]
+    if len(set(prices)) > 1 and not other.cash_transfer:
+        raise InputError(f"The arms' costs differ, so the alternative '{other.name}' needs a `cost` of its own.")
+    return int(np.argmax(prices))
 
 
 def _reach(programme: Programme, running: Floats, fixed: Any) -> Floats:
@@ -232,7 +247,13 @@ def _contest(prior: str, options: Sequence[_Option], value: Any, programme: Prog
         scores = value * units + rest
         typical = float(np.mean(value))
     else:
-        scores = units if programme.budget else 100 * units / np.maximum(spent.mean(axis=1), 1e-300)[:, None]
+        costs = np.append(1.0, spent.mean(axis=1)[1:])  # doing nothing gains nothing
+        if not (programme.budget or costs.all()):
+            raise InputError(
+                f"'{options[int(costs.argmin())].name}' costs nothing, so it has no effect for each 100 spent. "
+                "Give its cost, or the outcome's value_per_unit."
+            )
+        scores = units if programme.budget else 100 * units / costs[:, None]
         helpful = units.mean(axis=1) > 0
         typical = float((spent.mean(axis=1)[helpful] / units.mean(axis=1)[helpful]).max()) if helpful.any() else 0.0
         typical = typical or float(spent.mean() / units.std())

@@ -9,12 +9,13 @@ from bayesie.effect.messages import say, together
 from bayesie.effect.units import POOLED
 from bayesie.effect.wording import number, with_aside
 from bayesie.evaluation.options import OptionsCompared
-from bayesie.report.brief_findings import brief_entry, plain_amount
+from bayesie.report.brief_advice import what_to_do, what_was_tried
+from bayesie.report.brief_findings import BriefEntry, brief_entry, plain_amount
 from bayesie.report.labels import analysis_label, arm_label, capitalised
 from bayesie.report.verdicts import chance_range
 from bayesie.report.views.analysis import AnalysisView
-from bayesie.report.views.choice import choice, comparable_arms
-from bayesie.report.views.doubts import break_even_share, what_to_learn
+from bayesie.report.views.choice import choice
+from bayesie.report.views.doubts import break_even_share
 from bayesie.report.views.money import MoneyView
 
 IN_PROSE = 3  # findings; more go into a table
@@ -37,14 +38,9 @@ def brief_values(
     compared: OptionsCompared | None = None,
 ) -> dict[str, Any]:
     """What fits on the page, for its template."""
-    if comparable_arms(options):
-        decisions = sorted(options, key=lambda option: -_promise(option, compared))[:MOST_DECISIONS]
-    else:
-        decisions = list(options[:MOST_DECISIONS])
+    decisions = list(options[:MOST_DECISIONS])
     shown_looks = looks[:MOST_LOOKS]
     assumed = decisions[0].assumptions[:MOST_ASSUMED] if decisions else []
-    if decisions and (advice := what_to_learn(decisions[0].money.payoffs)):
-        assumed.append(advice)
     taken = sum(map(_room_for, decisions))
     if assumed:
         taken += (1 + len(assumed)) / 2
@@ -67,7 +63,9 @@ def brief_values(
         "choice": choice(options, compared),
         "assumed": assumed,
         "assumed_of": arm_label(decisions[0].arm) if len(decisions) > 1 and decisions[0].arm else None,
-        "decisions": [_card(option) for option in decisions],
+        "decisions": [_card(option) for option in decisions] or [_finding_card(entry) for entry in entries[:1]],
+        "tried": what_was_tried(analyses),
+        "advice": what_to_do(analyses, decisions, compared),
         "findings": shown,
         "prose": len(shown) + taken // 4 <= IN_PROSE,
         "variation": shown_looks,
@@ -79,15 +77,6 @@ def _without_single_rounds(analyses: Sequence[AnalysisView]) -> list[AnalysisVie
     """An average over rounds stands for them."""
     targets = {view.analysis.target: view for view in analyses}
     return [view for target, view in targets.items() if targets.get(replace(target, round=POOLED), view) is view]
-
-
-def _promise(option: MoneyView, compared: OptionsCompared | None) -> float:
-    """The most that any prior expects of an arm: under the budget, if there is one."""
-    contests = compared.by_prior if compared else []
-    expected = [
-        rival.expected for contest in contests for rival in contest.options if rival.is_arm and rival.name == option.arm
-    ]
-    return max(expected or option.nets.values())
 
 
 def _room_for(option: MoneyView) -> float:
@@ -108,6 +97,7 @@ def _pays(verdict: str, what: str) -> str:
         "not_here": say(
             "{what} probably does not pay for itself in the places studied, but might in new places", what=what
         ),
+        "budget": say("{what} cannot be started within the budget", what=what),
         "cost": say("whether {what} pays for itself depends on whom the cost is for", what=what),
     }[verdict]
 
@@ -135,6 +125,10 @@ def _card(option: MoneyView) -> Card:
     return Card(
         option.verdict, with_aside(heading, option.design(plainly=True)) + ".", [*paragraphs, together(sentences)]
     )
+
+
+def _finding_card(entry: BriefEntry) -> Card:
+    return Card("", f"{entry.label}: {entry.verdict}.", [])
 
 
 def _supposing(basis: MoneyView, what: str) -> str:
@@ -193,7 +187,8 @@ def _figures(option: MoneyView) -> list[str]:
                 chance=chance_range(option.chances_at_bounds, plainly=True),
             )
         )
-    return [*sentences, option.elsewhere, option.better_bet, break_even_share(option.money.payoffs)]
+    bet = option.better_bet if option.arm or option.money.take_up else ""  # otherwise it is the advice
+    return [*sentences, option.elsewhere, option.within_budget, bet, break_even_share(option.money.payoffs)]
 
 
 def _reconciled(option: MoneyView, view: AnalysisView) -> str:

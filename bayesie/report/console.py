@@ -30,7 +30,7 @@ def _details(view: AnalysisView) -> Iterator[str]:
     if analysis.updates:
         chances = [with_aside(view.chance(update.after), prior_label(update.prior)) for update in analysis.updates]
         yield f"{view.question}: {', '.join(chances)}."
-    yield from view.disclosures
+    yield from filter(None, [*view.disclosures, view.benchmark])
     yield from view.cases
     if analysis.caveat and not analysis.withheld:
         yield analysis.caveat

@@ -32,7 +32,7 @@ from bayesie.inference.posterior import Posterior
 from bayesie.inference.subgroup_summary import summarise_subgroups
 from bayesie.inference.subgroups import Subgroups
 from bayesie.report.exhibits import Drawing, Exhibit, Intervals, Mark, Section, Stack
-from bayesie.report.figures import matplotlib_figure, render
+from bayesie.report.figures.rendering import FORMATS, matplotlib_figure, render
 from bayesie.report.labels import design_label, effect_axis, part_label, round_label
 from bayesie.report.languages import language_called, retold
 from bayesie.report.pages import Page
@@ -57,7 +57,7 @@ def draw(
 
     Parameters:
         result: A prior, evidence, posterior, decision, record, plan, tree, forest, backtest, graph or the like.
-        path: Ending in .png or .pdf for that figure, or in .html for all the result's figures, tables and text.
+        path: Ending in .svg, .png or .pdf for that figure, or in .html for all the result's figures, tables and text.
         title: Goes before the figure's own.
     """
     if isinstance(result, Record):
@@ -67,8 +67,8 @@ def draw(
         exhibits = _exhibits(result)
         figures: list[Any] = [exhibit for exhibit in exhibits if isinstance(exhibit, Drawing)]
         kind = None if path is None else Path(path).suffix.lower()[1:]
-        if kind not in (None, "html", "png", "pdf"):
-            raise InputError(f"Cannot write {path}. End the name with .html, .png or .pdf.")
+        if kind not in (None, "html", *FORMATS):
+            raise InputError(f"Cannot write {path}. End the name with .html, .svg, .png or .pdf.")
         if not (exhibits if kind == "html" else figures):
             raise InputError(f"This {type(result).__name__} has no figure to draw. Print it instead.")
         if path is None or kind is None:
@@ -80,7 +80,7 @@ def draw(
                 values = {"title": heading, "sections": [Section(exhibits=exhibits)], "headed": False}
                 Page(scratch, note).write("sections.html", values, path.name)
             else:
-                (scratch / path.name).write_bytes(render(figures[0], title, note)[kind])
+                (scratch / path.name).write_bytes(render(figures[0], title, note, [kind]).files[kind])
     return path
 
 

@@ -56,7 +56,7 @@ class Chart(Drawing):
 
 
 class Panels(Drawing):
-    """Small charts side by side, with one legend."""
+    """Small charts, one below another, with one legend."""
 
     kind: Literal["panels"] = "panels"
     charts: list[Chart]
@@ -85,6 +85,28 @@ class Stack(Drawing):
 
     kind: Literal["stack"] = "stack"
     plots: list[Intervals]
+
+
+class Belief(Stored):
+    """Heights from 0 to 1, at each of its figure's `x`. The data alone have no `before`."""
+
+    label: str
+    chances: str
+    before: Numbers = []
+    after: Numbers
+    colour: int
+
+
+class Beliefs(Drawing):
+    """Curves of belief before and after the data, a row for each prior."""
+
+    kind: Literal["beliefs"] = "beliefs"
+    x_label: str
+    before_label: str
+    after_label: str
+    x: Numbers
+    rows: list[Belief]
+    marks: list[Mark]
 
 
 class HeatMap(Drawing):
@@ -128,7 +150,7 @@ class Text(Stored):
     alert: bool = False
 
 
-Figure = Chart | Panels | Intervals | Stack | HeatMap | Contours | Diagram
+Figure = Chart | Panels | Intervals | Stack | Beliefs | HeatMap | Contours | Diagram
 Exhibit = Annotated[Figure | Table | Text, Field(discriminator="kind")]
 
 

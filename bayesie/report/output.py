@@ -6,30 +6,39 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bayesie.data.output_folder import OutputFolder
-from bayesie.effect.messages import Language, say, speaking
+from bayesie.effect.messages import Language, speaking
 from bayesie.errors import InputError
 from bayesie.evaluation.record import Record
 from bayesie.evaluation.record_file import FILE
-from bayesie.report import paper
 from bayesie.report.brief import brief_values
-from bayesie.report.labels import prior_label
+from bayesie.report.contents import report_values
+from bayesie.report.figures.rendering import FORMATS, read_formats
 from bayesie.report.languages import language_called, retold
-from bayesie.report.pages import FIGURES, Page
+from bayesie.report.pages import FIGURES, Page, script
+from bayesie.report.paper.excel import excel
+from bayesie.report.paper.latex import latex
+from bayesie.report.paper.methods import methods
+from bayesie.report.paper.tables import paper_tables
+from bayesie.report.paper.word import word
 from bayesie.report.privacy import under_aliases
 from bayesie.report.views.analysis import whole_sample_views
-from bayesie.report.views.choice import choice, comparison_among, who_benefits
+from bayesie.report.views.choice import by_promise, choice, comparison_among, who_benefits
+from bayesie.report.views.main_figure import main_figure
 from bayesie.report.views.money import by_importance, money_views
-from bayesie.report.views.money_table import money_table
-from bayesie.report.views.parts import part_sections
-from bayesie.report.views.registry import check_in_words, exhibits_of, supplement_sections
+from bayesie.report.what_if import what_if_data
 
 EFFECTS = "effects.csv"
+MAIN_FIGURE = "main"
 
 
 class Edition(NamedTuple):
-    """The report in one language. A second one in the same folder has a `suffix`, such as "-es"."""
+    """The report in one language. A second one in the same folder has a `suffix`, such as "-es".
+
+    Every figure is written as SVG, and in any further `formats`.
+    """
 
     language: Language
+    formats: Sequence[str] = ()
     suffix: str = ""
 
     @property
@@ -39,7 +48,7 @@ class Edition(NamedTuple):
     @property
     def files(self) -> dict[str, str]:
         """Each file's name, by its usual one."""
-        usual = ("report.html", "brief.html", "table.tex", "table.xlsx")
+        usual = ("report.html", "brief.html", "table.tex", "table.xlsx", "table.docx")
         return {name: name.replace(".", f"{self.suffix}.") for name in usual}
 
 
@@ -51,7 +60,9 @@ def report_folder(out: Path, editions: Sequence[Edition], further: Sequence[str]
     return folder
 
 
-def write_report(record: Record, out: str | PathLike[str], language: str | None = None) -> Path:
+def write_report(
+    record: Record, out: str | PathLike[str], language: str | None = None, *, figures: str | Sequence[str] = ()
+) -> Path:
     """Write the report, brief, tables, figures, `effects.csv` and `results.json`, and return the report's path.
 
     They replace what bayesie wrote there before. If anything fails, the folder is left as it was.
@@ -63,7 +74,7 @@ def write_report(record: Record, out: str | PathLike[str], language: str | None 
         raise InputError(f"write_report takes a record, and not {type(record).__name__}. Make one with bi.evaluate.")
     if not isinstance(out, str | PathLike):
         raise InputError(f'out must be a folder\'s name, such as "report", but is {out!r}.')
-    editions = [Edition(language_called(language or record.language))]
+    editions = [Edition(language_called(language or record.language), read_formats(figures))]
     write_editions(record, report_folder(Path(out), editions, [FILE]), editions, {FILE: record.to_json()})
     return Path(out) / "report.html"
 
@@ -80,7 +91,7 @@ def write_editions(
                 _write_edition(
                     retold(under_aliases(record, record.aliases)),
                     edition.files,
-                    Page(scratch, record.note, folder, edition.figures),
+                    Page(scratch, record.note, folder, edition.figures, edition.formats),
                 )
         for name, text in {EFFECTS: record.effects_csv(), **(files or {})}.items():
             (scratch / name).write_text(text, encoding="utf-8", newline="\n")
@@ -88,29 +99,26 @@ def write_editions(
 
 def _write_edition(record: Record, names: Mapping[str, str], page: Page) -> None:
     analyses = whole_sample_views(record)
-    options = money_views(record, analyses)
-    ordered = by_importance(analyses, options)
     compared = comparison_among(record.supplements)
+    options = by_promise(money_views(record, analyses), compared)
+    ordered = by_importance(analyses, options)
     looks = who_benefits(record.supplements)
-    sections = [section for supplement in record.supplements for section in supplement_sections(supplement)]
+    figure = main_figure(ordered, options)
+    drawn = page.draw(figure, name=MAIN_FIGURE, formats=FORMATS) if figure else None
+    both = {"title": record.title, "main_figure": figure, "main_drawn": drawn}
     report = {
-        "title": record.title,
         "record": record,
-        "analyses": ordered,
         "options": options,
         "choice": choice(options, compared),
         "variation": looks,
-        "sections": [*sections, *part_sections(record)],
-        "statuses": {"ok": say("ok"), "note": say("note"), "warning": say("warning"), "failed": say("failed")},
-        "prior_label": prior_label,
-        "money_table": money_table,
-        "check_in_words": check_in_words,
-        "exhibits_of": exhibits_of,
+        "what_if": what_if_data(ordered, options),
+        "script": script("what_if_sums.js", "what_if_chart.js", "what_if.js", "details.js"),
+        **report_values(record, ordered, options),
     }
-    page.write("report.html", report, names["report.html"])
-    page.write(
-        "brief.html", {"title": record.title, **brief_values(ordered, options, looks, compared)}, names["brief.html"]
-    )
-    (page.folder / names["table.xlsx"]).write_bytes(paper.excel(record.title, record.note, analyses))
-    latex = paper.latex(record.title, record.note, analyses)
-    (page.folder / names["table.tex"]).write_text(latex, encoding="utf-8", newline="\n")
+    page.write("report.html", both | report, names["report.html"])
+    page.write("brief.html", both | brief_values(ordered, options, looks, compared), names["brief.html"])
+    tables = paper_tables(record, analyses)
+    (page.folder / names["table.xlsx"]).write_bytes(excel(record, tables))
+    (page.folder / names["table.tex"]).write_text(latex(record, tables), encoding="utf-8", newline="\n")
+    picture = (figure, drawn.files["png"]) if figure and drawn else None
+    (page.folder / names["table.docx"]).write_bytes(word(record, tables, picture, methods(record, analyses)))

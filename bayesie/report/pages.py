@@ -1,7 +1,9 @@
 """HTML pages, each one self-contained file."""
 
 import base64
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Mapping, Sequence
+from importlib import resources
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -10,9 +12,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bayesie.data.output_folder import OutputFolder
 from bayesie.data.writing import file_name
-from bayesie.effect.messages import say, spoken, translated
+from bayesie.effect.messages import say, say_counted, spoken, translated
+from bayesie.report.alt_text import described
 from bayesie.report.exhibits import Figure
-from bayesie.report.figures import render
+from bayesie.report.figures.rendering import Rendered, render
 from bayesie.report.labels import capitalised, prior_label
 from bayesie.report.languages import translator_credits
 
@@ -25,8 +28,14 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters["prior_label"] = prior_label
+_TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
 _TEMPLATES.globals.update(
-    say=say, translated=translated, capitalised=capitalised, translator_credits=translator_credits
+    say_counted=say_counted,
+    described=described,
+    say=say,
+    translated=translated,
+    capitalised=capitalised,
+    translator_credits=translator_credits,
 )
 
 
@@ -47,20 +56,37 @@ def save_figure(files: Mapping[str, bytes], stem: str, scratch: Path, output: Ou
 class Page:
     """Fills templates into `folder`. If it is bound for an `output` folder, their figures are saved too."""
 
-    def __init__(self, folder: Path, note: str, output: OutputFolder | None = None, figures: str = FIGURES) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        note: str,
+        output: OutputFolder | None = None,
+        figures: str = FIGURES,
+        formats: Sequence[str] = (),
+    ) -> None:
         self.folder = folder
         self.note = note
         self.output = output
         self.figures = figures
+        self.formats = ("svg", *formats)
 
-    def figure(self, exhibit: Figure, heading: str = "") -> str:
-        files = render(exhibit, heading, self.note)
+    def draw(self, exhibit: Figure, heading: str = "", name: str = "", formats: Sequence[str] = ()) -> Rendered:
+        """`formats` are for this figure alone."""
+        rendered = render(exhibit, heading, self.note, (*self.formats, *formats))
         if self.output:
-            name = "-".join(file_name(text) for text in (heading, exhibit.title) if text)
-            save_figure(files, f"{self.figures}/{name}", self.folder, self.output)
-        return "data:image/png;base64," + base64.b64encode(files["png"]).decode()
+            name = name or "-".join(file_name(text) for text in (heading, exhibit.title) if text)
+            save_figure(rendered.files, f"{self.figures}/{name}", self.folder, self.output)
+        return rendered
 
     def write(self, template: str, values: Mapping[str, Any], name: str | None = None) -> None:
         language = spoken().code.replace("_", "-")
-        html = _TEMPLATES.get_template(template).render(figure=self.figure, note=self.note, language=language, **values)
+        html = _TEMPLATES.get_template(template).render(draw=self.draw, note=self.note, language=language, **values)
         (self.folder / (name or template)).write_text(html, encoding="utf-8")
+
+
+def script(*files: str) -> tuple[str, str]:
+    """The page's one script, and the hash by which its policy allows that and no other."""
+    text = "".join(
+        (resources.files("bayesie.report") / "templates" / file).read_text(encoding="utf-8") for file in files
+    )
+    return text, base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()

@@ -24,7 +24,9 @@ class AlternativeSettings(Settings):
     name: str = Field(description="What the report calls it.")
     cash_transfer: bool = Field(default=False, description="Whether it hands its cost to each participant.")
     returns: Stated = Field(default=1.0, description="What each unit of a cash transfer is worth to those who get it.")
-    effect: float | Between | None = Field(default=None, description="Its effect at scale: a number, or a range.")
+    effect: float | str | Between | None = Field(
+        default=None, description='Its effect at scale, such as `"5 pp"`, or a range.'
+    )
     outcome: str | None = Field(default=None, description="The outcome that it is on, if there are several.")
     units: str = Field(default="", description="`pp`, `percent`, `sd`, or the outcome's own units.")
     cost: Stated | None = Field(default=None, description="For each participant. By default, the programme's.")

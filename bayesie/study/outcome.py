@@ -35,6 +35,8 @@ def kind_of_figure(given: Any) -> str:
         return "A range"
     if isinstance(given, Uncertain) or {"mean", "sd"} & keys:
         return "A distribution"
+    if isinstance(given, list):
+        return "A list"
     return "By arm" if isinstance(given, dict) else "A number"
 
 

@@ -14,7 +14,7 @@ from bayesie.data.columns import Names
 from bayesie.data.sample import Sample
 from bayesie.designs.shared.propensity import stratum_shares
 from bayesie.designs.shared.trial import trial_behind
-from bayesie.effect.arrays import Floats
+from bayesie.effect.arrays import Floats, Ints
 from bayesie.effect.checks import Check
 from bayesie.effect.evidence import Evidence, Influence
 from bayesie.effect.likelihood import critical
@@ -60,7 +60,7 @@ class ScaleEvidence(Evidence):
 
 
 class _BySite(NamedTuple):
-    """By each usable site's name: its effect, its information and its rows."""
+    """By each usable site's name: its effect, its information, its rows and their mean sampling weight."""
 
     table: pd.DataFrame
     rows_left_out: int
@@ -95,10 +95,9 @@ def at_scale(evidence: Evidence, sites: Names) -> Evidence:
     effects = table.effect.to_numpy()
     variances = trial.scale**2 * table.information.sum() / table.information.to_numpy()
     between, p_same = _between_variance(effects, variances)
-    shares = 1 / (variances + between) / np.sum(1 / (variances + between))
+    shares, se_by_site, sites_df = _pooled(effects, variances + between, table.stands_for.to_numpy())
     estimate = float(shares @ effects)
-    se_by_site = math.sqrt(shares @ (effects - estimate) ** 2 / (len(table) - 1))
-    half = max(critical(len(table) - 1) * se_by_site, critical(trial.df) * trial.scale)
+    half = max(critical(sites_df) * se_by_site, critical(trial.df) * trial.scale)
     se = max(se_by_site, trial.scale)
     df = min(float(special.stdtridf(0.975, half / se)), trial.df, 1e6)
     reach = max(_reach_of_a_new_site(effects, variances), half)
@@ -136,6 +135,7 @@ def at_scale(evidence: Evidence, sites: Names) -> Evidence:
         influence=(*evidence.influence, Influence(table.index, deviations, "site", "sites")),
         checks=(
             *(check for check in evidence.checks if not check.passed),
+            *_doubts_about_sizes(evidence, average),
             _sites_check(evidence.outcome, new_site, rows_left_out, sites_left_out),
         ),
         results=(SiteEffects(sites=shown, between_sd=math.sqrt(between), average=average, new_site=new_site),),
@@ -177,6 +177,17 @@ def _between_variance(effects: Floats, variances: Floats) -> tuple[float, float]
     q = float(weights @ (effects - np.average(effects, weights=weights)) ** 2)
     df = len(effects) - 1
     return max(q - df, 0) / float(weights.sum() - weights @ weights / weights.sum()), float(special.chdtrc(df, q))
+
+
+def _pooled(effects: Floats, variances: Floats, stands_for: Floats) -> tuple[Floats, float, float]:
+    """Each site's share, and their mean's error and degrees of freedom: Hartung and Knapp's, if unweighted."""
+    precisions = 1 / variances
+    shares = stands_for * precisions / (stands_for @ precisions)
+    df = len(effects) - 1
+    scatter = precisions @ (effects - shares @ effects) ** 2 / df
+    parts = shares**2 * variances
+    evenness = (parts.sum() ** 2 / (parts @ parts)) / (precisions.sum() ** 2 / (precisions @ precisions))
+    return shares, math.sqrt(scatter * parts.sum()), max(df * min(evenness, 1), 1)
 
 
 def _reach_of_a_new_site(effects: Floats, variances: Floats) -> float:
@@ -235,15 +246,39 @@ def _of_a_sample(sample: Sample, names: list[str]) -> _BySite:
     spread = group_sums(weights * offsets**2, site, size)
     usable = spread > 1e-9 * spread.max()
     rows = np.bincount(site, minlength=size)
+    noise = group_sums((weights * offsets) ** 2, site, size)
+    if sample.cluster is not None:
+        cluster = pd.factorize(site + size * sample.cluster[used])[0]
+        shared = _correlation_within(cluster, fit.raw_residuals)
+        of_clusters = weights * offsets * group_sums(weights * offsets, cluster)[cluster]
+        noise = (1 - shared) * noise + shared * group_sums(of_clusters, site, size)
     table = pd.DataFrame(
         {
             "effect": group_sums(weights * offsets * adjusted, site, size)[usable] / spread[usable],
-            "information": spread[usable] ** 2 / group_sums((weights * offsets) ** 2, site, size)[usable],
+            "information": spread[usable] ** 2 / noise[usable],
+            "stands_for": group_sums(sample.sampling_weights[used], site, size)[usable] / rows[usable],
             "rows": rows[usable],
         },
         index=np.array(labels, dtype=object)[usable],
     )
     return _BySite(table, int(pair.sum() - table.rows.sum()), int((rows[~usable] > 0).sum()))
+
+
+def _correlation_within(cluster: Ints, residuals: Floats) -> float:
+    sizes = np.bincount(cluster)
+    products = (group_sums(residuals, cluster) ** 2 - group_sums(residuals**2, cluster)) / sizes
+    return float(np.clip(products.sum() / max((sizes - 1).sum(), 1) / (residuals.var() or 1), 0, 1))
+
+
+def _doubts_about_sizes(in_the_study: Evidence, average: Summary) -> list[Check]:
+    if average.lower <= in_the_study.estimate <= average.upper:
+        return []
+    message = say(
+        "The average over sites is far from the average over the study's people, {effect}, as large and small sites "
+        "differ. If the sites at scale are as uneven in size, give them as `cluster` instead.",
+        effect=in_the_study.summary().in_words(in_the_study.outcome),
+    )
+    return [Check(name=term("sizes of sites"), status="warning", message=message)]
 
 
 def _sites_check(outcome: Outcome, new_site: Summary, rows_left_out: int, sites_left_out: int) -> Check:

@@ -144,7 +144,7 @@ def _respondents(priors: Sequence[PriorAgreement], outcome: Outcome) -> Table:
             posterior = respondent.posterior
             rows.append(
                 [
-                    f"{prior_label(prior.prior)} {respondent.number}",
+                    f"{prior_label(prior.prior)}: {respondent.number}",
                     number(scale * posterior.estimate, scale * posterior.sd),
                     span((scale * posterior.lower, scale * posterior.upper), scale * posterior.sd),
                     chance(respondent.chance),

@@ -28,6 +28,8 @@ from bayesie.report.views.registry import view
 _CASES = {
     "overrode": term("The data overrode the prior"),
     "conflict": term("Prior and data conflict, and the prior still dominates"),
+    "surprised": term("The result surprised the prior"),
+    "compromise": term("Prior and data differ, but not beyond chance"),
     "taught_little": term("The data taught little"),
     "narrowed": term("Prior and data agree, and the interval narrowed by {share}"),
     "agreed": term("Prior and data agree, and the prior added little"),
@@ -195,12 +197,14 @@ class AnalysisView:
             facts.append(say_counted("{n:,} row", "{n:,} rows", analysis.n))
         if analysis.p_value is not None and not analysis.withheld:
             facts.append(p_value(analysis.p_value))
-        sentences = [together([*facts, *self.further_tests], "; ") + "."]
-        if analysis.updates:
-            engine = say("Stan engine") if analysis.updates[0].engine == "stan" else say("exact engine")
-            model = model_in_words(analysis.model)
-            sentences.append(say("Posteriors: {model} model, {engine}.", model=model, engine=engine))
-        return together(sentences)
+        return together([together([*facts, *self.further_tests], "; ") + ".", self.posteriors_by])
+
+    @property
+    def posteriors_by(self) -> str:
+        if not self.analysis.updates:
+            return ""
+        engine = say("Stan engine") if self.analysis.updates[0].engine == "stan" else say("exact engine")
+        return say("Posteriors: {model} model, {engine}.", model=model_in_words(self.analysis.model), engine=engine)
 
     @property
     def further_tests(self) -> list[str]:
@@ -249,16 +253,18 @@ class AnalysisView:
                 sentences.append(say("By the ratio of means, the chance that it helps is {chance}.", chance=helps))
             else:
                 sentences.append(say("By the mean itself, the chance that it helps is {chance}.", chance=helps))
-        if benchmark := self.analysis.benchmark:
-            sentences.append(
-                say(
-                    "As a check, which does not set the verdict: shrunk as earlier trials in economics suggest, "
-                    "the effect is {effect}, and the chance {chance}.",
-                    effect=self.point_and_interval(benchmark),
-                    chance=self.chance(benchmark),
-                )
-            )
         return sentences
+
+    @property
+    def benchmark(self) -> str:
+        if self.analysis.benchmark is None:
+            return ""
+        return say(
+            "As a check, which does not set the verdict: shrunk as earlier trials in economics suggest, "
+            "the effect is {effect}, and the chance {chance}.",
+            effect=self.point_and_interval(self.analysis.benchmark),
+            chance=self.chance(self.analysis.benchmark),
+        )
 
     def amount(self, effect: float) -> str:
         if self.in_logs:
@@ -339,7 +345,7 @@ class AnalysisView:
             title=title,
             columns=[*number_headings(), say("What happened")],
             rows=[[*self.numbers(row), row.case] for row in self.rows()],
-            caption=together([f"{self.question}.", say("Narrowing is against the interval from the data alone.")]),
+            caption=f"{self.question}.",
         )
 
     def sections(self) -> list[Section]:

@@ -26,6 +26,22 @@ def comparable_arms(options: Sequence[MoneyView]) -> dict[str, MoneyView]:
     return arms if len(arms) > 1 and len(counted) == 1 else {}
 
 
+def by_promise(options: Sequence[MoneyView], compared: OptionsCompared | None) -> list[MoneyView]:
+    """Arms that can be compared, the best first."""
+    return (
+        sorted(options, key=lambda option: -_promise(option, compared)) if comparable_arms(options) else list(options)
+    )
+
+
+def _promise(option: MoneyView, compared: OptionsCompared | None) -> float:
+    """The most that any prior expects of an arm: under the budget, if there is one."""
+    contests = compared.by_prior if compared else []
+    expected = [
+        rival.expected for contest in contests for rival in contest.options if rival.is_arm and rival.name == option.arm
+    ]
+    return max(expected or option.nets.values())
+
+
 def comparison_among(supplements: Sequence[Supplement]) -> OptionsCompared | None:
     return next((item.result for item in supplements if isinstance(item.result, OptionsCompared)), None)
 

@@ -36,7 +36,7 @@ _ASSUMED = {
     "decay": term("The benefit fades by {figure} a year."),
     "discount": term("Later benefits count for {figure} less each year."),
     "delay": term("The number of years until the benefit starts is {figure}."),
-    "take_up": term("Of those offered it, {figure} take part."),
+    "take_up": term("For the effect that was found, {figure} of those offered it are paid for."),
     "share_at_scale": term("At scale, {figure} of the effect in the study survives."),
 }
 
@@ -73,12 +73,14 @@ def assumptions(payoffs: Sequence[Payoff], currency: str) -> list[str]:
     for doubts in sorted(by_input.values(), key=lambda doubts: -float(f"{max(doubt.swing for doubt in doubts):.9g}")):
         first = doubts[0]
         assumed = say(_ASSUMED[first.name], figure=_stated(first, currency), outcome=first.outcome or "")
-        turns = [doubt.turns_at for doubt in doubts if doubt.turns_at is not None]
-        if not turns:
-            lines.append(together([assumed, say("No other figure would make the difference on its own.")]))
+        turning = [doubt for doubt in doubts if doubt.turns_at is not None]
+        if not turning:
+            lines.append(together([assumed, say("No possible figure would turn the balance on its own.")]))
             continue
+        rises = _rises(turning[0])
+        turns = [doubt.turns_at or 0.0 for doubt in turning if _rises(doubt) == rises]
         turn = _figures(first.name, turns, currency)
-        if first.name in ("value_per_unit", "years", "share_at_scale"):
+        if rises:
             condition = say("On average it pays above {figure}.", figure=turn)
         else:
             condition = say("On average it pays below {figure}.", figure=turn)
@@ -86,6 +88,11 @@ def assumptions(payoffs: Sequence[Payoff], currency: str) -> list[str]:
             condition = together([condition, say("That holds under some expectations only.")])
         lines.append(together([assumed, condition]))
     return lines
+
+
+def _rises(doubt: Doubt) -> bool:
+    """Whether the net benefit does, with the input. With the value of a harm, it falls."""
+    return doubt.nets[1] > doubt.nets[0]
 
 
 def break_even_share(payoffs: Sequence[Payoff]) -> str:
@@ -97,15 +104,14 @@ def break_even_share(payoffs: Sequence[Payoff]) -> str:
         return say("It would not pay on average however much of the effect survived at scale.")
     needed = one_or_between(percent(min(shares)), percent(max(shares)))
     if min(shares) > 1:
-        return say(
+        sentence = say(
             "To pay on average, the effect at scale would have to be {share} of that in the study.", share=needed
         )
-    sentence = say("On average, it pays if at least {share} of the effect survives at scale.", share=needed)
-    return (
-        sentence
-        if len(shares) == len(payoffs)
-        else together([sentence, say("That holds under some expectations only.")])
-    )
+    else:
+        sentence = say("On average, it pays if at least {share} of the effect survives at scale.", share=needed)
+    if len(shares) < len(payoffs):
+        return together([sentence, say("Under some expectations, no share would do.")])
+    return sentence
 
 
 def beliefs_in_words(correlation: float) -> str:

@@ -36,6 +36,7 @@ def _verdict_in_words(verdict: str, what: str) -> str:
             "{what} probably does not pay in the places studied, but whether it would in new ones is unsettled",
             what=what,
         ),
+        "budget": say("{what} cannot be started within the budget", what=what),
         "cost": say("whether {what} pays depends on whom the cost is for", what=what),
     }[verdict]
 
@@ -70,6 +71,8 @@ class MoneyView:
             self.otherwise = MoneyView(money.model_copy(update=changes), analyses, alone)
             if self.otherwise.verdict != self.verdict:
                 self.verdict = "cost"
+        if money.reach == 0:
+            self.own_verdict = self.verdict = "budget"
 
     @property
     def bases(self) -> list["MoneyView"]:
@@ -82,7 +85,7 @@ class MoneyView:
             *self.nets.values(),
             *(payoff.expected_net_benefit for payoff in (*self.uncapped, *self.at_bounds, *self.in_new_sites)),
         ]
-        if min(nets) < 0 < max(nets):
+        if min(nets) < 0 < max(nets) or self.money.reach == 0:
             return ""
         if max(nets) > 0:
             return say("On average, scaling up is the better bet.")
@@ -200,7 +203,9 @@ class MoneyView:
                     amount=self.expected(self.at_bounds),
                 )
             )
-        return together([*sentences, self.elsewhere, self.better_bet, break_even_share(money.payoffs)])
+        return together(
+            [*sentences, self.elsewhere, self.within_budget, self.better_bet, break_even_share(money.payoffs)]
+        )
 
     def _reconciled(self, view: AnalysisView) -> str:
         break_even = self.money.payoffs[0].break_even
@@ -233,6 +238,16 @@ class MoneyView:
             "them the chance is {chance}.",
             chance=chance_range(self.chances_in_new_sites, plainly=True),
         )
+
+    @property
+    def within_budget(self) -> str:
+        money = self.money
+        if money.reach is None or money.budget is None:
+            return ""
+        budget = self.in_currency(number(money.budget))
+        if not money.reach:
+            return say("Those figures ignore the budget of {budget}, which does not cover one person.", budget=budget)
+        return say("The budget of {budget} covers only {people:,.0f} people.", budget=budget, people=money.reach)
 
     @property
     def assumptions(self) -> list[str]:

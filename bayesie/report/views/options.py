@@ -123,11 +123,14 @@ def _per_cost(result: EffectsPerCost, outcome: Outcome) -> list[Section]:
         ]
         for row in result.rows
     ]
+    caption = [say("One person's effect at scale, over the cost for each person. It is not summed over the years.")]
+    if result.cost_in_doubt:
+        caption.append(say("The cost is taken to be for each person offered the programme."))
     table = Table(
         title=say("For each {amount} spent", amount=together([result.currency, "100"])),
         columns=["", say("Prior"), say("Effect (95% interval)")],
         rows=rows,
-        caption=say("One person's effect at scale, over the cost for each person. It is not summed over the years."),
+        caption=together(caption),
     )
     return [Section(title=say("Outcomes that have no price"), exhibits=[table])]
 

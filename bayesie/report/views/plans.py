@@ -47,6 +47,12 @@ def _basis(plans: Plans) -> Iterator[str]:
         yield beliefs_in_words(plans.belief_correlation)
     if plans.follows_a_trial:
         yield say("Power, assurance and width are about: {outcome}.", outcome=outcome.title)
+    if plans.site_size:
+        yield say(
+            "Each size supposes new sites, of about {people:,.0f} people each. More people in the same sites "
+            "would teach less.",
+            people=plans.site_size,
+        )
     if plans.cost_in_doubt:
         yield say("The cost is taken to be for each person offered the programme.")
     if plans.correlation is not None:

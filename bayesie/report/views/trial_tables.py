@@ -25,6 +25,17 @@ def _table_one(result: BaselineTable, outcome: Outcome) -> list[Section]:
         rows.append([say("Clusters"), *_counts(result.clusters)])
     joint = [cell for p in result.joint_p for cell in ("", "", "–" if p is None else bare_p(p))]
     rows.append([say("Joint test"), "", *joint])
+    table = Table(
+        title=say("Table 1. Balance at baseline"), columns=headings, rows=rows, caption=balance_caption(result)
+    )
+    exhibits: list[Exhibit] = [table]
+    if any(p is not None and p < 0.05 / len(treated) for p in result.joint_p):
+        text = say("The arms differ by more than chance would usually give. Check how they were assigned and recorded.")
+        exhibits.append(Text(text=text, alert=True))
+    return [Section(title=say("The arms at baseline"), exhibits=exhibits)]
+
+
+def balance_caption(result: BaselineTable) -> str:
     caption = [
         say(
             "Unweighted means, with SDs in brackets, over all who were randomised, and their number where some are "
@@ -34,12 +45,7 @@ def _table_one(result: BaselineTable, outcome: Outcome) -> list[Section]:
     ]
     if result.left_out:
         caption.append(say("Left out, as they have too many categories: {columns}.", columns=quoted(result.left_out)))
-    table = Table(title=say("Table 1. Balance at baseline"), columns=headings, rows=rows, caption=together(caption))
-    exhibits: list[Exhibit] = [table]
-    if any(p is not None and p < 0.05 / len(treated) for p in result.joint_p):
-        text = say("The arms differ by more than chance would usually give. Check how they were assigned and recorded.")
-        exhibits.append(Text(text=text, alert=True))
-    return [Section(title=say("The arms at baseline"), exhibits=exhibits)]
+    return together(caption)
 
 
 def _counts(by_arm: list[int]) -> list[str]:

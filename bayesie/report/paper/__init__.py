@@ -1,0 +1,1 @@
+"""Tables for a journal: one model of them, written as LaTeX, Excel and Word."""
