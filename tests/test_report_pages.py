@@ -18,7 +18,7 @@ HOSTILE = "</script><img src=x onerror=alert(1)> ]]> <!-- & \"'\x07"
 
 
 def fourteen_outcomes():
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(1)
     data = trial(400)
     priors = {
         name: bi.Normal(mean, 0.15) for name, mean in (("academics", 0.1), ("policy makers", 0.3), ("firms", 0.5))
@@ -92,9 +92,11 @@ def test_every_brief_prints_on_one_page(browser, folders):
 
 
 TOO_WIDE = """[...document.querySelectorAll("html, table, td, th")]
-  .filter((part) => part.scrollWidth > part.clientWidth + 1 || part.getBoundingClientRect().right > 391).map((part) => part.innerText.slice(0, 80))"""
+  .filter((part) => part.scrollWidth > part.clientWidth + 1 || part.getBoundingClientRect().right > 391)
+  .map((part) => part.innerText.slice(0, 80))"""
 SMALLEST_LETTERS = """Math.min(...[...document.querySelectorAll("svg text")].filter((text) => text.getScreenCTM())
-  .map((text) => parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a))"""
+  .map((text) => parseFloat(getComputedStyle(text).fontSize)
+    * Math.hypot(text.getScreenCTM().a, text.getScreenCTM().b)))"""
 
 
 @pytest.mark.slow

@@ -192,7 +192,7 @@ participants = 1000
     assert assumed.startswith(
         f"It costs 10 to 250 a person. On average it pays below {turning_points(decision)['cost']:.3g}."
     )
-    assert "A better figure for the cost is worth more than another trial." in assumed
+    assert "A better figure for the cost is worth more than another trial." in brief
     assert f"{decision.break_even_share:.0%}" in brief
 
 

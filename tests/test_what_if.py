@@ -2,7 +2,6 @@
 
 from itertools import product
 
-import numpy as np
 import pytest
 from every_design import incomes, three_arms
 from simulated import trial
@@ -92,7 +91,7 @@ def test_the_controls_agree_with_decide_to_half_a_point(opened, case):
     own = (-0.15, 0.25)
     beliefs = {"Data alone": bi.Flat(), "experts": prior, "My own belief": bi.Normal.between(*own)}
     for (name, belief), changes in product(beliefs.items(), CHANGES):
-        enter(page, name, changes, scale * np.array(own) if name == "My own belief" else None)
+        enter(page, name, changes, [scale * end for end in own] if name == "My own belief" else None)
         decision = bi.decide(bi.update(evidence, belief), **changed(inputs, changes))
         assert chance(page) == pytest.approx(decision.prob_cost_effective, abs=0.005), (name, changes)
 
