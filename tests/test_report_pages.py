@@ -88,6 +88,8 @@ def test_every_brief_prints_on_one_page(browser, folders):
     for path in each(folders, "brief.html"):
         page = opened(browser, path)
         assert printed_pages(page) == 1, path
+        page.evaluate("document.body.style.fontFamily = 'DejaVu Sans'")  # the widest of the usual fonts
+        assert printed_pages(page) == 1, path
         page.close()
 
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
 
 from bayesie.effect.messages import say, together
 from bayesie.effect.units import POOLED
@@ -11,77 +10,68 @@ from bayesie.effect.wording import number, with_aside
 from bayesie.evaluation.options import OptionsCompared
 from bayesie.report.brief_advice import what_to_do, what_was_tried
 from bayesie.report.brief_findings import BriefEntry, brief_entry, plain_amount
+from bayesie.report.brief_page import BriefPage, Card
 from bayesie.report.labels import analysis_label, arm_label, capitalised
+from bayesie.report.languages import translator_credits
 from bayesie.report.verdicts import chance_range
 from bayesie.report.views.analysis import AnalysisView
 from bayesie.report.views.choice import choice
 from bayesie.report.views.doubts import break_even_share
 from bayesie.report.views.money import MoneyView
 
-IN_PROSE = 3  # findings; more go into a table
-ROOM = 14.5  # on one page, in rows of that table. A decision takes over two, and each further sentence half
 MOST_DECISIONS = 3
 MOST_ASSUMED = 7
 MOST_LOOKS = 4  # at who benefits
 
 
-class Card(NamedTuple):
-    verdict: str
-    heading: str
-    paragraphs: list[str]
-
-
 def brief_values(
+    heading: Sequence[str],
     analyses: Sequence[AnalysisView],
     options: Sequence[MoneyView],
     looks: Sequence[str],
     compared: OptionsCompared | None = None,
 ) -> dict[str, Any]:
-    """What fits on the page, for its template."""
-    decisions = list(options[:MOST_DECISIONS])
-    shown_looks = looks[:MOST_LOOKS]
-    assumed = decisions[0].assumptions[:MOST_ASSUMED] if decisions else []
-    taken = sum(map(_room_for, decisions))
-    if assumed:
-        taken += (1 + len(assumed)) / 2
+    """What fits on the page below its `heading`, which is the title and the note, for its template."""
     entries = [brief_entry(view) for view in _without_single_rounds(analyses)]
-    filled = accumulate(1 + len(entry.notes) / 2 for entry in entries)
-    shown = entries[: sum(rows <= ROOM - taken - len(shown_looks) / 2 for rows in filled)]
-    footer = []
+    cards = [_card(option) for option in options[:MOST_DECISIONS]]
+    page = BriefPage(
+        margins=[*heading, _footer(analyses, whole=False), translator_credits()],
+        choice=choice(options, compared) or "",
+        cards=cards or [_finding_card(entry) for entry in entries[:1]],
+        advice=what_to_do(analyses, options, compared),
+        tried=what_was_tried(analyses),
+        findings=entries,
+        looks=list(looks[:MOST_LOOKS]),
+        assumed=options[0].assumptions[:MOST_ASSUMED] if options else [],
+    ).fitted()
+    whole = len(page.findings) == len(analyses) and len(page.cards) >= len(options) and len(page.looks) == len(looks)
+    return {
+        "page": page,
+        "assumed_of": arm_label(options[0].arm) if len(options) > 1 and options[0].arm else None,
+        "footer": _footer(analyses, whole),
+    }
+
+
+def _footer(analyses: Sequence[AnalysisView], whole: bool) -> str:
+    sentences = []
     if any(view.informed for view in analyses):
-        footer.append(
+        sentences.append(
             say(
                 "A range of chances, or of expected amounts, reflects different expectations, from experts or from "
                 "earlier studies."
             )
         )
-    if (len(shown), len(decisions), len(shown_looks)) == (len(analyses), len(options), len(looks)):
-        footer.append(say("The full report gives the evidence and the checks."))
+    if whole:
+        sentences.append(say("The full report gives the evidence and the checks."))
     else:
-        footer.append(say("The full report gives further results, the evidence and the checks."))
-    return {
-        "choice": choice(options, compared),
-        "assumed": assumed,
-        "assumed_of": arm_label(decisions[0].arm) if len(decisions) > 1 and decisions[0].arm else None,
-        "decisions": [_card(option) for option in decisions] or [_finding_card(entry) for entry in entries[:1]],
-        "tried": what_was_tried(analyses),
-        "advice": what_to_do(analyses, decisions, compared),
-        "findings": shown,
-        "prose": len(shown) + taken // 4 <= IN_PROSE,
-        "variation": shown_looks,
-        "footer": together(footer),
-    }
+        sentences.append(say("The full report gives further results, the evidence and the checks."))
+    return together(sentences)
 
 
 def _without_single_rounds(analyses: Sequence[AnalysisView]) -> list[AnalysisView]:
     """An average over rounds stands for them."""
     targets = {view.analysis.target: view for view in analyses}
     return [view for target, view in targets.items() if targets.get(replace(target, round=POOLED), view) is view]
-
-
-def _room_for(option: MoneyView) -> float:
-    further_sentences = [option.uncapped, option.at_odds, option.at_bounds, option.elsewhere]
-    return 2.3 * len(option.bases) + sum(0.5 for sentence in further_sentences if sentence)
 
 
 def _pays(verdict: str, what: str) -> str:

@@ -116,7 +116,8 @@ def _write_edition(record: Record, names: Mapping[str, str], page: Page) -> None
         **report_values(record, ordered, options),
     }
     page.write("report.html", both | report, names["report.html"])
-    page.write("brief.html", both | brief_values(ordered, options, looks, compared), names["brief.html"])
+    brief = brief_values([record.title, record.note], ordered, options, looks, compared)
+    page.write("brief.html", both | brief, names["brief.html"])
     tables = paper_tables(record, analyses)
     (page.folder / names["table.xlsx"]).write_bytes(excel(record, tables))
     (page.folder / names["table.tex"]).write_text(latex(record, tables), encoding="utf-8", newline="\n")

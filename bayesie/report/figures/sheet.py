@@ -89,7 +89,14 @@ class Sheet:
             axes.xaxis.set_minor_formatter("")
             axes.xaxis.set_major_formatter(lambda value, _: tick_label(value))
         else:
-            axes.set_xticks(*ticks(axes.get_xlim(), room))
+            values, labels = ticks(axes.get_xlim(), room)
+            axes.set_xticks(values, labels)
+            _, left, *_ = self._boxes[-1]
+            if (
+                values
+                and np.interp(values[-1], axes.get_xlim(), [left, left + room]) + width_of(labels[-1], SIZE) / 2 > WIDTH
+            ):
+                axes.get_xticklabels()[-1].set_horizontalalignment("right")
         self.depth += TICKS
         middle = self._boxes[-1][1] + room / 2
         if middle + width_of(label, SIZE) / 2 < WIDTH:
@@ -115,8 +122,8 @@ def ticks(limits: Sequence[float], room: float, across: bool = True) -> tuple[li
     from matplotlib.ticker import MaxNLocator
 
     low, high = sorted(limits)
-    for steps in range(6, 0, -1):
-        values = MaxNLocator(steps, steps=[1, 2, 5, 10], min_n_ticks=1).tick_values(low, high)
+    for steps in range(7, 0, -1):
+        values = MaxNLocator(steps, steps=[1, 2, 2.5, 5, 10], min_n_ticks=1).tick_values(low, high)
         inside = [float(value) for value in values if low <= value <= high]
         labels = list(map(tick_label, inside))
         needed = max((width_of(label, SIZE) for label in labels), default=0) + 10 if across else 2 * LINE
