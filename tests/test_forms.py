@@ -75,7 +75,7 @@ def test_a_crowded_brief_still_prints_on_one_page(browser, study):
             options = [MoneyView(money.model_copy(update={"benefits": money.benefits * 3}), views)] * arms
             looks = who_benefits([Supplement(outcome=outcome, result=Variation(differs=True))] * arms)
             values = brief_values(["Programa", "Simulated"], views, options, looks)
-            Page(path.parent, "Simulated").write("brief.html", {"title": "Programa", **values})
+            Page(path.parent, "Simulated").write("brief.html", {"title": "Programa", "main_figure": None, **values})
         page = browser.new_page()
         page.goto((path.parent / "brief.html").as_uri())
         assert page.pdf(format="A4").count(b"/Type /Page\n") == 1

@@ -7,6 +7,7 @@ import runpy
 from pathlib import Path
 from string import Formatter
 
+import docx
 import openpyxl
 import pandas as pd
 import pytest
@@ -88,7 +89,9 @@ def test_one_new_catalogue_leaves_no_english_in_any_designs_report(tmp_path, mon
         bi.write_report(record.model_copy(update={"versions": {}}), out, language="bg")
         kinds |= set(re.findall(r'"kind": "([A-Z]\w+)"', (out / "results.json").read_text(encoding="utf-8")))
         cells = [cell.value for sheet in openpyxl.load_workbook(out / "table.xlsx") for row in sheet for cell in row]
+        word = docx.Document(out / "table.docx")
         texts = [visible(out / "report.html"), visible(out / "brief.html")]
+        texts += [cell.text for table in word.tables for row in table.rows for cell in row.cells]
         text = " ".join([*texts, *(cell for cell in cells if isinstance(cell, str))])
         text = re.sub(r"Iacovone.*?93\(5\)", "", text)
         text = text.replace("'control'", "")  # quoted as the name by which a script asks for a factorial's arm
@@ -113,7 +116,7 @@ def test_the_command_writes_the_whole_report_in_spanish(study, cli, tmp_path):
     assert "Choose from 'en', 'es'" in cli("report", "report", "--language", "klingon", code=1)
 
 
-def test_a_new_design_reaches_the_report_in_both_languages(tmp_path, figure_texts):
+def test_a_new_design_reaches_the_report_in_both_languages(tmp_path):
     data = trial(1500)
     evidence = before_and_after(data, "y", "x")
     programme = bi.Programme(cost=1, value_per_unit=10)
@@ -132,7 +135,7 @@ def test_a_new_design_reaches_the_report_in_both_languages(tmp_path, figure_text
         assert check in report
         assert caveat in report
         assert "y (before_and_after)" in report
-        assert figure in figure_texts
+        assert figure in report
         assert bi.read_record(tmp_path / language) == record
 
 
@@ -144,7 +147,7 @@ def test_numbers_and_plurals_follow_the_language():
     assert number(-0.004, 1) == "0.0"
 
 
-def test_users_text_is_neither_translated_nor_filled_in(tmp_path, figure_texts):
+def test_users_text_is_neither_translated_nor_filled_in(tmp_path):
     data = trial().rename(columns={"x": "{rows}"}).assign(**{"{rows}": lambda f: f["{rows}"].mask(f.index < 3)})
     evidence = bi.itt(data, "y", "d", covariates="{rows}", label="Chance")
     report = visible(bi.write_report(bi.evaluate(evidence, title="Results"), tmp_path, language="es"))
@@ -153,7 +156,7 @@ def test_users_text_is_neither_translated_nor_filled_in(tmp_path, figure_texts):
     assert "Results" in report
 
 
-def test_notes_on_beans_are_translated_from_a_locked_file(tmp_path, figure_texts):
+def test_notes_on_beans_are_translated_from_a_locked_file(tmp_path):
     frame = pd.DataFrame({"respondent": "A", "outcome": "y", "bin": ["0 to 1", "1 to 2"], "beans": [5, 5]})
     bi.fit_priors(bi.read_beans(frame)).save(tmp_path / "locked.json", lock=True)
     record = bi.evaluate(bi.itt(trial(), "y", "d"), bi.read_priors(tmp_path / "locked.json"))
@@ -163,7 +166,7 @@ def test_notes_on_beans_are_translated_from_a_locked_file(tmp_path, figure_texts
 def test_a_figures_ticks_keep_its_language():
     figure = bi.draw(bi.Normal(0, 0.1), language="es")
     figure.savefig(io.BytesIO())
-    assert "0,1" in [label.get_text() for label in figure.axes[0].get_xticklabels()]
+    assert "0,2" in [label.get_text() for label in figure.axes[0].get_xticklabels()]
 
 
 def test_a_designs_own_results_are_drawn_in_spanish(tmp_path):

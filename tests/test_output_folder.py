@@ -137,8 +137,8 @@ def test_a_failure_that_cannot_be_undone_says_where_the_earlier_files_are(tmp_pa
 @pytest.mark.skipif(os.name == "nt", reason="POSIX signals")
 def test_termination_while_drawing_leaves_no_staging_folder(study, tmp_path):
     code = (
-        "import os, sys, bayesie as bi; from bayesie.report import paper;"
-        f"paper.latex = lambda *_: os.kill(os.getpid(), {signal.SIGTERM.value}); bi.run(*sys.argv[1:])"
+        "import os, sys, bayesie as bi; from bayesie.report import output;"
+        f"output.latex = lambda *_: os.kill(os.getpid(), {signal.SIGTERM.value}); bi.run(*sys.argv[1:])"
     )
     done = subprocess.run([sys.executable, "-c", code, study(text=PLAIN, data=trial(40)), tmp_path / "out"])
     assert done.returncode == 143
