@@ -14,6 +14,7 @@ from bayesie.decision.trial_plan import TrialPlan
 from bayesie.decision.weighing import Decision
 from bayesie.designs.did.estimator import did
 from bayesie.designs.graphs.dag import Dag
+from bayesie.designs.heterogeneity.best_arms import best_arms
 from bayesie.designs.heterogeneity.forest import causal_forest
 from bayesie.designs.heterogeneity.targeting import targeting
 from bayesie.designs.heterogeneity.tree import causal_tree
@@ -81,6 +82,7 @@ __all__ = [
     "aipw",
     "at_scale",
     "benchmark_prior",
+    "best_arms",
     "causal_forest",
     "causal_tree",
     "compliers",

@@ -14,6 +14,7 @@ PARTS = (
     "intervals",
     "whole_trial",
     "decisions",
+    "further_designs",
     "education",
     "ranks",
     "speed",

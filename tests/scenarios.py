@@ -89,6 +89,22 @@ def weighted_states(rng):
     return bi.did(data.assign(w=rng.lognormal(size=50)[data.unit]), "y", "d", unit="unit", time="t", weights="w"), 2.5
 
 
+def trends_by_trait(rng, units=400, starts=(2,), periods=3, bent=None):
+    """Trends and adoption both follow a trait. One of the two may be `bent`, so that its model is wrong."""
+    x = rng.normal(size=units)
+    adopts = rng.random(units) < expit(0.7 * x - 0.5 - (0.4 * x**2 if bent == "adoption" else 0))
+    start = np.where(adopts, rng.choice(starts, units), 99)
+    unit, t = np.divmod(np.arange(units * periods), periods)
+    slope = x + (0.3 * x**2 if bent == "trend" else 0)
+    d = t >= start[unit]
+    y = unit % 7 + slope[unit] * t + d * 1.0 + rng.normal(size=len(t))
+    return pd.DataFrame({"unit": unit, "t": t, "d": d, "x": x[unit], "y": y})
+
+
+def given_a_trait(**design):
+    return lambda rng: (bi.did(trends_by_trait(rng, **design), "y", "d", unit="unit", time="t", covariates="x"), 1.0)
+
+
 def few_clusters(rng):
     c = np.arange(600) % 30
     data = pd.DataFrame({"c": c, "d": c < 3, "x": rng.normal(size=600)})
@@ -162,6 +178,11 @@ SCENARIOS = {
     "Surrogate score, strata": surrogate(bi.surrogate_score, design="strata"),
     "Surrogate, doubly robust": surrogate(bi.surrogate_score, doubly_robust=True),
     "Surrogate, doubly robust, small observational sample": surrogate(bi.surrogate_score, 200, doubly_robust=True),
+    "Differences given covariates": given_a_trait(),
+    "Differences given covariates, 60 units": given_a_trait(units=60),
+    "Differences given covariates, staggered": given_a_trait(starts=(2, 3, 4), periods=5),
+    "Differences given covariates, wrong model of the trend": given_a_trait(bent="trend"),
+    "Differences given covariates, wrong model of adoption": given_a_trait(bent="adoption"),
     "Response surface, ATE": adjusted(bi.response_surface, "ate"),
     "Response surface, 0/1 outcome, ATT": adjusted(bi.response_surface, "att", binary=True),
     "Response surface, 3 of 30 clusters treated": few_clusters,

@@ -26,6 +26,7 @@ from bayesie.report.languages import language_called
 ROOT = Path(__file__).parent.parent
 MESSAGES = [message for message in runpy.run_path(str(ROOT / ".ci/messages.py"))["extracted"]() if message.id]
 USERS_WORDS = {
+    *("Visits", "Texts", "None"),
     "Books",
     "Cash",
     "visits",

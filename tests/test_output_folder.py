@@ -7,12 +7,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from simulated import trial
 
 import bayesie as bi
 from bayesie.data import staging
-from bayesie.data.output_folder import LIST
 
 ROOT = Path(__file__).parent.parent
 PLAIN = 'data = "data.csv"\n[design]\ntreatment = "d"\n[[outcome]]\nname = "y"\n'
@@ -75,9 +75,14 @@ def test_a_folder_from_an_earlier_release_is_run_into_again(study, tmp_path, rel
     out = tmp_path / "out"
     out.mkdir()
     shutil.copy(ROOT / "tests/files" / release / "results.json", out)
-    outcome = bi.redraw(out).analyses[0].outcome
-    (out / LIST).unlink()
-    (out / "figures/.drawn").write_text("\n".join(name for name in contents(out) if name.startswith("figures/")))
+    outcome = bi.read_record(out).analyses[0].outcome
+    policy = """content="default-src 'none'; img-src data:; style-src 'unsafe-inline'\""""
+    for page in ("report.html", "brief.html"):
+        (out / page).write_text(f'<!doctype html><meta http-equiv="Content-Security-Policy" {policy}>')
+    pd.DataFrame(columns=["Outcome", "SD or SE"]).to_excel(out / "table.xlsx")
+    (out / "figures").mkdir()
+    (out / "figures/effect.png").write_text("drawn")
+    (out / "figures/.drawn").write_text("figures/effect.png")
     (out / f"ranking-{outcome}.csv").write_text("who,priority,rank,treat\n")
     (out / "figures/mine.png").write_text("mine")
     bi.run(study(text=PLAIN), out)

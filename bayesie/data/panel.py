@@ -20,6 +20,7 @@ class Panel(NamedTuple):
     cluster: Ints
     weight: Floats
     names: Sequence[object]  # of the clusters
+    x: Floats  # each unit's baseline covariates
 
 
 def as_panel(sample: Sample, unit: str, time: str) -> Panel:
@@ -65,4 +66,6 @@ def as_panel(sample: Sample, unit: str, time: str) -> Panel:
         moved[analysed] = cluster[row[analysed]] != sample.cluster
         refuse(moved, f"is in more than one '{sample.cluster_name}'. Each unit must stay in one cluster.")
     weight = np.bincount(row[analysed], sample.w) / np.bincount(row[analysed])
-    return Panel(y, start, cluster, weight, (sample.clusters or units.within(kept)).labels)
+    x = np.zeros((len(used), sample.x.shape[1]))
+    x[row[analysed]] = sample.x
+    return Panel(y, start, cluster, weight, (sample.clusters or units.within(kept)).labels, x)

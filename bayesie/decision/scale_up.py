@@ -97,8 +97,9 @@ def scale_up(
     caveats = (say(SAME_PERCENTAGE),) if any(gain.level is not None for gain in gains) else ()
     money = (terms.mean_price, *_drawn_inputs(terms, measured, gains, seed))
     if len(outcomes) == 1:
-        break_even = float(gains[0].effect_for(np.array(terms.mean_price / values[0])))
-        return ScaleUp(first.belief, se, gains[0], values[0], *money, break_even, caveats)
+        threshold = float(gains[0].effect_for(np.array(terms.mean_price / values[0])))
+        if not any(posterior.evidence.likelihood.unseen[1] for posterior in posteriors_among(outcomes)):
+            return ScaleUp(first.belief, se, gains[0], values[0], *money, threshold, caveats)
     total, total_se = total_benefit(
         measured, posteriors_among(outcomes), gains, values, stakes.correlation, terms.belief_correlation, seed
     )

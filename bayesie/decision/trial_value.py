@@ -16,6 +16,7 @@ from bayesie.decision.trial_plan import TrialPlan, sizes_to_try
 from bayesie.effect.units import sign_of
 from bayesie.errors import InputError
 from bayesie.inference.posterior import Posterior
+from bayesie.regression.two_stage import TwoStage
 
 
 def plan_trial(
@@ -30,7 +31,7 @@ def plan_trial(
 
     `rivals` are further arms. The trial then has them all, and its sizes are shared equally, with the control too.
     """
-    _require_measurable(outcomes)
+    _require_measurable(outcomes, stakes)
     measured = [outcome.measured(trial, alone=len(outcomes) == 1) for outcome in outcomes]
     first = measured[0]
     needed = None if threshold is None else first.outcome.amount(threshold)
@@ -79,11 +80,12 @@ def plan_trial(
     )
 
 
-def _require_measurable(outcomes: Sequence[PlannedOutcome]) -> None:
+def _require_measurable(outcomes: Sequence[PlannedOutcome], stakes: Stakes | None) -> None:
     posteriors = posteriors_among(outcomes)
     if 0 < len(posteriors) < len(outcomes):
         raise InputError("Give either priors for all the outcomes, or posteriors for all.")
-    if posteriors and any(posteriors[0].evidence.likelihood.unseen):
+    first = posteriors[0].evidence.likelihood if posteriors else None
+    if isinstance(first, TwoStage) and (first.direct or (first.bias_sd and stakes is None)):
         raise InputError(
             "No trial of surrogates can measure a direct effect. Give a list that starts with an outcome that the "
             "trial does measure; its value_per_unit may be None."

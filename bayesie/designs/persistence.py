@@ -1,8 +1,8 @@
 """The path of an effect over several waves, and its discounted sum."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import ClassVar, Unpack
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Unpack
 
 import numpy as np
 
@@ -10,19 +10,41 @@ from bayesie.data.options import takes
 from bayesie.data.outcomes import Described, as_described
 from bayesie.designs.shared.assumptions import Untestable
 from bayesie.designs.shared.combination import weighted_sum
+from bayesie.effect.checks import Check
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.limits import MAX_YEARS, share
 from bayesie.effect.messages import say
+from bayesie.effect.priors import Normal
 from bayesie.effect.stored import Numbers, Result
 from bayesie.effect.summary import Summary
 from bayesie.effect.units import Outcome
 from bayesie.errors import InputError
+from bayesie.regression.two_stage import DIRECT_CHECK, TwoStage
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class DiscountedSum(Evidence):
     weights: Mapping[float, float]  # of each wave, by its year
     years_included: ClassVar[bool] = True
+
+    def with_waves(self, waves: Sequence[Evidence]) -> "DiscountedSum":
+        """With what these versions of its waves may miss. Their biases are taken to move together."""
+        summands = tuple(zip(self.weights.values(), waves, strict=True))
+        mean, sd = np.sum([weight * np.array(wave.likelihood.unseen) for weight, wave in summands], axis=0)
+        checks = [check for wave in waves for check in wave.checks if not check.passed]
+        stated = any(isinstance(wave.likelihood, TwoStage) and wave.likelihood.direct for wave in waves)
+        missed: dict[str, Any] = {"direct": Normal(mean, sd)} if stated else {"bias_sd": float(sd)}
+        if sd:
+            values = {"mean": float(mean), "sd": float(sd)}
+            message = say("Posteriors allow for a direct effect, with mean {mean:.3g} and SD {sd:.3g}.", **values)
+            checks.append(Check(name=DIRECT_CHECK, status="note", message=message, values=values))
+        return replace(
+            self,
+            summands=summands,
+            checks=tuple(checks),
+            given_likelihood=TwoStage(self.estimate, self.se, self.df, **missed) if sd else None,
+            withheld=next((wave.withheld for wave in waves if wave.withheld), None),
+        )
 
 
 class WavePath(Result):
@@ -55,10 +77,8 @@ def persistence(
         raise InputError(
             "The waves must be in the same units, and in levels: effects in logs cannot be summed over time."
         )
-    if not all(evidence.likelihood.regular for evidence in evidences):
-        raise InputError(
-            "A sum over waves uses each one's estimate and standard error. Remove any direct_effect or model."
-        )
+    if not all(e.likelihood.regular or isinstance(e.likelihood, TwoStage) for e in evidences):
+        raise InputError("A sum over waves uses each one's estimate and standard error. Remove any model.")
     rate = share("discount", discount, 0.5)
     every = np.arange(years[0], years[-1] + 1)
     weights = [float(np.interp(every, years, indicator) @ (1 + rate) ** -every) for indicator in np.eye(len(years))]
@@ -87,15 +107,14 @@ def persistence(
         rate=100 * rate,
         waves=len(years),
     )
-    return DiscountedSum.of(
+    summed = DiscountedSum.of(
         total,
         outcome=outcome,
         design="persistence",
         method=method,
         results=(WavePath(outcome=first, years=years, effects=[evidence.summary() for evidence in evidences]),),
-        checks=tuple(check for evidence in evidences for check in evidence.checks if not check.passed),
         assumption=assumption,
         uncapped=uncapped,
-        withheld=next((evidence.withheld for evidence in evidences if evidence.withheld), None),
         weights=dict(zip(years, weights, strict=True)),
     )
+    return summed.with_waves(evidences)

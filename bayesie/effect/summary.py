@@ -1,6 +1,7 @@
 """An estimate or a distribution in a few numbers."""
 
 from bayesie.effect.distribution import Distribution
+from bayesie.effect.likelihood import critical
 from bayesie.effect.stored import Stored
 from bayesie.effect.units import Outcome, sign_of
 from bayesie.effect.wording import with_interval
@@ -28,6 +29,11 @@ class Summary(Stored):
         if better and threshold is not None:
             chances["prob_cost_effective"] = chance_beyond(belief, threshold, better)
         return cls(estimate=belief.mean(), sd=belief.sd(), lower=lower, upper=upper, **chances)
+
+    @classmethod
+    def of_t(cls, estimate: float, se: float, df: float) -> "Summary":
+        half = critical(df) * se
+        return cls(estimate=estimate, sd=se, lower=estimate - half, upper=estimate + half)
 
     def in_words(self, outcome: Outcome) -> str:
         """The estimate and its interval, in the reader's units."""

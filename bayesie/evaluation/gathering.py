@@ -11,8 +11,6 @@ from bayesie.data.cells import key
 from bayesie.designs.iv.compliers import ComplierEvidence
 from bayesie.designs.shared.subgroups import subgroup_estimates
 from bayesie.designs.shared.trial import TrialEvidence
-from bayesie.designs.surrogate.backtest import BacktestWaves
-from bayesie.designs.surrogate.evidence import SurrogateEvidence
 from bayesie.designs.trials.contrasts import differences, rival_arms
 from bayesie.designs.trials.family import Family
 from bayesie.effect.evidence import Evidence, Reportable, Supplement
@@ -21,6 +19,7 @@ from bayesie.effect.target import Arm, Target
 from bayesie.effect.units import Outcome
 from bayesie.effect.wording import with_aside
 from bayesie.errors import InputError, listed
+from bayesie.evaluation.backtests import with_backtests
 from bayesie.evaluation.families import Batch, families_among, require_same_sides, with_members, with_q_value
 from bayesie.evaluation.sides import good_sides, outcome_key, with_side
 from bayesie.inference.subgroups import Subgroups
@@ -108,7 +107,7 @@ def gather(given: object, better: str | Mapping[str, str] | None = None) -> Gath
         for item in named:
             if isinstance(item, Supplement) and item not in supplements:
                 supplements.append(item)
-    gathered = _with_backtests(Gathered(evidence, supplements, list(arms.values())))
+    gathered = Gathered(*with_backtests(evidence, supplements), list(arms.values()))
     sides = good_sides([*gathered.evidence, *gathered.supplements], gathered.by_outcome(better, "`better`"))
     for family in families:
         require_same_sides(family, sides)
@@ -195,31 +194,6 @@ def _as_a_repeat(batch: Sequence[Evidence], earlier: Sequence[Evidence]) -> list
         return numbered
     repeat = 1 + max((evidence.repeat for evidence in earlier if subject(evidence) in subjects), default=0)
     return [replace(evidence, repeat=repeat) for evidence in batch]
-
-
-def _with_backtests(gathered: Gathered) -> Gathered:
-    """A backtest joins the predictions that it tests. With none, it stands alone."""
-    evidence = list(gathered.evidence)
-    alone = []
-    for supplement in gathered.supplements:
-        backtest = supplement.result
-        if not isinstance(backtest, BacktestWaves):
-            alone.append(supplement)
-            continue
-        tested = [place for place, prediction in enumerate(evidence) if _is_tested(prediction, supplement)]
-        for place in tested:
-            evidence[place] = backtest.applied_to(evidence[place])
-        if not tested:
-            alone.append(supplement)
-    return replace(gathered, evidence=evidence, supplements=alone)
-
-
-def _is_tested(prediction: Evidence, backtest: Supplement) -> bool:
-    if not isinstance(prediction, SurrogateEvidence) or prediction.arm != backtest.arm:
-        return False
-    if backtest.outcome and outcome_key(backtest.outcome) != outcome_key(prediction.outcome):
-        return False
-    return isinstance(backtest.result, BacktestWaves) and backtest.result.surrogates == prediction.surrogates
 
 
 def _with_subgroups(whole: Sequence[Evidence]) -> list[Evidence]:

@@ -101,7 +101,7 @@ def update(
         return sample_natural(evidence, converted, model, seed, prior_only)
     likelihood = evidence.likelihood
     if isinstance(likelihood, TwoStage) and likelihood.source and not prior_only:
-        return sample_two_stages(evidence, likelihood.source.stages(), likelihood.direct, converted, seed)
+        return sample_two_stages(evidence, likelihood.source.stages(), likelihood.bypass, converted, seed)
     return sample_gaussian(evidence, converted, seed, prior_only)
 
 

@@ -43,3 +43,9 @@ class Ranking:
         means = group_sums(w * effects[self.order], self.tie) / np.maximum(group_sums(w, self.tie), 1e-300)
         present = w > 0
         return Gains(np.append(0, np.cumsum(w[present])), np.append(0, np.cumsum((w * means[self.tie])[present])))
+
+    def reached(self, weights: Floats, share: float) -> Floats:
+        """Each row's chance of being among the leading share, with ties settled by lottery."""
+        sizes = group_sums(weights[self.order], self.tie) / weights.sum()
+        chances = np.clip((share - (np.cumsum(sizes) - sizes)) / np.maximum(sizes, 1e-300), 0, 1)
+        return np.asarray(chances[self.tie][np.argsort(self.order)])

@@ -53,4 +53,4 @@ def _with_prices(options: Sequence[MoneyView], compared: OptionsCompared | None)
         return say("Follow the comparison above, if you accept what it assumes.")
     if len(bets) == 1 and all(bets):
         return bets.pop()
-    return say("Neither scaling up nor stopping is the better bet on every reading. Settle the doubt above first.")
+    return say("Whether to scale up depends on how the evidence is read. Settle the doubt above first.")

@@ -86,7 +86,7 @@ def _verdict(view: AnalysisView) -> str:
 def _estimate(view: AnalysisView) -> tuple[str, list[str]]:
     """As a cell, and as sentences."""
     analysis = view.analysis
-    summary = view.modelled or analysis.frequentist
+    summary = view.modelled or view.widened or analysis.frequentist
     cell = say("unknown")
     sentences = [say("The study cannot say how large the change is.")]
     if math.isfinite(summary.upper - summary.lower):
@@ -103,6 +103,8 @@ def _estimate(view: AnalysisView) -> tuple[str, list[str]]:
                 upper=upper,
             )
         ]
+    if view.levels and not view.in_logs:
+        sentences.append(view.levels)
     if analysis.n and analysis.target.arm is None:  # with several arms, n counts them all
         sentences.append(say("It rests on {rows:,} observations.", rows=analysis.n))
     return cell, sentences

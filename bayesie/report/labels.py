@@ -7,7 +7,7 @@ from bayesie.effect.messages import say, term, together, translated
 from bayesie.effect.priors import FLAT, UNNAMED
 from bayesie.effect.target import Target
 from bayesie.effect.units import POOLED, Estimand, Outcome
-from bayesie.effect.wording import with_aside
+from bayesie.effect.wording import number, percent, with_aside
 from bayesie.elicitation.responses import ONE_GROUP
 from bayesie.elicitation.small_groups import ALIAS
 from bayesie.evaluation.entries import Analysis
@@ -116,6 +116,13 @@ def effect_axis(units: str) -> str:
 
 def in_units(title: str, units: str) -> str:
     return say("{title}, in {units}", title=title, units=units) if units else title
+
+
+def level(value: float, spread: float, outcome: Outcome) -> str:
+    """A mean of the outcome itself, with the digits that `spread` supports."""
+    if outcome.share:
+        return percent(value, 0 if spread > 0.02 else 1)
+    return number(value, spread)
 
 
 def level_axis(outcome: Outcome) -> str:

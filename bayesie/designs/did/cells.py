@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesie.data.panel import Panel
+from bayesie.designs.did.doubly_robust import Adjusted, doubly_robust
 from bayesie.designs.did.few_treated import Noisier, Paths, among_the_treated
 from bayesie.effect.arrays import Bools, Floats
 from bayesie.effect.evidence import Evidence
@@ -30,6 +31,7 @@ class Cell(NamedTuple):
     effect: float
     members: Bools
     compared: Bools
+    adjusted: Adjusted | None = None
 
 
 class Aggregate(NamedTuple):
@@ -66,11 +68,30 @@ def cells_of(panel: Panel, never: bool) -> list[Cell]:
             ours = panel.start == cohort
             untreated = panel.start == periods if never else ~ours & (panel.start > max(period, cohort - 1))
             if (seen & ours).any() and len(np.unique(panel.cluster[seen & untreated])) > 1:
-                means = [
-                    np.average(change[rows & seen], weights=panel.weight[rows & seen]) for rows in (ours, untreated)
-                ]
-                cells.append(Cell(cohort, period, float(means[0] - means[1]), seen & ours, seen & untreated))
+                cells.append(_cell(panel, cohort, period, seen & ours, seen & untreated))
     return cells
+
+
+def _cell(panel: Panel, cohort: int, period: int, members: Bools, compared: Bools) -> Cell:
+    change = _change(panel, cohort, period)
+    if panel.x.size:
+        adjusted = doubly_robust(panel, change, members, compared)
+        return Cell(cohort, period, adjusted.effect, members, compared, adjusted)
+    ours, theirs = (np.average(change[rows], weights=panel.weight[rows]) for rows in (members, compared))
+    return Cell(cohort, period, float(ours - theirs), members, compared)
+
+
+def _parts(panel: Panel, cell: Cell) -> tuple[Floats, Floats]:
+    """For the cell's units: their errors, and their shares of their own side."""
+    if cell.adjusted:
+        return cell.adjusted.errors, cell.adjusted.shares
+    units = cell.members | cell.compared
+    ours = cell.members[units]
+    change = _change(panel, cell.cohort, cell.period)[units]
+    w = panel.weight[units]
+    shares = w / np.where(ours, w[ours].sum(), w[~ours].sum())
+    treated_mean, compared_mean = (shares[side] @ change[side] for side in (ours, ~ours))
+    return shares * np.where(ours, change - treated_mean, compared_mean - change), shares
 
 
 def _shares(panel: Panel, cells: Sequence[Cell]) -> tuple[Floats, float, float]:
@@ -85,12 +106,10 @@ def by_influence(panel: Panel, cells: Sequence[Cell]) -> Aggregate:
     w = panel.weight
     held = np.zeros((2, len(w)))  # each unit's share of the treated side, and of the comparison
     for share, cell in zip(shares, cells, strict=True):
-        change = _change(panel, cell.cohort, cell.period)
-        for sign, rows in ((1, cell.members), (-1, cell.compared)):
-            errors[rows] += (
-                sign * share * w[rows] * (change[rows] - np.average(change[rows], weights=w[rows])) / w[rows].sum()
-            )
-            held[int(sign < 0), rows] += share * w[rows] / w[rows].sum()
+        units = np.flatnonzero(cell.members | cell.compared)
+        of_cell, of_side = _parts(panel, cell)
+        errors[units] += share * of_cell
+        held[cell.compared[units].astype(int), units] += share * of_side
         errors[cell.members] += w[cell.members] * (cell.effect - value) / total
     errors = group_sums(errors, panel.cluster)
     sides = group_sums(held.T, panel.cluster).T

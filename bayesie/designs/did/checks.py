@@ -72,6 +72,20 @@ def panel_check(panel: Panel, after: Sequence[Cell]) -> Check:
     )
 
 
+def overlap_check(after: Sequence[Cell]) -> Check:
+    unweighted = {cell.cohort for cell in after if cell.adjusted and not cell.adjusted.weighted}
+    if not unweighted:
+        return Check(name=term("overlap"), status="ok", message=say("Every treated unit has comparison units like it."))
+    message = say_counted(
+        "In {n} cohort, some units have no comparison units like them. Its effect rests on a straight line "
+        "beyond the data.",
+        "In {n} cohorts, some units have no comparison units like them. Their effects rest on a straight line "
+        "beyond the data.",
+        len(unweighted),
+    )
+    return Check(name=term("overlap"), status="warning", message=message, values={"cohorts": len(unweighted)})
+
+
 def trends_check(before: Aggregate | None) -> Check:
     name = term("parallel trends")
     if before is None or not before.errors.any() or before.df < 1:

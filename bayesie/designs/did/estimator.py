@@ -3,16 +3,18 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
+from bayesie.data.baselines import with_baselines
+from bayesie.data.columns import Names, names
 from bayesie.data.options import Clustered, takes
 from bayesie.data.panel import Panel, as_panel
 from bayesie.data.sample import select
 from bayesie.designs.did.cells import Aggregate, Cell, by_influence, by_placebo, cells_of
-from bayesie.designs.did.checks import panel_check, placebo_check, trends_check
+from bayesie.designs.did.checks import overlap_check, panel_check, placebo_check, trends_check
 from bayesie.designs.did.few_treated import Noisier, Paths, before_adoption
 from bayesie.designs.did.growth import without_growth
 from bayesie.designs.shared.assumptions import Untestable
@@ -22,6 +24,7 @@ from bayesie.effect.messages import say, together
 from bayesie.effect.stored import Result
 from bayesie.effect.summary import Summary
 from bayesie.effect.units import Outcome
+from bayesie.effect.wording import quoted
 from bayesie.errors import InputError, one_of
 
 FEW_TREATED = 6  # clusters; with fewer, placebo inference
@@ -46,6 +49,7 @@ def did(
     *,
     unit: str,
     time: str,
+    covariates: Names = None,
     comparison: str = "not_yet_treated",
     **options: Unpack[Clustered],
 ) -> Evidence:
@@ -56,15 +60,27 @@ def did(
     among the never treated (Conley and Taber 2011), widened if the treated are noisier.
     `details["event_study"]` has the evidence by period since adoption.
 
+    With baseline `covariates`, trends need be parallel only among units that share them, and each comparison is
+    doubly robust (Sant'Anna and Zhao 2020).
+
     Parameters:
         unit: The column of units.
         comparison: "not_yet_treated" or "never_treated".
     """
     never = one_of("comparison", comparison, ("not_yet_treated", "never_treated")) == "never_treated"
-    sample = select(data, outcome=outcome, treatment=treatment, required=[unit, time], two_arms=True, **options)
+    roles: dict[str, Any] = {"outcome": outcome, "treatment": treatment, "required": [unit, time], **options}
+    sample = select(data, two_arms=True, **roles)
+    if traits := names(covariates):
+        at_baseline = with_baselines(sample, traits, unit, time)
+        sample = select(at_baseline, two_arms=True, covariates=traits, confounders=True, **roles)
     panel = as_panel(sample, unit, time)
     periods = panel.y.shape[1]
     few = len(np.unique(panel.cluster[(panel.start > 0) & (panel.start < periods)])) < FEW_TREATED
+    if few and traits:
+        raise InputError(
+            f"Covariates need at least {FEW_TREATED} treated clusters. With fewer, remove them, and keep only "
+            "comparison units that are like the treated."
+        )
     cells = cells_of(panel, never or few)
     after = [cell for cell in cells if cell.period >= cell.cohort]
     if not after:
@@ -74,6 +90,8 @@ def did(
         )
     aggregate = _aggregator(panel, few)
     method = _method(never or few, None if few else sample.cluster_name or unit)
+    if traits:
+        method = together([method, say("doubly robust, given {covariates}", covariates=quoted(traits))], ", ")
     overall = _overall(panel, cells, never, few)
     if overall.df < 1:
         raise InputError(
@@ -92,11 +110,15 @@ def did(
     aggregate_earlier = partial(by_placebo, earlier=Noisier()) if few else aggregate
     trends = trends_check(aggregate_earlier(panel, before) if before else None)
     checks = [sample.rows.check(), panel_check(panel, after), trends]
+    if traits:
+        checks.append(overlap_check(after))
     if overall.placebos is not None:
         checks.append(placebo_check(overall.value, overall.placebos, overall.noisier))
 
     def concluded(estimate: Aggregate, about: Outcome) -> Evidence:
         claim = say("that treated and comparison units would have moved in parallel")
+        if traits:
+            claim = say("that treated and comparison units with the same covariates would have moved in parallel")
         return replace(
             estimate.evidence(about, sample.n, method),
             influence=() if few else (Influence(panel.names, estimate.errors, sample.cluster_name or unit),),
@@ -104,7 +126,7 @@ def did(
         )
 
     for_money = None
-    if sample.outcome.units == "log" and options.get("transform"):
+    if sample.outcome.units == "log" and options.get("transform") and not traits:
         levels, treated_mean = without_growth(panel)
         in_levels = _overall(levels, cells_of(levels, never or few), never, few)
         about = Outcome(

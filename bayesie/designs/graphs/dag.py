@@ -2,23 +2,24 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import combinations, pairwise
+from itertools import pairwise
 from typing import Any
 
 from bayesie.data.cells import key
 from bayesie.data.columns import Names, names
 from bayesie.designs.graphs.dagitty import Drawn, read_dagitty
+from bayesie.designs.graphs.direct import Adjustment, DirectEffectSets
 from bayesie.designs.graphs.paths import next_steps, open_path, with_ancestors
+from bayesie.designs.graphs.separators import minimal_separators
 from bayesie.effect.checks import Check, Status
 from bayesie.effect.distribution import Printed
 from bayesie.effect.evidence import Supplement
 from bayesie.effect.messages import Words, say, term, together
 from bayesie.effect.stored import Result, Stored
 from bayesie.effect.wording import quoted
-from bayesie.errors import InputError, listed, suggestion
+from bayesie.errors import InputError, listed, one_of, suggestion
 
 MAX_NODES = 200
-MAX_SETS = 2000
 MAX_PATHS = 50
 _ARROW = re.compile(r"\s*(<->|->|<-|→|←)\s*")
 
@@ -118,39 +119,56 @@ class Dag(Printed):
         forbidden = set(on_path).union(*(networkx.descendants(self._graph, node) for node in on_path))
         return self._without((treatment, node) for node in on_path), on_path, forbidden
 
-    def adjustment_sets(self, treatment: str, outcome: str) -> list[set[str]]:
+    def adjustment_sets(self, treatment: str, outcome: str, effect: str = "total") -> list[set[str]]:
         """Every minimal set of observed variables that identifies the total effect. Empty if none does.
 
-        They are the minimal separators of the moral back-door graph (van der Zander, Liśkiewicz and Textor 2019).
+        With `effect="direct"` they are for the effect that passes through no other variable, by Pearl's single-door
+        criterion. If none identifies that, it is refused, naming a path that stays open.
+
+        Parameters:
+            effect: "total" or "direct".
         """
         import networkx
 
         start = self._node(treatment)
         end = self._node(outcome)
-        graph, _, forbidden = self._causal(start, end)
-        held = (self.adjusted | self.selected) - {start, end}
-        if held & forbidden or end in self.selected:
-            return []
-        moral = networkx.moral_graph(graph.subgraph(with_ancestors(graph, {start, end, *held})))
-        moral.remove_nodes_from(held)
-        for node in ((self.unobserved | forbidden) - {start, end}) & set(moral):
-            moral.add_edges_from(list(combinations(moral[node], 2)))
-            moral.remove_node(node)
-        if moral.has_edge(start, end):
-            return []
-
-        def closest(removed: set[str]) -> frozenset[str]:
-            beyond = networkx.node_connected_component(moral.subgraph(set(moral) - removed), end)
-            return frozenset(networkx.node_boundary(moral, beyond))
-
-        separators = [closest({start, *moral[start]})]
-        for separator in separators:  # each separator is pushed towards the outcome, one variable at a time
-            moved = {closest({*separator, *moral[node]}) for node in separator if not moral.has_edge(node, end)}
-            separators += moved - set(separators)
-            if len(separators) > MAX_SETS:
-                raise InputError(f"The graph has more than {MAX_SETS:,} minimal adjustment sets. Simplify it.")
-        sets = [set(separator | (held - self.selected)) for separator in separators]
+        if start == end:
+            raise InputError(f"'{treatment}' is given as both the treatment and the outcome. Name two variables.")
+        direct = one_of("effect", effect, ("total", "direct")) == "direct"
+        graph, on_path, forbidden = self._causal(start, end)
+        if direct:
+            graph = self._without([(start, end)])
+            forbidden = {end, *networkx.descendants(self._graph, end)} if on_path else set()
+        held = set(self.adjusted | self.selected) - {start, end}
+        sets = []
+        if not (held & forbidden or end in self.selected):
+            separators = minimal_separators(graph, start, end, held, forbidden | self.unobserved)
+            sets = [set(separator | (held - self.selected)) for separator in separators]
+        if direct and not sets:
+            raise InputError(
+                f"No set of observed variables identifies the direct effect of '{start}' on '{end}'. "
+                + self._obstacle(graph, start, end, held, forbidden)
+            )
         return sorted(sets, key=lambda variables: (len(variables), sorted(variables)))
+
+    def _obstacle(self, indirect: Any, start: str, end: str, held: set[str], forbidden: set[str]) -> str:
+        """If any set blocks every path, so does that of all the observed ancestors."""
+        if consequences := (held | self.selected) & forbidden:
+            return f"{listed(sorted(consequences))} is held fixed, and is or follows from the outcome. Set it free."
+        usable = with_ancestors(indirect, {start, end, *held}) - self.unobserved - forbidden - {start, end}
+        trail = open_path(indirect, start, end, usable | held) or [start, end]
+        unseen = [node for node in trail[1:-1] if node in self.unobserved]
+        cure = f"Measure {listed(unseen)}, or ask for the total effect." if unseen else "Check the arrows."
+        return f"With every observed cause held fixed, the path {self._written(trail)} is open. {cure}"
+
+    def direct_effect(self, treatment: str, outcome: str) -> DirectEffectSets:
+        """The direct effect's adjustment sets, each as `mediators`, `mediator_outcome_confounders` and `others`."""
+        ends = (self._node(treatment), self._node(outcome))
+        mediators = self._causal(*ends)[1]
+        indirect = self._without([ends])
+        sets = self.adjustment_sets(*ends, effect="direct")
+        adjustments = [Adjustment.of(variables, indirect, ends, mediators, self.selected) for variables in sets]
+        return DirectEffectSets(treatment=ends[0], outcome=ends[1], sets=adjustments)
 
     def back_door_paths(self, treatment: str, outcome: str, given: Names = None) -> list[str]:
         """The paths into treatment that are open given those variables, up to 50 of them."""

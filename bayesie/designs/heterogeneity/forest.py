@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from bayesie.data.columns import Names
+from bayesie.data.columns import Names, names
 from bayesie.data.covariates import Encoding
 from bayesie.data.options import Randomised, takes
 from bayesie.designs.heterogeneity import groups
 from bayesie.designs.heterogeneity.groups import GroupComparison
 from bayesie.designs.heterogeneity.growing import Grower, Half, forest_class
-from bayesie.designs.heterogeneity.scores import Scored, score_trial
+from bayesie.designs.heterogeneity.scores import CROSS_FIT_INFLATION, Scored, score_trial
+from bayesie.designs.heterogeneity.split import SplitComparison, compare_split
 from bayesie.designs.shared.variation import Variation
 from bayesie.effect.arrays import Bools, Floats
 from bayesie.effect.checks import Check
@@ -31,8 +32,6 @@ from bayesie.effect.wording import p_value
 from bayesie.errors import InputError
 
 NEAR = 0.5  # how close the calibration test's z must be to its bar for more trees to be grown
-# Each row helps to predict every other, so with no heterogeneity each pair of rows enters a test twice.
-CROSS_FIT_INFLATION = 2.0
 
 
 class Quartile(Stored):
@@ -72,9 +71,11 @@ class CausalForest(Printed):
     shrinkage: float
     leaf_size: int
     raw: Floats
+    ranks: Floats
     scored: Scored
     encoding: Encoding
     forests: Sequence[tuple[Any, float]]  # each with its centre
+    splits: Sequence[SplitComparison] = ()
 
     def ranking_score(self, frame: pd.DataFrame) -> Floats:
         """Unshrunk predictions, less the average. They order people even when `predict` is nearly constant."""
@@ -93,7 +94,7 @@ class CausalForest(Printed):
     @cached_property
     def _members(self) -> dict[str, Bools]:
         """Quartiles, from the lowest prediction up. Ties stay together."""
-        rank = pd.Series(self.raw).rank(pct=True).to_numpy()
+        rank = pd.Series(self.ranks).rank(pct=True).to_numpy()
         quartile = np.clip(np.ceil(4 * rank - 1e-9), 1, 4)
         arm = self.scored.sample.treated
         members = {say("Quartile {number}", number=q): quartile == q for q in range(1, 5)}
@@ -141,6 +142,10 @@ class CausalForest(Printed):
     def covariates(self) -> pd.DataFrame:
         return groups.covariate_means(self.scored, self._members)
 
+    def compare(self, split: str) -> SplitComparison:
+        """A `split` of your own beside the forest's two halves: a comparison such as "score > 50", or a column."""
+        return compare_split(self.scored, split, self.ranks)
+
     @property
     def verdict(self) -> str:
         test = say("calibration slope {slope:.2f}, {p}", slope=self.calibration_slope, p=p_value(self.heterogeneity_p))
@@ -154,7 +159,7 @@ class CausalForest(Printed):
 
     def reported(self) -> list[Evidence | Supplement]:
         everyone = replace(self.ate, part=Part("forest", say("Everyone")))
-        results = [self._summary(), Variation(differs=self.heterogeneity_p < 0.05)]
+        results = [self._summary(), *self.splits, Variation(differs=self.heterogeneity_p < 0.05)]
         supplements = [Supplement(outcome=self.ate.outcome, arm=self.ate.arm, result=result) for result in results]
         return [everyone, *self.quartiles.values(), *supplements]
 
@@ -189,7 +194,12 @@ class CausalForest(Printed):
     def __repr__(self) -> str:
         lines = [f"{name}: {quartile.in_words()}" for name, quartile in self.quartiles.items()]
         return "\n".join(
-            [f"Average effect: {self.ate.in_words()} {self.ate.outcome.reader_units}", self.verdict, *lines]
+            [
+                f"Average effect: {self.ate.in_words()} {self.ate.outcome.reader_units}",
+                self.verdict,
+                *lines,
+                *map(repr, self.splits),
+            ]
         )
 
 
@@ -200,6 +210,7 @@ def causal_forest(
     treatment: str,
     *,
     covariates: Names,
+    split: Names = None,
     propensity: str | float | None = None,
     learner: str = "flexible",
     seed: int = 1,
@@ -212,13 +223,17 @@ def causal_forest(
     `learner="linear"` then estimates it by a plain logit. Blank covariates are kept, as the median and an indicator.
 
     The result depends on the data alone: neither the order of the rows nor `seed` moves it.
+
+    Parameters:
+        split: Simple splits to compare with the forest's halves. Each is a comparison such as "score > 50", a column
+            with two values, or one that is cut at its median.
     """
     forest_class()
     scored = score_trial(data, outcome, treatment, propensity, learner, covariates=covariates, **options)
-    return grow_forest(scored, scored.sample.encoding)
+    return grow_forest(scored, scored.sample.encoding, split)
 
 
-def grow_forest(scored: Scored, encoding: Encoding) -> CausalForest:
+def grow_forest(scored: Scored, encoding: Encoding, split: Names = None) -> CausalForest:
     sample = scored.sample
     x = encoding.matrix(sample.rows.data, sample.rows.kept)
     if not x.size or not np.ptp(x, axis=0).any():
@@ -235,17 +250,19 @@ def grow_forest(scored: Scored, encoding: Encoding) -> CausalForest:
         slope, z, df = _calibration(scored, raw, ate.estimate) if raw.any() else (0.0, 0.0, math.inf)
         if abs(z - special.stdtrit(min(df, 1e9), 0.95)) > NEAR:
             break
-    return CausalForest(
+    forest = CausalForest(
         ate=ate,
         heterogeneity_p=float(special.stdtr(min(df, 1e9), -z)),
         calibration_slope=slope,
         shrinkage=min(slope, 2.0) * (1 - 1 / z**2) if z > 1 else 0.0,
         leaf_size=leaf,
         raw=raw,
+        ranks=grower.held_out_ranks(halves) * raw.any(),
         scored=scored,
         encoding=encoding,
         forests=[(half.forest, half.centre) for half in halves],
     )
+    return replace(forest, splits=[forest.compare(named) for named in names(split)])
 
 
 def _calibration(scored: Scored, raw: Floats, average: float) -> tuple[float, float, float]:

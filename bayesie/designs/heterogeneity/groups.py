@@ -59,16 +59,20 @@ class GroupComparison(Stored):
     covariates: list[CovariateProfile]  # those that differ most, first
 
 
-def compare_groups(scored: Scored, groups: Mapping[str, Bools], inflation: float = 1.0) -> GroupComparison:
+def profiles(scored: Scored, groups: Mapping[str, Bools]) -> list[CovariateProfile]:
+    """The covariates that differ most between the groups come first."""
     x = scored.sample.x
     names = scored.sample.encoding.labels
     sds = np.where(x.std(axis=0) > 0, x.std(axis=0), 1)
     means = covariate_means(scored, groups).to_numpy()
     order = np.argsort(-np.ptp(means, axis=1) / sds, kind="stable")[:MAX_COVARIATES]
+    return [CovariateProfile(name=names[j], by_group=means[j], mean=x[:, j].mean(), sd=sds[j]) for j in order]
+
+
+def compare_groups(scored: Scored, groups: Mapping[str, Bools], inflation: float = 1.0) -> GroupComparison:
     tests = pairwise(scored, groups, inflation).itertuples()
     gaps = [
         GroupGap(group=group, less=less, difference=test.difference, se=test.se, p_holm=test.p_holm)
         for (less, group), test in zip(combinations(groups, 2), tests, strict=True)
     ]
-    profiles = [CovariateProfile(name=names[j], by_group=means[j], mean=x[:, j].mean(), sd=sds[j]) for j in order]
-    return GroupComparison(groups=list(groups), gaps=gaps, covariates=profiles)
+    return GroupComparison(groups=list(groups), gaps=gaps, covariates=profiles(scored, groups))

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from bayesie.designs.heterogeneity.scores import SPLIT_SEED, Scored
 from bayesie.designs.shared.independence import rows_by_content
@@ -78,6 +79,13 @@ class Grower:
             total[half.rows] += half.predicted
         mean = total / (len(halves) / 2)
         return mean if mean.std() > 1e-9 * self.spare.std() else np.zeros(len(mean))
+
+    def held_out_ranks(self, halves: Sequence[Half]) -> Floats:
+        """Each row's mean rank within the halves that held it out, in which all rows were ranked by one model."""
+        total = np.zeros(len(self.x))
+        for half in halves:
+            total[half.rows] += pd.Series(half.predicted).rank().to_numpy() / (len(half.rows) + 1) - 0.5
+        return total
 
     def best_leaf(self) -> int:
         """The leaf size whose held-out predictions best track the scores, whatever their scale."""

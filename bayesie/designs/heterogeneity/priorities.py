@@ -9,14 +9,16 @@ import pandas as pd
 
 from bayesie.data import columns
 from bayesie.data.covariates import Encoding
-from bayesie.designs.heterogeneity.forest import CROSS_FIT_INFLATION, CausalForest, grow_forest
-from bayesie.designs.heterogeneity.scores import Scored, predict_outcome
+from bayesie.designs.heterogeneity.forest import CausalForest, grow_forest
+from bayesie.designs.heterogeneity.scores import CROSS_FIT_INFLATION, MIN_PER_ARM, Scored, predict_outcome
 from bayesie.effect.arrays import Floats, Ints
 from bayesie.effect.messages import say, term
 from bayesie.effect.units import sign_of
+from bayesie.errors import InputError
 
 BASELINE_INFLATION = 1.5  # as CROSS_FIT_INFLATION, but only the controls are used twice
 RANDOM = term("at random")
+BY_EFFECT = term("predicted effect")
 
 
 class Priority(NamedTuple):
@@ -38,7 +40,11 @@ class _Baseline(NamedTuple):
 
 
 def ways_to_rank(
-    scored: Scored, known: Sequence[str], scores: Sequence[str], forest: CausalForest | None
+    scored: Scored,
+    known: Sequence[str],
+    intermediate: Sequence[str],
+    scores: Sequence[str],
+    forest: CausalForest | None,
 ) -> dict[str, Priority]:
     """By predictions from the `known` covariates, by the user's own `scores`, and at random."""
     sample = scored.sample
@@ -47,18 +53,48 @@ def ways_to_rank(
         encoding = Encoding(tuple(covariate for covariate in sample.encoding.terms if covariate.name in known))
         grown = forest if forest and forest.encoding == encoding else grow_forest(scored, encoding)
         sign = sign_of(sample.outcome.better)
-        priorities[say("predicted effect")] = Priority(grown.raw, grown.ranking_score, sign, CROSS_FIT_INFLATION)
+        priorities[say(BY_EFFECT)] = Priority(grown.raw, grown.ranking_score, sign, CROSS_FIT_INFLATION)
 
-        x = encoding.matrix(sample.rows.data, sample.rows.kept)
-        predicted, models = predict_outcome(x, sample.y, sample, scored.fold, train=~sample.treated)
-        ranks = _ranks_within(predicted, scored.fold)
-        for_new = _Baseline(encoding, models).predict
-        priorities[say("lowest predicted outcome")] = Priority(ranks, for_new, -1, BASELINE_INFLATION)
-        priorities[say("highest predicted outcome")] = Priority(ranks, for_new, 1, BASELINE_INFLATION)
+        highest = _by_prediction(scored, encoding, sample.y)
+        priorities[say("lowest predicted outcome")] = highest._replace(sign=-1)
+        priorities[say("highest predicted outcome")] = highest
+        for name in intermediate:
+            highest = _by_prediction(scored, encoding, _intermediate_values(scored, name))
+            priorities[say("lowest predicted {column}", column=name)] = highest._replace(sign=-1)
+            priorities[say("highest predicted {column}", column=name)] = highest
     for name in scores:
+        if not np.ptp(sample.extra[name]):
+            raise InputError(f"The score '{name}' is the same for everyone, so it ranks nobody. Use another column.")
         priorities[name] = Priority(sample.extra[name], partial(columns.answers, name=name))
     priorities[say(RANDOM)] = Priority(np.zeros(sample.n), _all_equal)
     return priorities
+
+
+def _by_prediction(scored: Scored, encoding: Encoding, values: Floats) -> Priority:
+    """By the value that each person would have without the programme, learnt from the other folds' controls."""
+    sample = scored.sample
+    x = encoding.matrix(sample.rows.data, sample.rows.kept)
+    train = ~sample.treated & ~np.isnan(values)
+    predicted, models = predict_outcome(x, np.nan_to_num(values), sample, scored.fold, train=train)
+    return Priority(_ranks_within(predicted, scored.fold), _Baseline(encoding, models).predict, 1, BASELINE_INFLATION)
+
+
+def _intermediate_values(scored: Scored, name: str) -> Floats:
+    """Blanks stay: everyone is ranked by a prediction, and only controls with a value teach it."""
+    sample = scored.sample
+    values = columns.answers(sample.rows.data, name)[sample.rows.kept]
+    of_controls = values[~sample.treated & ~np.isnan(values)]
+    if len(of_controls) < MIN_PER_ARM:
+        raise InputError(
+            f"Only {len(of_controls)} controls have a value of '{name}': too few to predict it from. It needs "
+            f"{MIN_PER_ARM}."
+        )
+    if not np.ptp(of_controls):
+        raise InputError(
+            f"'{name}' is the same for every control, so its prediction ranks nobody. Use a column that varies "
+            "without the programme."
+        )
+    return values
 
 
 def _all_equal(frame: pd.DataFrame) -> Floats:

@@ -28,6 +28,8 @@ from bayesie.regression.variance import Uncertainty, comparison_uncertainty, mea
 FOLDS = 5
 MIN_PER_ARM = 30
 SPLIT_SEED = 1  # folds follow from the rows' content alone
+# Each row helps to predict every other, so with no heterogeneity each pair of rows enters a test twice.
+CROSS_FIT_INFLATION = 2.0
 CLEARLY_LESS = 0.99
 PLAINLY = 1e-4  # the p-value at which covariates are taken to predict treatment
 
@@ -227,4 +229,4 @@ def _propensities(
         **values,
     )
     check = Check(name=term("overlap"), status=status, message=message, values=values)
-    return e, [balanced, check], Overlap.of(sample, estimated)
+    return e, [balanced, check], Overlap.of(sample, estimated, sample.w)

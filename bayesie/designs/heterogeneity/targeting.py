@@ -1,9 +1,8 @@
 """Whom to treat: what each way of ranking people would achieve."""
 
-import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Unpack
+from dataclasses import dataclass, replace
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -11,49 +10,19 @@ import pandas as pd
 from bayesie.data import columns
 from bayesie.data.columns import Names
 from bayesie.data.options import Randomised, takes
+from bayesie.data.variables import refuse_after_treatment
 from bayesie.designs.heterogeneity.forest import CausalForest
-from bayesie.designs.heterogeneity.priorities import RANDOM, Priority, ways_to_rank
-from bayesie.designs.heterogeneity.scores import FOLDS, Scored, score_trial
-from bayesie.effect.arrays import Floats
+from bayesie.designs.heterogeneity.priorities import BY_EFFECT, RANDOM, ways_to_rank
+from bayesie.designs.heterogeneity.rules import Rule, judge_rule
+from bayesie.designs.heterogeneity.scores import Scored, score_trial
 from bayesie.effect.distribution import Printed
 from bayesie.effect.evidence import Evidence, Supplement
-from bayesie.effect.likelihood import critical
 from bayesie.effect.messages import Words, say
 from bayesie.effect.stored import Numbers, Result, Stored
 from bayesie.effect.units import Estimand, sign_of
 from bayesie.effect.wording import number
 from bayesie.errors import InputError, one_of
-from bayesie.regression.ranking import SHARES, Ranking
-from bayesie.regression.resampling import bootstrap
-
-DRAWS = 200
-
-
-@dataclass(frozen=True, kw_only=True)
-class Rule:
-    """One ranking. `curve` is the mean outcome at each share treated, with its 95% interval and the TOC.
-
-    `autoc` and `qini` are (estimate, SE), and are positive if the ranking beats chance. `value` is the gain per
-    head, net of the threshold, when the share is chosen in other folds than it is judged in.
-    """
-
-    curve: pd.DataFrame
-    autoc: tuple[float, float]
-    qini: tuple[float, float]
-    best_share: float
-    value: tuple[float, float]
-    priority: Priority
-
-    @property
-    def verdict(self) -> str:
-        """By the AUTOC, or else the Qini: a second look, which needs three standard errors to lose its "perhaps"."""
-        for (estimate, se), needed in ((self.autoc, 1.96), (self.qini, 3)):
-            if abs(estimate) > needed * se:
-                return say("better than random") if estimate > 0 else say("worse than random")
-        estimate, se = self.qini
-        if abs(estimate) > 1.96 * se:
-            return say("perhaps better than random") if estimate > 0 else say("perhaps worse than random")
-        return say("about as well as random")
+from bayesie.regression.ranking import SHARES
 
 
 class RuleSummary(Stored):
@@ -68,6 +37,8 @@ class RuleSummary(Stored):
     outcome: Numbers
     lower: Numbers
     upper: Numbers
+    over_forest: tuple[float, float] | None
+    gain_shares: list[Numbers]  # the estimates, and their lower and upper ends; or else empty
 
 
 class TargetingSummary(Result):
@@ -110,6 +81,8 @@ class Targeting(Printed):
                 outcome=rule.curve.outcome,
                 lower=rule.curve.lower,
                 upper=rule.curve.upper,
+                over_forest=rule.over_forest,
+                gain_shares=list(rule.curve.filter(like="gain_share").dropna(axis=1).to_numpy().T),
             )
             for name, rule in self.rules.items()
         )
@@ -139,6 +112,7 @@ def targeting(
     treatment: str,
     *,
     known: Names = None,
+    intermediate: Names = None,
     scores: Names = None,
     covariates: Names = None,
     threshold: float | str = 0.0,
@@ -155,6 +129,8 @@ def targeting(
 
     Parameters:
         known: Covariates that are known when deciding whom to treat.
+        intermediate: Columns measured after assignment, such as enrolment. People are also ranked by the value
+            that they are predicted to have without the programme.
         scores: Columns of your own priorities, highest first.
         threshold: Such as 0.2 or "5 pp".
         max_share: The most who can be treated, from 0 to 1.
@@ -169,14 +145,16 @@ def targeting(
         extra=columns.names(scores),
         **options,
     )
+    needed = scored.sample.outcome.amount(threshold)
     return compare_rules(
-        scored, columns.names(known), columns.names(scores), scored.sample.outcome.amount(threshold), max_share, seed
+        scored, columns.names(known), columns.names(intermediate), columns.names(scores), needed, max_share, seed
     )
 
 
 def compare_rules(
     scored: Scored,
     known: Sequence[str],
+    intermediate: Sequence[str],
     scores: Sequence[str],
     threshold: float,
     max_share: float,
@@ -188,6 +166,10 @@ def compare_rules(
         raise InputError(
             "Targeting needs `known`, the covariates available when deciding whom to treat, or your own `scores`."
         )
+    if intermediate and not known:
+        raise InputError("`intermediate` is predicted from the `known` covariates, and none are given. List them.")
+    baseline = {"A covariate": [term.name for term in scored.sample.encoding.terms], "`scores`": scores}
+    refuse_after_treatment(scored.sample.rows.data, baseline, intermediate)
     if not 0 < max_share <= 1:
         raise InputError(f"max_share must be above 0 and at most 1, such as 0.3, but is {max_share}.")
     better = scored.sample.outcome.better
@@ -197,59 +179,13 @@ def compare_rules(
             f"{better.capitalize()} is better, so the threshold that repays a cost cannot be "
             f"{'above' if threshold > 0 else 'below'} zero. Change its sign."
         )
-    priorities = ways_to_rank(scored, known, scores, forest)
-    rules = {name: _rule(scored, priority, sign, threshold, max_share, seed) for name, priority in priorities.items()}
+    priorities = ways_to_rank(scored, known, intermediate, scores, forest)
+    rules = {name: judge_rule(scored, priority, threshold, max_share, seed) for name, priority in priorities.items()}
+    if known:
+        by_effect = rules[BY_EFFECT]
+        for name in rules.keys() - {BY_EFFECT}:
+            rules[name] = replace(rules[name], over_forest=rules[name].qini_less(by_effect))
     ate = scored.effect(
         np.ones(scored.sample.n, dtype=bool), say("Cross-fitted AIPW"), Estimand.ATE, checks=scored.checks
     )
     return Targeting(rules=rules, ate=ate, threshold=threshold, max_share=max_share)
-
-
-def _rule(scored: Scored, priority: Priority, sign: int, threshold: float, max_share: float, seed: int) -> Rule:
-    sample = scored.sample
-    ranking = Ranking(priority.sign * priority.values)
-    untreated = sample.y - sample.treated * scored.scores  # its mean is the doubly robust mean outcome under control
-    options = np.append(SHARES[max_share > SHARES], max_share)
-
-    def best(weights: Floats) -> float:
-        return float(
-            options[np.argmax(sign * (ranking.gains(scored.scores, weights).at(options) - threshold * options))]
-        )
-
-    chosen = [best(sample.w * (scored.fold != k)) for k in range(FOLDS)]
-
-    def summary(times: Any) -> Floats:
-        w = sample.w * times
-        gains = ranking.gains(scored.scores, w)
-        value = 0.0
-        for k, share in enumerate(chosen):
-            if (held := w * (scored.fold == k)).any():
-                value += (
-                    held.sum()
-                    / w.sum()
-                    * sign
-                    * (float(ranking.gains(scored.scores, held).at(share)) - threshold * share)
-                )
-        level = np.average(untreated, weights=w) + gains.at(SHARES)
-        return np.concatenate(
-            [sign * np.array(gains.areas()), [value], level, np.append(np.nan, gains.toc(SHARES[1:]))]
-        )
-
-    estimates = summary(1.0)
-    ses = bootstrap(summary, scored.units, DRAWS, seed).std(axis=0, ddof=1)
-    ses[:2] *= math.sqrt(priority.inflation)
-    (level, toc) = estimates[3:].reshape(2, -1)
-    (level_se, toc_se) = ses[3:].reshape(2, -1)
-    half = critical(scored.units.max()) * level_se
-    autoc, qini, value = ((float(estimates[i]), float(ses[i])) for i in range(3))
-    return Rule(
-        curve=pd.DataFrame(
-            {"outcome": level, "lower": level - half, "upper": level + half, "toc": toc, "toc_se": toc_se},
-            pd.Index(SHARES.round(2), name="share"),
-        ),
-        autoc=autoc,
-        qini=qini,
-        value=value,
-        best_share=best(sample.w),
-        priority=priority,
-    )

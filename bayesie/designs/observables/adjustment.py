@@ -19,7 +19,7 @@ from bayesie.designs.observables.comparison import (
 )
 from bayesie.designs.observables.nuisance import CrossFitting, Predictions
 from bayesie.designs.shared.independence import independent_units
-from bayesie.designs.shared.propensity import aipw_scores, overlap, propensity_limits
+from bayesie.designs.shared.propensity import Overlap, aipw_scores, overlap, propensity_limits
 from bayesie.designs.shared.scales import on_every_scale
 from bayesie.effect.arrays import Floats
 from bayesie.effect.evidence import Evidence
@@ -107,7 +107,8 @@ def response_surface(
         design="response_surface",
         method=say("Response surface ({kind} model in each arm)", kind=name),
         checks=[check],
-        propensity=propensity,
+        without_treatment=float(np.mean(target * m0)),
+        overlaps=[Overlap.of(sample, propensity, sample.w)],
         se_covariates_fixed=se_fixed,
     )
 
@@ -201,12 +202,14 @@ def aipw(
     propensities = np.zeros(sample.n)
     estimates = []
     variances = []
+    untreated = []
     for predictions in fitting:
         scores = _scores(sample, predictions, wanted)
         wanted_scores = scores[BOTH.index(wanted)]
         totals += scores
         propensities += predictions.propensity
         estimates.append(float(wanted_scores.mean()))
+        untreated.append(_mean_untreated(sample, predictions, wanted))
         variances.append(
             uncertainty_of(sample, wanted_scores - target_weights(sample, wanted) * wanted_scores.mean()).se ** 2
         )
@@ -225,8 +228,17 @@ def aipw(
         design="aipw",
         method=fitting.method(splits),
         checks=[check],
-        propensity=propensities / splits,
+        without_treatment=float(np.mean(untreated)),
+        overlaps=[Overlap.of(sample, propensities / splits, sample.w)],
     )
+
+
+def _mean_untreated(sample: Sample, predictions: Predictions, wanted: Estimand) -> float:
+    """Doubly robust, and over the rows whose effect is meant."""
+    e = np.clip(predictions.propensity, *propensity_limits(sample, wanted == Estimand.ATT))
+    chance_meant = e / np.mean(sample.w * sample.treated) if wanted == Estimand.ATT else 1.0
+    correction = sample.w * ~sample.treated * chance_meant / (1 - e) * (sample.y - predictions.control)
+    return float(np.mean(target_weights(sample, wanted) * predictions.control + correction))
 
 
 def _scores(sample: Sample, predictions: Predictions, wanted: Estimand) -> Floats:

@@ -91,6 +91,8 @@ class NoHiddenConfounder(Assumption):
 class AdjustedEvidence(Evidence):
     """The last five fields are what other packages print, where the design has them."""
 
+    with_treatment: float  # the mean outcome of those whose effect is meant
+    without_treatment: float
     naive: float
     att: float
     selection_bias: float
@@ -99,6 +101,14 @@ class AdjustedEvidence(Evidence):
     matched_controls: int | None = None
     se_known_score: float | None = None
     se_weighted_regression: float | None = None
+
+
+class Levels(Result):
+    """The mean outcome of those whose effect is meant, if all were treated and if none were. `se` is their gap's."""
+
+    with_treatment: float
+    without_treatment: float
+    se: float
 
 
 class SelectionSplit(Result):
@@ -118,7 +128,8 @@ def conclude(
     design: str,
     method: str,
     checks: Sequence[Check],
-    propensity: Floats | None,
+    without_treatment: float,
+    overlaps: Sequence[Overlap],
     **comparisons: Any,
 ) -> Evidence:
     """Evidence with the naive difference beside it, and the confounder that would reverse it."""
@@ -127,6 +138,7 @@ def conclude(
     )
     split = SelectionSplit(naive=treated_mean - untreated_mean, on_treated=effects[Estimand.ATT], se=noise.se)
     estimate = float(effects[estimand])
+    levels = Levels(with_treatment=without_treatment + estimate, without_treatment=without_treatment, se=noise.se)
     if sample.clusters:
         method = together([method, say("clustered by {column}", column=sample.cluster_name)], ", ")
     repeated = repetition_checks(sample, estimate, noise.se, clustered_errors(sample, noise.errors))
@@ -140,9 +152,11 @@ def conclude(
         design=design,
         method=method,
         checks=(sample.rows.check(), *checks, *repeated, _selection_check(split)),
-        results=(split,) if propensity is None else (split, Overlap.of(sample, propensity)),
+        results=(levels, split, *overlaps),
         influence=(sample.influence(noise.errors),) if len(noise.errors) else (),
         assumption=NoHiddenConfounder(sample, estimate, estimand),
+        with_treatment=levels.with_treatment,
+        without_treatment=levels.without_treatment,
         naive=split.naive,
         att=split.on_treated,
         selection_bias=split.naive - split.on_treated,

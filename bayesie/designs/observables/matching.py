@@ -11,7 +11,7 @@ from bayesie.data.options import Clustered, takes
 from bayesie.data.sample import Sample
 from bayesie.designs.observables.comparison import conclude, observed, read_estimand, uncertainty_of
 from bayesie.designs.observables.pairing import Matches, greedy, nearest
-from bayesie.designs.shared.propensity import overlap
+from bayesie.designs.shared.propensity import Overlap, overlap, stratum_shares
 from bayesie.designs.shared.scales import on_every_scale
 from bayesie.effect.arrays import Bools, Floats, Ints
 from bayesie.effect.checks import Check, Status
@@ -94,6 +94,7 @@ def match(
     influence = _influence(sample, matched, effects[wanted], model, cell)
     used = matched.own + matched.uses > 0
     counts = {"matched_treated": int(used[arm].sum()), "matched_controls": int(used[~arm].sum())}
+    propensity = model.fitted if model else stratum_shares(arm, cell, sample.w)
     return conclude(
         sample,
         wanted,
@@ -102,7 +103,11 @@ def match(
         design="match",
         method=_method(exact, replace),
         checks=[*checks, _unmatched(sample, matched, wanted, counts), _balance(sample, matched.own + matched.uses)],
-        propensity=model.fitted if model else None,
+        without_treatment=float(np.average(np.where(arm, matched.other, sample.y), weights=matched.own)),
+        overlaps=[
+            Overlap.of(sample, propensity, sample.w, "before"),
+            Overlap.of(sample, propensity, matched.own + matched.uses, "after"),
+        ],
         **counts,
         **_textbook_errors(sample, matched, effects[wanted], wanted == Estimand.ATT and replace and not exact),
     )

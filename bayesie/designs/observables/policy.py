@@ -1,5 +1,6 @@
 """What a rule or a risk score would have achieved, as in Jung, Concannon, Shroff, Goel and Goldstein (2017)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Unpack
@@ -7,9 +8,11 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from bayesie.data.columns import Names
+from bayesie.data.cells import key
+from bayesie.data.columns import Names, names
 from bayesie.data.options import Clustered, takes
 from bayesie.data.sample import Sample
+from bayesie.designs.observables.by_group import ByGroup, as_groups, candidate_rules
 from bayesie.designs.observables.comparison import arm_predictions, confounding, observed, uncertainty_of
 from bayesie.designs.shared.confounding import BinaryConfounding, adjusted, confounders_up_to
 from bayesie.designs.shared.propensity import overlap
@@ -54,6 +57,7 @@ class PolicyCurve(Result):
     band: Words
     df: float
     checks: list[Check]
+    by_group: ByGroup | None = None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -62,7 +66,8 @@ class Policy(Printed):
 
     `same_outcome_share` is the fewest who could be treated for the actual outcome, if any share reaches it.
     `rule` is the same for a 0/1 rule. The bands show confounding. Sampling error is in `se`: the bootstrap standard
-    error of the gap between the expected outcome and the actual one.
+    error of the gap between the expected outcome and the actual one. With `groups`, `by_group` has a `table` of each
+    rule's share treated and outcome in each group, and the `costs` of holding them to one standard.
     """
 
     score: str
@@ -76,6 +81,7 @@ class Policy(Printed):
     band: str
     df: float  # of `se`
     checks: tuple[Check, ...]
+    by_group: ByGroup | None
 
     def reported(self) -> list[Supplement]:
         numbers = {name: getattr(self, name) for name in PolicyCurve.model_fields}
@@ -95,7 +101,12 @@ class Policy(Printed):
                 for share in (self.same_outcome_share, self.cautious_share)
             )
             lines.append(f"Fewest treated for that outcome, by the score: {best}; at the band's worse edge: {worst}")
-        return "\n".join([*lines, f"Bands allow for {self.band}."])
+        lines.append(f"Bands allow for {self.band}.")
+        if self.by_group:
+            lines.append(self.by_group.table.to_string(float_format=number))
+            lines += [f"{rule} costs {cost.in_words(self.outcome)}" for rule, cost in self.by_group.costs.items()]
+            lines += [f"{group} is too small for a figure of its own." for group in self.by_group.too_small]
+        return "\n".join(lines)
 
 
 @takes(Clustered)
@@ -106,6 +117,8 @@ def evaluate_policy(
     *,
     covariates: Names,
     score: str,
+    groups: str | None = None,
+    share: float | None = None,
     strength: float = 2.0,
     seed: int = 1,
     **options: Unpack[Clustered],
@@ -117,13 +130,22 @@ def evaluate_policy(
 
     Parameters:
         score: The column to treat by, highest first.
+        groups: A column of groups to compare rules across. It is adjusted for too.
+        share: The share treated by the rules that are compared. By default, a 0/1 rule's, or else the actual one.
         strength: The largest odds ratio of the unseen confounders in the bands.
     """
+    if groups:
+        data = as_groups(data, groups)
+        covariates = [*(name for name in names(covariates) if key(name) != key(groups)), groups]
+    elif share is not None:
+        raise InputError("`share` is for comparing rules across `groups`, and none are given. Name their column.")
     sample = observed(data, outcome, treatment, covariates=covariates, extra=[score], allow_ratio=False, **options)
     if not strength >= 1:
         raise InputError(f"strength is an odds ratio of 1 or more, but is {strength}.")
     check = overlap(sample, logit(sample.treated * 1.0, sample.x, sample.weights).fitted)[1]
     priority = sample.extra[score]
+    if not np.ptp(priority) and priority[0] not in (0, 1):
+        raise InputError(f"The score '{score}' is the same for everyone, so it ranks nobody. Use another column.")
     sign = sign_of(sample.outcome.better)
     ranking = Ranking(priority)
     scenarios, band = _scenarios(sample, strength)
@@ -133,17 +155,13 @@ def evaluate_policy(
         return np.append(np.linspace(0, 1, 1001), np.average(priority, weights=w) if is_rule else 0)
 
     def path(m0: Floats, m1: Floats, w: Floats) -> Floats:
-        y0 = np.where(sample.treated, m0, sample.y)
-        y1 = np.where(sample.treated, sample.y, m1)
+        y0, y1 = _both_outcomes(sample, m0, m1)
         return np.asarray(np.average(y0, weights=w) + ranking.gains(y1 - y0, w).at(shares(w)))
 
     def gaps(times: Floats) -> Floats:
-        w = sample.w * (times + 1e-9)  # so that every resample keeps both arms, and every category
-        m0, m1 = arm_predictions(replace(sample, weights=w))
+        w, m0, m1 = _resampled(sample, times)
         return np.asarray(path(m0, m1, w) - np.average(sample.y, weights=w))
 
-    groups = sample.n if sample.cluster is None else count_clusters(sample.cluster)
-    units = np.arange(sample.n) if sample.cluster is None else sample.cluster
     paths = [path(m0, m1, sample.w) for m0, m1 in scenarios]
     table = pd.DataFrame(
         {
@@ -151,7 +169,7 @@ def evaluate_policy(
             "outcome": paths[0],
             "lower": np.min(paths, axis=0),
             "upper": np.max(paths, axis=0),
-            "se": bootstrap(gaps, units, DRAWS, seed).std(axis=0, ddof=1) * np.sqrt(groups / (groups - 1)),
+            "se": _draws(sample, gaps, seed).std(axis=0, ddof=1),
         }
     )
     actual = float(np.average(sample.y, weights=sample.w))
@@ -160,10 +178,15 @@ def evaluate_policy(
         enough = table.share[:-1][sign * (table[column][:-1] - actual) >= 0]
         return float(enough.iloc[0]) if len(enough) else None
 
+    actual_share = float(np.average(sample.treated, weights=sample.w))
+    if share is None:
+        share = float(np.average(priority, weights=sample.w)) if is_rule else actual_share
+    elif not 0 < share < 1:
+        raise InputError(f"`share` must lie between 0 and 1, such as 0.3, but is {share}.")
     return Policy(
         score=score,
         curve=table.iloc[(SHARES * 1000).round().astype(int)].set_index("share"),
-        actual_share=float(np.average(sample.treated, weights=sample.w)),
+        actual_share=actual_share,
         actual_outcome=actual,
         same_outcome_share=fewest("outcome"),
         cautious_share=fewest("lower" if sign > 0 else "upper"),
@@ -172,7 +195,40 @@ def evaluate_policy(
         band=band,
         df=uncertainty_of(sample, sample.y).df,
         checks=(sample.rows.check(), check),
+        by_group=_by_group(sample, groups, priority, share, seed) if groups else None,
     )
+
+
+def _both_outcomes(sample: Sample, m0: Floats, m1: Floats) -> tuple[Floats, Floats]:
+    """Each row's own outcome in its own arm, and the prediction in the other."""
+    return np.where(sample.treated, m0, sample.y), np.where(sample.treated, sample.y, m1)
+
+
+def _resampled(sample: Sample, times: Floats) -> tuple[Floats, Floats, Floats]:
+    """A resample's weights, and its predictions for each arm."""
+    w = sample.w * (times + 1e-9)  # so that every resample keeps both arms, and every category
+    m0, m1 = arm_predictions(replace(sample, weights=w))
+    return w, m0, m1
+
+
+def _draws(sample: Sample, statistic: Callable[[Floats], Floats], seed: int) -> Floats:
+    """Bootstrap draws, scaled so that their SD allows for few clusters."""
+    units = np.arange(sample.n) if sample.cluster is None else sample.cluster
+    count = sample.n if sample.cluster is None else count_clusters(sample.cluster)
+    return np.asarray(bootstrap(statistic, units, DRAWS, seed) * np.sqrt(count / (count - 1)))
+
+
+def _by_group(sample: Sample, column: str, priority: Floats, share: float, seed: int) -> ByGroup:
+    m0, m1 = arm_predictions(sample)
+    candidates = candidate_rules(sample, column, priority, m1 - m0, share)
+
+    def resampled_outcomes(times: Floats) -> Floats:
+        w, again0, again1 = _resampled(sample, times)
+        return candidates.outcomes(*_both_outcomes(sample, again0, again1), w)
+
+    outcomes = candidates.outcomes(*_both_outcomes(sample, m0, m1), sample.w)
+    df = min(uncertainty_of(sample, sample.y).df, DRAWS - 1)
+    return candidates.summarised(sample, outcomes, _draws(sample, resampled_outcomes, seed), df)
 
 
 def _scenarios(sample: Sample, strength: float) -> tuple[list[tuple[Floats, Floats]], str]:

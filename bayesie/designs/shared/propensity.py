@@ -1,5 +1,7 @@
 """Propensities: those that a design fixes, overlap between arms, and the scores built on them."""
 
+from typing import Literal
+
 import numpy as np
 
 from bayesie.data.sample import Sample
@@ -73,19 +75,23 @@ def overlap(sample: Sample, propensity: Floats, treated_only: bool = False) -> t
 
 
 class Overlap(Result):
-    """Each arm's histogram of propensities, in shares of the arm."""
+    """Each arm's histogram of propensities, in shares of the arm. For matching, `when` is "before" or "after" it."""
 
     edges: Numbers
     control: Numbers
     treated: Numbers
+    when: Literal["before", "after"] | None = None
 
     @classmethod
-    def of(cls, sample: Sample, propensity: Floats) -> "Overlap":
+    def of(
+        cls, sample: Sample, propensity: Floats, weights: Floats, when: Literal["before", "after"] | None = None
+    ) -> "Overlap":
         edges = np.linspace(max(propensity.min() - 0.01, 0), min(propensity.max() + 0.01, 1), 31)
         control, treated = (
-            np.histogram(propensity[rows], edges)[0] / rows.sum() for rows in (~sample.treated, sample.treated)
+            np.histogram(propensity[rows], edges, weights=weights[rows])[0] / weights[rows].sum()
+            for rows in (~sample.treated, sample.treated)
         )
-        return cls(edges=edges, control=control, treated=treated)
+        return cls(edges=edges, control=control, treated=treated, when=when)
 
 
 def aipw_scores(y: Floats, treated: Bools, propensity: Floats, control_fit: Floats, treated_fit: Floats) -> Floats:

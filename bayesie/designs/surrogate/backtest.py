@@ -1,6 +1,8 @@
 """Backtests: hide a long-term outcome that the trial has, predict it, and compare."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
@@ -18,11 +20,13 @@ from bayesie.designs.shared.independence import independent_units
 from bayesie.designs.shared.trial import trial_evidence
 from bayesie.designs.surrogate import estimators
 from bayesie.designs.surrogate.comparability import compare
-from bayesie.designs.surrogate.evidence import FAILS_BELOW, as_evidence
-from bayesie.designs.surrogate.samples import OBSERVATIONAL, pair_samples, surrogate_keys
+from bayesie.designs.surrogate.prediction import BACKTEST_CHECK, SurrogateEvidence, as_evidence
+from bayesie.designs.surrogate.samples import OBSERVATIONAL, Surrogates, by_round, pair_samples, surrogate_keys
+from bayesie.designs.surrogate.verdict import Gap, Verdict, gap_of
+from bayesie.effect.checks import Check
 from bayesie.effect.distribution import Printed
 from bayesie.effect.evidence import Evidence, Supplement
-from bayesie.effect.messages import Words, say, term
+from bayesie.effect.messages import Words, say, term, together
 from bayesie.effect.stored import Result, Stored
 from bayesie.effect.summary import Summary
 from bayesie.effect.units import Outcome
@@ -39,11 +43,10 @@ class Prediction(Stored):
     """One set of surrogates against the trial's own estimate."""
 
     surrogates: Words
+    whole: bool
     by_index: Summary
     by_score: Summary
-    gap: Summary
-    p: float
-    passed: bool
+    gap: Gap
 
 
 class Wave(Stored):
@@ -52,21 +55,52 @@ class Wave(Stored):
     experimental: Summary
     predictions: list[Prediction]
 
+    @property
+    def gap(self) -> Gap:
+        """That of all the surrogates together."""
+        return next(prediction.gap for prediction in self.predictions if prediction.whole)
+
 
 class BacktestWaves(Result):
     waves: list[Wave]
     surrogates: tuple[str, ...]
     cross_fitted: bool
-    failure: Words | None = None
 
-    def applied_to(self, evidence: Evidence) -> Evidence:
-        """The prediction that this is a test of, withheld if the test failed."""
-        return replace(
-            evidence,
-            withheld=evidence.withheld or self.failure,
-            results=(*evidence.results, self),
-            checks=tuple(check for check in evidence.checks if "untested" not in check.values),
+    @property
+    def verdict(self) -> Verdict:
+        """That of the worst wave."""
+        verdicts = {wave.gap.verdict for wave in self.waves}
+        if verdicts == {"supported"}:
+            return "supported"
+        return "contradicted" if "contradicted" in verdicts else "too weak to tell"
+
+    @property
+    def failure(self) -> str | None:
+        failed = [wave.column for wave in self.waves if wave.gap.verdict == "contradicted"]
+        if not failed:
+            return None
+        return say("The backtest failed: the surrogates do not carry the effect on {waves}.", waves=quoted(failed))
+
+    @property
+    def is_reassuring(self) -> bool:
+        return self.verdict == "supported" and not any(wave.gap.has_little_to_predict for wave in self.waves)
+
+    def in_words(self) -> str:
+        return together(
+            say("Backtest on {wave}. {verdict}", wave=wave.column, verdict=wave.gap.in_words()) for wave in self.waves
         )
+
+    def carried_into(self, evidence: SurrogateEvidence) -> SurrogateEvidence:
+        """A prediction from the same surrogates, widened by these gaps."""
+        if self in evidence.results:
+            return evidence
+        widened = evidence.widened_by([wave.gap for wave in self.waves])
+        check = Check(name=BACKTEST_CHECK, status="ok" if self.is_reassuring else "warning", message=self.in_words())
+        return replace(widened.with_checks(check), results=(*evidence.results, self))
+
+    def applied_to(self, evidence: SurrogateEvidence) -> SurrogateEvidence:
+        """The prediction that this is a test of: widened, and withheld if the test failed."""
+        return replace(self.carried_into(evidence), withheld=evidence.withheld or self.failure)
 
 
 class Trial(NamedTuple):
@@ -78,83 +112,90 @@ class Trial(NamedTuple):
     by_index: Evidence
     by_score: Evidence
     gap: Evidence
+    margin: float | str | None
+
+    @property
+    def judged(self) -> Gap:
+        return gap_of(self.experimental, self.gap, self.margin)
 
     @property
     def passed(self) -> bool:
-        return self.gap.p_value >= FAILS_BELOW
+        return self.judged.verdict == "supported"
 
 
 @dataclass(frozen=True, repr=False)
 class Backtest(Printed):
-    """A wave passes if the index from all the surrogates is not significantly off the trial's own estimate."""
+    """Its `verdict` is "supported", "too weak to tell" or "contradicted": the worst, with all the surrogates."""
 
     trials: tuple[Trial, ...]
-    surrogates: tuple[str, ...]
-    cross_fitted: bool
+    result: BacktestWaves
     about: Outcome | None  # the prediction that it tests, if that was named
 
     @property
+    def verdict(self) -> Verdict:
+        return self.result.verdict
+
+    @property
     def passed(self) -> bool:
-        return self.failure is None
+        return self.verdict == "supported"
 
     @property
     def failure(self) -> str | None:
-        failed = [trial.outcome for trial in self.trials if trial.surrogates == ALL and not trial.passed]
-        if not failed:
-            return None
-        return say("The backtest failed: the surrogates do not carry the effect on {waves}.", waves=quoted(failed))
+        return self.result.failure
 
     @property
     def table(self) -> pd.DataFrame:
-        rows = [
-            (
-                t.outcome,
-                t.surrogates,
-                t.experimental.estimate,
-                t.by_index.estimate,
-                t.by_score.estimate,
-                t.gap.se,
-                t.gap.p_value,
-                t.passed,
-            )
-            for t in self.trials
-        ]
         return pd.DataFrame(
-            rows, columns=["outcome", "surrogates", "experimental", "index", "score", "gap_se", "p", "passed"]
+            {
+                "outcome": trial.outcome,
+                "surrogates": trial.surrogates,
+                "experimental": trial.experimental.estimate,
+                "index": trial.by_index.estimate,
+                "score": trial.by_score.estimate,
+                "gap_se": trial.gap.se,
+                "p": trial.gap.p_value,
+                "passed": trial.passed,
+                "margin": trial.judged.margin,
+                "verdict": trial.judged.verdict,
+            }
+            for trial in self.trials
         )
 
     def reported(self) -> list[Supplement]:
-        waves: dict[str, Wave] = {}
-        for trial in self.trials:
-            truth = trial.experimental
-            empty = Wave(column=trial.outcome, outcome=truth.outcome, experimental=truth.summary(), predictions=[])
-            prediction = Prediction(
-                surrogates=trial.surrogates,
-                by_index=trial.by_index.summary(),
-                by_score=trial.by_score.summary(),
-                gap=trial.gap.summary(),
-                p=trial.gap.p_value,
-                passed=trial.passed,
-            )
-            waves.setdefault(trial.outcome, empty).predictions.append(prediction)
-        result = BacktestWaves(
-            waves=list(waves.values()), surrogates=self.surrogates, cross_fitted=self.cross_fitted, failure=self.failure
-        )
-        return [Supplement(outcome=self.about, arm=self.trials[0].experimental.arm, result=result)]
+        return [Supplement(outcome=self.about, arm=self.trials[0].experimental.arm, result=self.result)]
 
     def __repr__(self) -> str:
-        return f"{self.failure or 'The backtest passed.'}\n{self.table.round(4).to_string(index=False)}"
+        return f"{self.result.in_words()}\n{self.table.round(4).to_string(index=False)}"
 
 
-def _sets(surrogates: list[str]) -> dict[str, list[str]]:
-    """Growing sets in the order given, then the whole less each one."""
+def _wave(trials: list[Trial]) -> Wave:
+    truth = trials[0].experimental
+    predictions = [
+        Prediction(
+            surrogates=trial.surrogates,
+            whole=trial.surrogates == ALL,
+            by_index=trial.by_index.summary(),
+            by_score=trial.by_score.summary(),
+            gap=trial.judged,
+        )
+        for trial in trials
+    ]
+    return Wave(column=trials[0].outcome, outcome=truth.outcome, experimental=truth.summary(), predictions=predictions)
+
+
+def _sets(rounds: dict[str, list[str]]) -> dict[str, list[str]]:
+    """Growing sets, round by round, then the whole less each surrogate."""
     sets: dict[str, list[str]] = {}
-    for size, name in enumerate(surrogates[:-1], 1):
-        label = say("only {surrogate}", surrogate=name) if size == 1 else say("up to {surrogate}", surrogate=name)
-        sets[label] = surrogates[:size]
-    sets[say(ALL)] = surrogates
-    for name in surrogates[:-1]:
-        sets[say("without {surrogate}", surrogate=name)] = [other for other in surrogates if other != name]
+    so_far: list[str] = []
+    for name, of_round in list(rounds.items())[:-1]:
+        label = say("up to {surrogate}", surrogate=name) if so_far else say("only {surrogate}", surrogate=name)
+        so_far = [*so_far, *of_round]
+        sets[label] = so_far
+    sets[say(ALL)] = list(chain(*rounds.values()))
+    for name in sets[ALL]:
+        others = [other for other in sets[ALL] if other != name]
+        if others and others != so_far:
+            sets[say("without {surrogate}", surrogate=name)] = others
     return sets
 
 
@@ -165,8 +206,9 @@ def surrogate_backtest(
     *,
     outcome: Names,
     treatment: str,
-    surrogates: Names,
+    surrogates: Surrogates,
     covariates: Names = None,
+    margin: float | str | None = None,
     seed: int = 1,
     **options: Unpack[Regressed],
 ) -> Backtest:
@@ -177,13 +219,14 @@ def surrogate_backtest(
     averaged over up to 20 halvings. All sets use the same rows. Strata are plain dummies unless `weighting` is "size":
     both estimates get the same weights, and those are the most precise.
 
-    In `evaluate`, a backtest that fails withholds the arm's predictions from the same surrogates. Given a
-    `name`, it withholds only that of the outcome so called.
+    In `evaluate`, a backtest widens the arm's predictions from the same surrogates, and withholds them if it
+    is contradicted. Given a `name`, it applies only to that of the outcome so called.
 
     Parameters:
         outcome: One later wave that the experiment has, or several.
     """
-    shorts = columns.names(surrogates)
+    rounds = by_round(surrogates)
+    shorts = list(chain(*rounds.values()))
     if not shorts or not columns.names(outcome):
         raise InputError("A backtest needs at least one outcome and one surrogate.")
     experiment = experiment if experiment.index.is_unique else experiment.reset_index(drop=True)
@@ -212,7 +255,7 @@ def surrogate_backtest(
         else:
             pairs = [(used, observational[~np.any([blank(observational, s) for s in shorts], axis=0)])]
         trials = []
-        for label, chosen in _sets(shorts).items():
+        for label, chosen in _sets(rounds).items():
             counted = pairs if label == ALL else pairs[:2]
             both = [
                 pair_samples(ours, theirs, name, treatment, chosen, covariates, options) for ours, theirs in counted
@@ -223,15 +266,20 @@ def surrogate_backtest(
                 _averaged([as_evidence(samples, estimator(samples)) for samples in both])
                 for estimator in (lambda samples: estimators.index(samples, None, seed), estimators.score)
             )
-            trials.append(Trial(name, label, truth, by_index, by_score, weighted_sum([truth, by_index], [1, -1])))
+            gap = weighted_sum([truth, by_index], [1, -1])
+            trials.append(Trial(name, label, truth, by_index, by_score, gap, margin))
         return trials
 
-    trials = [trial for of_wave in in_parallel(wave, columns.names(outcome)) for trial in of_wave]
+    by_wave = in_parallel(wave, columns.names(outcome))
+    trials = tuple(chain(*by_wave))
     about = as_described(trials[-1].experimental.outcome, description) if description["name"] else None
-    return Backtest(tuple(trials), surrogate_keys(shorts), cross_fitted=observational is None, about=about)
+    result = BacktestWaves(
+        waves=list(map(_wave, by_wave)), surrogates=surrogate_keys(shorts), cross_fitted=observational is None
+    )
+    return Backtest(trials, result, about)
 
 
-def _averaged(halves: list[Evidence]) -> Evidence:
+def _averaged(halves: Sequence[Evidence]) -> Evidence:
     """The mean of pairs of halves, in which the rows of each are the other's observational sample."""
     if len(halves) == 1:
         return halves[0]

@@ -1,7 +1,8 @@
 """Surrogate estimates as evidence, with their assumptions in view."""
 
 import math
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -19,29 +20,22 @@ from bayesie.designs.shared.scales import on_every_scale
 from bayesie.designs.shared.trial import trial_evidence
 from bayesie.designs.shared.trial_checks import attrition
 from bayesie.designs.surrogate import estimators
+from bayesie.designs.surrogate.backtest import Backtest
 from bayesie.designs.surrogate.comparability import compare
 from bayesie.designs.surrogate.estimators import Estimate
-from bayesie.designs.surrogate.samples import Samples, pair_samples
+from bayesie.designs.surrogate.prediction import BACKTEST_CHECK, SurrogateEvidence, as_evidence
+from bayesie.designs.surrogate.samples import Samples, Surrogates, pair_samples, surrogate_keys
+from bayesie.designs.surrogate.verdict import Gap, gap_of
 from bayesie.effect.arrays import Ints
 from bayesie.effect.checks import Assumption, Caveat, Check, Status
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.messages import say, term, together
 from bayesie.effect.priors import Prior
-from bayesie.effect.units import Estimand
 from bayesie.effect.wording import p_value
-from bayesie.errors import InputError
-from bayesie.regression.two_stage import TwoStage
-from bayesie.regression.variance import satterthwaite
+from bayesie.errors import InputError, listed
+from bayesie.regression.two_stage import DIRECT_CHECK, TwoStage
 
-FAILS_BELOW = 0.05
-BACKTEST_CHECK = term("backtest")
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class SurrogateEvidence(Evidence):
-    se_trial_only: float
-    n_observational: int
-    surrogates: tuple[str, ...] = field(repr=False)  # the keys of their names, in sorted order
+WARNS_BELOW = 0.05
 
 
 @dataclass(frozen=True)
@@ -62,41 +56,18 @@ class Surrogacy(Assumption):
         return Caveat(text)
 
 
-def as_evidence(samples: Samples, estimate: Estimate) -> Evidence:
-    variances = [(float(part.values @ part.values), df) for part, df in estimate.parts]
-    method = say(
-        "{method}, with the errors of both samples ({rows:,} observational rows)",
-        method=estimate.method,
-        rows=samples.observed.n,
-    )
-    return SurrogateEvidence(
-        estimate=float(estimate.value),
-        se=math.sqrt(sum(variance for variance, _ in variances)),
-        df=satterthwaite(*variances),
-        n=samples.trial.n,
-        estimand=Estimand.ITT,
-        outcome=samples.outcome(estimate.predicted),
-        arm=samples.trial.arms.treated,
-        design="surrogate",
-        in_trial=True,
-        method=method,
-        influence=tuple(part for part, _ in estimate.parts),
-        se_trial_only=math.sqrt(variances[0][0]),
-        n_observational=samples.observed.n,
-        surrogates=samples.surrogates,
-    )
-
-
 def _estimate(
     method: str,
     experiment: pd.DataFrame,
     observational: pd.DataFrame,
     outcome: str,
     treatment: str,
-    surrogates: Names,
+    surrogates: Surrogates,
     covariates: Names,
     learner: Any,
     direct_effect: Prior | None,
+    backtests: Backtest | Sequence[Backtest],
+    margin: float | str | None,
     seed: int,
     options: Regressed,
 ) -> Evidence:
@@ -112,12 +83,10 @@ def _estimate(
     evidence = as_evidence(samples, estimate)
     checks += _repetition(samples, evidence)
     checks.append(_prediction(samples, estimate))
-    withheld = None
+    gap = None
     if has_values(experiment, outcome):
         known = {"outcome": outcome, "treatment": treatment, "two_arms": True, **options}
-        tests, withheld = _against_the_truth(
-            evidence, experiment, columns.names(surrogates), columns.names(covariates), known
-        )
+        tests, gap = _against_the_truth(evidence, experiment, columns.names(covariates), known, margin)
         checks += tests
     else:
         message = say("None was run: the trial has no later outcome to test the surrogates on.")
@@ -132,15 +101,33 @@ def _estimate(
     if direct:
         values = {"mean": direct.mean(), "sd": direct.sd()}
         message = say("Posteriors allow for a direct effect, with mean {mean:.3g} and SD {sd:.3g}.", **values)
-        checks.append(Check(name=term("prior on the direct effect"), status="note", message=message, values=values))
+        checks.append(Check(name=DIRECT_CHECK, status="note", message=message, values=values))
     linear = method == "index" and learner is None
-    return replace(
+    evidence = replace(
         evidence,
         checks=tuple(checks),
         assumption=Surrogacy(confounding),
-        withheld=withheld,
         given_likelihood=TwoStage(evidence.estimate, evidence.se, evidence.df, samples if linear else None, direct),
     )
+    if gap:
+        evidence = evidence.widened_by([gap])
+    if gap and gap.verdict == "contradicted":
+        failure = say("The backtest failed: the surrogates do not carry the effect.")
+        evidence = replace(evidence, withheld=together([failure, evidence.check(BACKTEST_CHECK).message]))
+    return _with_earlier_trials(evidence, backtests if isinstance(backtests, Sequence) else [backtests])
+
+
+def _with_earlier_trials(evidence: SurrogateEvidence, backtests: Sequence[Backtest]) -> SurrogateEvidence:
+    for backtest in backtests:
+        if not isinstance(backtest, Backtest):
+            raise InputError(f"`backtests` takes what surrogate_backtest returns, and not {type(backtest).__name__}.")
+        if backtest.result.surrogates != surrogate_keys(evidence.samples.surrogates):
+            raise InputError(
+                f"A backtest is of the surrogates {listed(backtest.result.surrogates)}, but this prediction uses "
+                f"{listed(evidence.samples.surrogates)}. Test the same ones, under the same names."
+            )
+        evidence = backtest.result.carried_into(evidence)
+    return evidence
 
 
 def _prediction(samples: Samples, estimate: Estimate) -> Check:
@@ -166,9 +153,14 @@ def _repetition(samples: Samples, evidence: Evidence) -> list[Check]:
 
 
 def _against_the_truth(
-    evidence: Evidence, experiment: pd.DataFrame, surrogates: list[str], covariates: list[str], known: dict[str, Any]
-) -> tuple[list[Check], str | None]:
+    evidence: SurrogateEvidence,
+    experiment: pd.DataFrame,
+    covariates: list[str],
+    known: dict[str, Any],
+    margin: float | str | None,
+) -> tuple[list[Check], Gap | None]:
     """Where the trial has the long-term outcome: the backtest, and the test of a direct effect."""
+    surrogates = evidence.samples.surrogates
     weighting = known.pop("weighting", None)
     try:
         observed = select(experiment, covariates=covariates, required=surrogates, **known)
@@ -177,7 +169,8 @@ def _against_the_truth(
     except InputError as error:
         return [Check(name=BACKTEST_CHECK, status="note", message=say("Could not be run. {error}", error=error))], None
     gap = weighted_sum([truth, evidence], [1, -1])
-    failed = gap.p_value < FAILS_BELOW
+    judged = gap_of(truth, gap, margin)
+    status: Status = "ok" if judged.verdict == "supported" and not judged.has_little_to_predict else "warning"
     comparison = say(
         "The trial's own estimate is {truth}, and the surrogates give {prediction}: a gap of {gap}, {p}.",
         truth=truth.in_words(),
@@ -193,19 +186,18 @@ def _against_the_truth(
     checks = [
         Check(
             name=BACKTEST_CHECK,
-            status="failed" if failed else "ok",
-            message=comparison,
-            values={"experimental": truth.estimate, "gap": gap.estimate, "p": gap.p_value},
+            status="failed" if judged.verdict == "contradicted" else status,
+            message=together([comparison, judged.in_words()]),
+            values={"experimental": truth.estimate, "gap": gap.estimate, "p": gap.p_value, "margin": judged.margin},
         ),
         Check(
             name=term("direct effect"),
-            status="warning" if direct.p_value < FAILS_BELOW else "ok",
+            status="warning" if direct.p_value < WARNS_BELOW else "ok",
             message=remainder,
             values={"estimate": direct.estimate, "se": direct.se, "p": direct.p_value},
         ),
     ]
-    failure = together([say("The backtest failed: the surrogates do not carry the effect."), comparison])
-    return checks, failure if failed else None
+    return checks, judged
 
 
 @on_every_scale()
@@ -216,10 +208,12 @@ def surrogate_index(
     outcome: str,
     treatment: str,
     *,
-    surrogates: Names,
+    surrogates: Surrogates,
     covariates: Names = None,
     learner: Any = None,
     direct_effect: Prior | None = None,
+    backtests: Backtest | Sequence[Backtest] = (),
+    margin: float | str | None = None,
     seed: int = 1,
     **options: Unpack[Regressed],
 ) -> Evidence:
@@ -242,6 +236,8 @@ def surrogate_index(
         covariates,
         learner,
         direct_effect,
+        backtests,
+        margin,
         seed,
         options,
     )
@@ -255,11 +251,13 @@ def surrogate_score(
     outcome: str,
     treatment: str,
     *,
-    surrogates: Names,
+    surrogates: Surrogates,
     covariates: Names = None,
     doubly_robust: bool = False,
     learner: Any = None,
     direct_effect: Prior | None = None,
+    backtests: Backtest | Sequence[Backtest] = (),
+    margin: float | str | None = None,
     seed: int = 1,
     **options: Unpack[Regressed],
 ) -> Evidence:
@@ -286,6 +284,8 @@ def surrogate_score(
         covariates,
         learner,
         direct_effect,
+        backtests,
+        margin,
         seed,
         options,
     )

@@ -1,8 +1,10 @@
 """The experiment and the observational sample, checked against each other."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,7 @@ from bayesie.data.options import Measured, Regressed
 from bayesie.data.sample import Sample, refuse_double_roles, select
 from bayesie.designs.shared.arms import ArmFit, regress_on_arms
 from bayesie.designs.shared.weighting import weighted_for_strata
-from bayesie.effect.arrays import Floats
+from bayesie.effect.arrays import Bools, Floats
 from bayesie.effect.evidence import Influence
 from bayesie.effect.units import Outcome
 from bayesie.errors import InputError, listed
@@ -25,6 +27,7 @@ from bayesie.regression.two_stage import Stage
 from bayesie.regression.variance import Uncertainty, uncertainty, variance_kind
 
 OBSERVATIONAL = "observational"
+Surrogates = Names | Mapping[Any, Names]
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,18 @@ class Samples:
     z: Floats
     n_surrogates: int  # columns
     weighting: str | None
-    surrogates: tuple[str, ...]
+    rounds: dict[str, list[str]]  # the surrogates, in the order of their measurement
+
+    @property
+    def surrogates(self) -> list[str]:
+        return list(chain(*self.rounds.values()))
+
+    def columns_of(self, surrogates: Collection[str]) -> Bools:
+        """Which columns of `z` are theirs."""
+        terms = self.observed.encoding.terms
+        chosen = [name in surrogates for name in self.surrogates]
+        chosen += [False] * (len(terms) - len(chosen))
+        return np.repeat(chosen, [len(term.labels) for term in terms])
 
     @cached_property
     def linear(self) -> Fit:
@@ -75,6 +89,18 @@ class Samples:
         )
 
 
+def by_round(surrogates: Surrogates) -> dict[str, list[str]]:
+    """In a plain list, each surrogate is a round of its own."""
+    if isinstance(surrogates, Mapping):
+        rounds = {str(label): columns.names(names) for label, names in surrogates.items()}
+    else:
+        rounds = {name: [name] for name in columns.names(surrogates)}
+    uses = Counter(key(name) for names in rounds.values() for name in names)
+    if repeated := [name for name, count in uses.items() if count > 1]:
+        raise InputError(f"The surrogate '{repeated[0]}' is listed twice. List it once.")
+    return {label: names for label, names in rounds.items() if names}
+
+
 def surrogate_keys(names: Iterable[str]) -> tuple[str, ...]:
     """The same for any order and letter case, so that a backtest is known to be of a prediction's surrogates."""
     return tuple(sorted(map(key, names)))
@@ -90,7 +116,7 @@ def pair_samples(
     observational: pd.DataFrame,
     outcome: str,
     treatment: str,
-    surrogates: Names,
+    surrogates: Surrogates,
     covariates: Names,
     options: Regressed,
 ) -> Samples:
@@ -102,7 +128,8 @@ def pair_samples(
             "and state priors and thresholds in sd."
         )
     weighting = design.pop("weighting", None)
-    shorts = columns.names(surrogates)
+    rounds = by_round(surrogates)
+    shorts = list(chain(*rounds.values()))
     baselines = columns.names(covariates)
     if not shorts:
         raise InputError("No surrogates are given. List the short-term outcomes that both samples have.")
@@ -142,4 +169,4 @@ def pair_samples(
             )
     width = sum(len(term.labels) for term in observed.encoding.terms[: len(shorts)])
     z = observed.encoding.matrix(experiment, trial.rows.kept)
-    return Samples(trial, observed, z, width, weighting, surrogate_keys(shorts))
+    return Samples(trial, observed, z, width, weighting, rounds)

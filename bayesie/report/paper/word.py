@@ -13,7 +13,8 @@ from bayesie.report.languages import translator_credits
 from bayesie.report.paper.methods import Methods
 from bayesie.report.paper.model import PaperTable
 
-TABLE_STYLE = "Table text"
+NOTE_STYLE = "Table note"
+CELL_STYLE = "Table text"
 
 
 def word(record: Record, tables: Sequence[PaperTable], picture: tuple[Figure, bytes] | None, methods: Methods) -> bytes:
@@ -25,10 +26,13 @@ def word(record: Record, tables: Sequence[PaperTable], picture: tuple[Figure, by
     document.core_properties.author = document.core_properties.comments = ""
     page = document.sections[0]
     page.left_margin = page.right_margin = Cm(2)
-    small = document.styles.add_style(TABLE_STYLE, WD_STYLE_TYPE.PARAGRAPH)
+    small = document.styles.add_style(NOTE_STYLE, WD_STYLE_TYPE.PARAGRAPH)
     small.base_style = document.styles["Normal"]
     small.font.size = Pt(9)
     small.paragraph_format.space_after = Pt(0)
+    in_table = document.styles.add_style(CELL_STYLE, WD_STYLE_TYPE.PARAGRAPH)
+    in_table.base_style = small
+    in_table.paragraph_format.keep_with_next = True
 
     def write(text: str, style: str | None = None) -> Any:
         return document.add_paragraph(without_controls(text), style) if text else None
@@ -45,12 +49,12 @@ def word(record: Record, tables: Sequence[PaperTable], picture: tuple[Figure, by
     pages = [part for table in tables for part in table.pages()]
     for table in pages:
         write(table.title or table.name, "Heading 1")
-        _add_table(document, table, small.style_id)
-        write(together([table.note, record.note]), TABLE_STYLE)
+        _add_table(document, table, in_table.style_id)
+        write(together([table.note, record.note]), NOTE_STYLE)
     write(say("References"), "Heading 1")
     for reference in methods.references:
         write(reference)
-    write(translator_credits(), TABLE_STYLE)
+    write(translator_credits(), NOTE_STYLE)
     buffer = io.BytesIO()
     document.save(buffer)
     return buffer.getvalue()
@@ -62,7 +66,8 @@ def _add_table(document: Any, table: PaperTable, style_id: str) -> None:
     texts = [["", *table.headings], ["", *table.numbers], *(line.texts for line in table.lines)]
     rows = document.add_table(len(texts), len(texts[0])).rows
     for row, row_texts in zip(rows, texts, strict=True):
-        for column, (cell, text) in enumerate(zip(row.cells, row_texts, strict=False)):
+        padded = [*row_texts, *[""] * (len(texts[0]) - len(row_texts))]
+        for column, (cell, text) in enumerate(zip(row.cells, padded, strict=True)):
             paragraph = cell.paragraphs[0]
             paragraph._p.style = style_id  # by name, it is looked up again for every cell
             paragraph.add_run(without_controls(text)).italic = len(row_texts) == 1 or None

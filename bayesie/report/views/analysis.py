@@ -6,7 +6,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from bayesie.data.outcomes import capped_ends
+from bayesie.designs.observables.comparison import Levels
 from bayesie.designs.shared.scales import MEAN_CHECK
+from bayesie.designs.surrogate.prediction import PAST_ERROR_CHECK
 from bayesie.effect.checks import Check
 from bayesie.effect.evidence import model_in_words
 from bayesie.effect.messages import say, say_counted, term, together
@@ -17,11 +19,13 @@ from bayesie.effect.wording import chance, number, one_or_between, p_value, perc
 from bayesie.evaluation.entries import Analysis, Update
 from bayesie.evaluation.record import Record
 from bayesie.inference.stan.outcome_models import MODELS
+from bayesie.regression.two_stage import DIRECT_CHECK
 from bayesie.report.exhibits import Exhibit, Intervals, Section, Table
 from bayesie.report.labels import analysis_label, effect_axis, in_units, prior_label
 from bayesie.report.verdicts import CONFIDENT, chance_range, shared_verdict
 from bayesie.report.views.curves import curve_sections
 from bayesie.report.views.marks import GREY, interval, zero_and_threshold
+from bayesie.report.views.observables import levels_in_words
 from bayesie.report.views.optimism import cuts_in_words
 from bayesie.report.views.registry import view
 
@@ -160,6 +164,17 @@ class AnalysisView:
         return self.flat.after if self.flat and self.analysis.model in MODELS else None
 
     @property
+    def widened(self) -> Summary | None:
+        """The result on the data alone, if it allows for an effect that surrogates miss."""
+        is_widened = any(check.name in (PAST_ERROR_CHECK, DIRECT_CHECK) for check in self.analysis.checks)
+        return self.flat.after if self.flat and is_widened else None
+
+    @property
+    def levels(self) -> str:
+        found = [result for result in self.analysis.results if isinstance(result, Levels)]
+        return levels_in_words(found[0], self.outcome) if found else ""
+
+    @property
     def finding(self) -> str:
         if self.analysis.withheld:
             return self.analysis.withheld
@@ -171,12 +186,20 @@ class AnalysisView:
                 interval=self.interval(frequentist),
             )
         ]
+        sentences.append(self.levels)
         if self.modelled:
             sentences.append(
                 say(
                     "The {model} model, which gives the chances, puts it at {effect}.",
                     model=model_in_words(self.analysis.model),
                     effect=self.point(self.modelled),
+                )
+            )
+        if self.widened:
+            sentences.append(
+                say(
+                    "Allowing for what the surrogates may miss, it is {effect}.",
+                    effect=self.point_and_interval(self.widened),
                 )
             )
         if self.in_logs:

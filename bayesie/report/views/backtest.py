@@ -1,9 +1,9 @@
 """Surrogates' predictions against the trial's own long-term estimates."""
 
 from bayesie.designs.surrogate.backtest import BacktestWaves, Wave
-from bayesie.effect.messages import say
+from bayesie.designs.surrogate.verdict import VERDICT_WORDS
+from bayesie.effect.messages import say, together
 from bayesie.effect.units import Outcome
-from bayesie.effect.wording import p_value, with_aside
 from bayesie.report.exhibits import Intervals, Mark, Section, Table, Text
 from bayesie.report.labels import effect_axis
 from bayesie.report.views.marks import GREY, interval
@@ -12,10 +12,6 @@ from bayesie.report.views.registry import view
 
 @view.register
 def _(result: BacktestWaves, outcome: Outcome) -> list[Section]:
-    passed = say(
-        "The backtest passed: no gap is larger than chance would give. The intervals show how large a gap it could "
-        "have missed."
-    )
     table = Table(
         title=say("Backtests"),
         columns=[say("Outcome"), say("Surrogates"), say("Index"), say("Experimental less index"), ""],
@@ -24,15 +20,15 @@ def _(result: BacktestWaves, outcome: Outcome) -> list[Section]:
                 wave.column,
                 prediction.surrogates,
                 prediction.by_index.in_words(wave.outcome),
-                prediction.gap.in_words(wave.outcome),
-                with_aside(say("passes") if prediction.passed else say("fails"), p_value(prediction.p)),
+                prediction.gap.size.in_words(wave.outcome),
+                say(VERDICT_WORDS[prediction.gap.verdict]),
             ]
             for wave in result.waves
             for prediction in wave.predictions
         ],
         caption=say("A surrogate does the work if the gap closes when it is added, or opens without it."),
     )
-    verdict = Text(text=result.failure or passed, alert=result.failure is not None)
+    verdict = Text(text=together([result.failure or "", result.in_words()]), alert=not result.is_reassuring)
     figures = [_figure(wave, result.cross_fitted) for wave in result.waves]
     return [Section(title=say("Backtest"), exhibits=[verdict, *figures, table])]
 

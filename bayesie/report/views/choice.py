@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from bayesie.designs.heterogeneity.best_arms import ArmsForWhom
 from bayesie.designs.shared.variation import Variation
 from bayesie.effect.evidence import Supplement
 from bayesie.effect.messages import say, together
@@ -12,6 +13,7 @@ from bayesie.effect.units import Outcome
 from bayesie.evaluation.options import OptionsCompared
 from bayesie.report.exhibits import Section
 from bayesie.report.labels import arm_label, supplement_label
+from bayesie.report.views.best_arms import for_whom
 from bayesie.report.views.money import MoneyView
 from bayesie.report.views.options import best_option
 from bayesie.report.views.registry import view
@@ -104,7 +106,12 @@ def who_benefits(supplements: Sequence[Supplement]) -> list[str]:
     """A sentence for each look at who benefits. A broad search that missed what a subgroup shows is left out."""
     looks = [(item, item.result) for item in supplements if isinstance(item.result, Variation)]
     clear = [_subject(item) for item, variation in looks if variation.differs]
-    return [
+    among_arms = [
+        together([supplement_label(item), for_whom(item.result)], ". ")
+        for item in supplements
+        if isinstance(item.result, ArmsForWhom)
+    ]
+    return among_arms + [
         _in_words(variation, supplement_label(item))
         for item, variation in sorted(looks, key=lambda look: not look[1].differs)
         if variation.differs or variation.by or _subject(item) not in clear

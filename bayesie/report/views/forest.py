@@ -23,7 +23,7 @@ def _(result: ForestSummary, outcome: Outcome) -> list[Section]:
         _histogram(result, outcome),
         _quartiles(result, outcome),
         gaps_table(result.comparison, scale, doubled),
-        covariate_map(result.comparison, say("Covariates by quartile")),
+        covariate_map(result.comparison.covariates, result.comparison.groups, say("Covariates by quartile")),
         Text(text=about_the_average),
         *check_exhibits(result.checks, outcome),
         *exhibits_of(result.overlap, outcome),

@@ -1,8 +1,10 @@
 """The groups that a forest or a tree formed, side by side."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from bayesie.designs.heterogeneity.groups import GroupComparison
+from bayesie.designs.heterogeneity.groups import CovariateProfile, GroupComparison
 from bayesie.effect.messages import say
 from bayesie.effect.wording import bare_p, number
 from bayesie.report.exhibits import HeatMap, Table
@@ -22,8 +24,7 @@ def gaps_table(comparison: GroupComparison, scale: float, caption: str = "") -> 
     return Table(title=say("Differences between groups"), columns=headings, rows=rows, caption=caption)
 
 
-def covariate_map(comparison: GroupComparison, title: str) -> HeatMap:
-    covariates = comparison.covariates
+def covariate_map(covariates: Sequence[CovariateProfile], groups: Sequence[str], title: str) -> HeatMap:
     return HeatMap(
         title=title,
         caption=say(
@@ -31,7 +32,7 @@ def covariate_map(comparison: GroupComparison, title: str) -> HeatMap:
             "the effect."
         ),
         rows=[covariate.name for covariate in covariates],
-        columns=comparison.groups,
+        columns=list(groups),
         shades=[(np.array(covariate.by_group) - covariate.mean) / covariate.sd for covariate in covariates],
         cells=[[number(mean, covariate.sd) for mean in covariate.by_group] for covariate in covariates],
         shade_label=say("SDs from the overall mean"),

@@ -1,15 +1,34 @@
 """Selection on observables: the naive difference, overlap, and unseen confounders."""
 
-from bayesie.designs.observables.comparison import SelectionSplit
+from bayesie.designs.observables.comparison import Levels, SelectionSplit
 from bayesie.designs.shared.confounding import BiasSurface, TraitSurface
 from bayesie.designs.shared.propensity import Overlap
 from bayesie.effect.messages import say
 from bayesie.effect.units import Outcome
 from bayesie.effect.wording import number, span
 from bayesie.report.exhibits import Chart, Contours, Section, Table, series
-from bayesie.report.labels import effect_axis
+from bayesie.report.labels import effect_axis, level
 from bayesie.report.views.marks import scaled
 from bayesie.report.views.registry import untitled, view
+
+
+def levels_in_words(levels: Levels, outcome: Outcome) -> str:
+    treated, untreated = (level(mean, levels.se, outcome) for mean in (levels.with_treatment, levels.without_treatment))
+    if outcome.units in ("log", "asinh"):
+        return say(
+            "On that scale, the mean is {treated} with the programme, against {untreated} without.",
+            treated=treated,
+            untreated=untreated,
+        )
+    return say(
+        "The mean is {treated} with the programme, against {untreated} without.", treated=treated, untreated=untreated
+    )
+
+
+@view.register
+def _levels(result: Levels, outcome: Outcome) -> list[Section]:
+    """It has no section: `levels_in_words` puts it in the finding."""
+    return []
 
 
 @view.register
@@ -31,8 +50,9 @@ def _selection(result: SelectionSplit, outcome: Outcome) -> list[Section]:
 
 @view.register
 def _overlap(result: Overlap, outcome: Outcome) -> list[Section]:
+    titles = {None: say("Overlap"), "before": say("Overlap before matching"), "after": say("Overlap after matching")}
     chart = Chart(
-        title=say("Overlap"),
+        title=titles[result.when],
         x_label=say("Estimated chance of treatment"),
         y_label=say("Share of the arm (%)"),
         series=[

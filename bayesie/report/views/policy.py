@@ -4,13 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from bayesie.designs.observables.by_group import ByGroup
 from bayesie.designs.observables.policy import PolicyCurve
 from bayesie.effect.likelihood import critical
 from bayesie.effect.messages import say, together
+from bayesie.effect.summary import Summary
 from bayesie.effect.units import Outcome
-from bayesie.effect.wording import between, number, percent
-from bayesie.report.exhibits import Chart, Exhibit, Mark, Section, Text, series
-from bayesie.report.labels import level_axis
+from bayesie.effect.wording import between, number, percent, with_aside
+from bayesie.report.exhibits import Chart, Exhibit, Mark, Section, Table, Text, series
+from bayesie.report.labels import level, level_axis
 from bayesie.report.views.registry import check_exhibits, view
 
 
@@ -34,12 +36,48 @@ def _(result: PolicyCurve, outcome: Outcome) -> list[Section]:
         marks=[Mark(at=scale * result.actual_outcome, axis="y")],
     )
     exhibits: list[Exhibit] = [Text(text=together(_sentences(result, outcome))), chart]
+    if result.by_group:
+        exhibits += _by_group(result.by_group, outcome)
     title = say("Treating by {score}", score=result.score)
     return [Section(title=title, exhibits=exhibits + check_exhibits(result.checks, outcome))]
 
 
+def _by_group(result: ByGroup, outcome: Outcome) -> list[Exhibit]:
+    def mean(summary: Summary) -> str:
+        estimate, lower, upper = (
+            level(x, summary.sd, outcome) for x in (summary.estimate, summary.lower, summary.upper)
+        )
+        return with_aside(estimate, between(lower, upper))
+
+    rows = [
+        [together([rule.rule, group.group], ". "), percent(group.share), mean(group.outcome)]
+        for rule in result.rules
+        for group in rule.groups
+    ]
+    table = Table(
+        title=say("Rules by “{column}”", column=result.column),
+        columns=["", say("Share treated"), say("Mean outcome")],
+        rows=rows,
+        caption=say(
+            "The three rules treat as many people, highest score first. The 95% intervals show sampling error, and "
+            "not confounding."
+        ),
+    )
+    sentences = [
+        say(
+            "{rule}: against the best cutoff for each group, the mean outcome is worse by {cost}.",
+            rule=rule,
+            cost=outcome.with_units(cost.in_words(outcome)),
+        )
+        for rule, cost in result.costs.items()
+    ]
+    if result.too_small:
+        sentences.append(say("Too small for a figure of their own: {groups}.", groups=together(result.too_small, "; ")))
+    return [table, Text(text=together(sentences))]
+
+
 def _sentences(policy: PolicyCurve, outcome: Outcome) -> Iterator[str]:
-    def level(value: float) -> str:
+    def as_mean(value: float) -> str:
         return percent(value, 1) if outcome.share else number(value)
 
     def sampling_error(se: float) -> str:
@@ -52,14 +90,14 @@ def _sentences(policy: PolicyCurve, outcome: Outcome) -> Iterator[str]:
     yield say(
         "In fact {share:.0%} were treated, and the mean outcome was {outcome}.",
         share=policy.actual_share,
-        outcome=level(policy.actual_outcome),
+        outcome=as_mean(policy.actual_outcome),
     )
     if rule := policy.rule:
         yield say(
             "The rule treats {share:.0%}, for an expected {outcome} ({range} under {confounding}).",
             share=rule.share,
-            outcome=level(rule.outcome),
-            range=between(level(rule.lower), level(rule.upper)),
+            outcome=as_mean(rule.outcome),
+            range=between(as_mean(rule.lower), as_mean(rule.upper)),
             confounding=policy.band,
         )
         yield sampling_error(rule.se)

@@ -22,7 +22,7 @@ def _(result: TreeSummary, outcome: Outcome) -> list[Section]:
             _effects(result.leaves, outcome),
             _table(result.leaves, outcome),
             gaps_table(result.comparison, outcome.reader_scale),
-            covariate_map(result.comparison, say("Covariates by leaf")),
+            covariate_map(result.comparison.covariates, result.comparison.groups, say("Covariates by leaf")),
         ]
     return [Section(title=say("Who benefits, by a tree"), exhibits=exhibits)]
 

@@ -39,7 +39,10 @@ class Surrogate(OutcomeSection):
     samples.
     """
 
-    surrogates: Columns = Field(description="Short-term outcomes that both samples have.")
+    surrogates: Columns | dict[str, Columns] = Field(
+        description="Short-term outcomes that both samples have, earliest first, or by round: "
+        '`{ 1 = ["a1", "b1"], 2 = "a2" }`.'
+    )
     observational: str | None = Field(
         default=None,
         description="The file with the long-term outcome. Without it, only a cross-fitted backtest is run.",
@@ -48,6 +51,15 @@ class Surrogate(OutcomeSection):
     direct_effect: DirectEffect | None = Field(default=None, description="Such as `{ mean = 0, sd = 0.05 }`.")
     backtest: Columns = Field(
         default=[], description="Later waves that the trial does have. The outcome itself is tested if it is there."
+    )
+    margin: float | str | None = Field(
+        default=None,
+        description="The largest gap in a backtest that would not matter. By default, half the trial's own estimate.",
+    )
+    earlier_trials: Columns = Field(
+        default=[],
+        description="Files of other trials with this one's columns and the long-term outcome. Each is backtested, and "
+        "its gap widens the prediction.",
     )
 
     def analyse(self, context: Context) -> Sequence[object]:
@@ -59,7 +71,7 @@ class Surrogate(OutcomeSection):
     def _one_arm(self, context: Context, trial: dict[str, Any]) -> Iterator[object]:
         outcome = context.outcome(self.outcome)
         arguments: dict[str, Any] = trial | {"surrogates": self.surrogates, "covariates": outcome.covariates}
-        arguments |= {"seed": context.seed, "weighting": context.weighting}
+        arguments |= {"seed": context.seed, "weighting": context.weighting, "margin": self.margin}
         other = context.load(self.observational) if self.observational else None
         waves = list(self.backtest)
         if has_values(context.data, outcome.source):
@@ -71,8 +83,13 @@ class Surrogate(OutcomeSection):
             raise InputError(
                 f"The trial lacks '{outcome.source}', so [surrogate] needs `observational`: a file that has it."
             )
+        if other is None and self.earlier_trials:
+            raise InputError("`earlier_trials` test a prediction, so [surrogate] needs `observational` too.")
         if other is None:
             return
+        arguments["backtests"] = [
+            surrogate_backtest(context.load(file), other, **arguments) for file in self.earlier_trials
+        ]
         if direct := self.direct_effect:
             arguments["direct_effect"] = Normal(direct.mean, direct.sd, units=direct.units)
         if self.method == "index":

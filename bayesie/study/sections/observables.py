@@ -68,6 +68,10 @@ class PolicySection(Adjusted):
     """What a rule or a risk score would have achieved."""
 
     score: str = Field(description="The column to treat by, highest first. A 0/1 column is a rule.")
+    groups: str | None = Field(default=None, description="A column of groups to compare rules across.")
+    share: float | None = Field(
+        default=None, description="The share that those rules treat. By default, a 0/1 rule's, or the actual one."
+    )
     strength: float = Field(default=2, description="The largest odds ratio of unseen confounders in the bands.")
 
     def analyse(self, context: Context) -> Sequence[object]:

@@ -44,15 +44,16 @@ class Differences(Comparison):
 
     unit: str = Field(description="The column of units.")
     time: str = Field(description="The column of periods or dates.")
+    covariates: Columns = Field(
+        default=[], description="Baseline traits, given which trends are parallel. By default, the outcome's."
+    )
     comparison: Literal["not_yet_treated", "never_treated"] = Field(
         default="not_yet_treated", description="Whom to compare with."
     )
 
     def analyse(self, context: Context) -> Sequence[object]:
-        outcome = context.outcome(self.outcome)
-        if outcome.covariates:
-            raise InputError(f"[did] takes no covariates, but '{outcome.name}' lists some. Remove them.")
-        return [did(context.data, **self.arguments(context))]
+        covariates = self.covariates or context.outcome(self.outcome).covariates
+        return [did(context.data, **self.arguments(context, "covariates"), covariates=covariates)]
 
 
 class InterruptedSeries(OutcomeSection):
