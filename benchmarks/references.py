@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import rdrobust
-from real_data import CASES, NHEFS, NSW, causal_data, nhefs, r_data, reference, star
+from real_data import CASES, DID_GIVEN_A_TRAIT, DIRECT_EFFECTS, NHEFS, NSW, causal_data, nhefs, r_data, reference, star
+from scenarios import trends_by_trait
 from validate import markdown, verdict
 
 import bayesie as bi
@@ -83,6 +84,14 @@ def packaged():
         bi.did(castle, "l_homicide", "d", unit="sid", time="year", comparison="never_treated"),
         "simple",
     )
+    for name, ((seed, *shape), options, theirs) in DID_GIVEN_A_TRAIT.items():
+        data = trends_by_trait(np.random.default_rng(seed), *shape).assign(w=lambda frame: 1 + frame.unit % 3)
+        found = bi.did(data, "y", "d", unit="unit", time="t", covariates="x", **options)
+        yield f"did with a covariate, simulated: {name}", "did", [found.estimate, found.se], theirs, 1e-5
+    for number, (edges, unobserved, sets) in enumerate(DIRECT_EFFECTS, 1):
+        ours = bi.Dag(edges, unobserved).adjustment_sets("T", "Y", effect="direct")
+        is_same = sorted("".join(sorted(one)) for one in ours) == sets
+        yield f"dag-direct-{number}", "dagitty (sets)", [len(ours) if is_same else -1], [len(sets)], 0
     belts = r_data("datasets", "Seatbelts").assign(t=np.arange(192))
     for name, outcome, options in [
         ("seasonal", "drivers", {"season": 12, "lags": 12, "transform": "log"}),
@@ -191,7 +200,7 @@ def surrogate(case, data, in_trial, outcome, treatment, surrogates, covariates):
         bi.surrogate_score(*arguments, **options),
         reference(case),
     )
-    tool = f"R formulas (index, score); backtest {'fails' if index.withheld else 'passes'}"
+    tool = f"R formulas (index, score); backtest {index.own_gap.verdict}"
     return (
         case,
         tool,

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 from scenarios import aid_trial, confounded, instrumented, panel, series, two_samples
 from simulated import trial
+from who_benefits import forests_of, two_options
 from whole_trials import followed_up, uneven_clusters
 
 import bayesie as bi
@@ -51,18 +52,19 @@ def records():
         ]
     plan = bi.TrialPlan(sizes=[100, 1000], trial_cost_per_person=1)
 
-    observed = confounded(rng)
+    observed = confounded(rng).assign(s=lambda frame: np.where(frame.index < 5, 2, frame.index % 2))
     adjust = {"treatment": "d", "covariates": ["x1", "x2"]}
     without_randomising = [
         bi.response_surface(observed, "y", **adjust),
         bi.match(observed, "y", **adjust, caliper=0.01),
         bi.aipw(confounded(rng, binary=True), "y", **adjust, name="z"),
-        bi.evaluate_policy(observed, "y", **adjust, score="x1"),
+        bi.evaluate_policy(observed, "y", **adjust, score="x1", groups="s"),
         bi.iv(instrumented(rng, 0.01), "y", "d", instruments="z"),
         bi.did(panel(rng, [3, 99, 99, 99, 99, 99, 99, 99]), "y", "d", unit="unit", time="t"),
         bi.interrupted_series(series(rng), "y", "d", time="t", season=12),
         bi.rd(observed, "y", running="x1", cutoff=0, treated_side="above"),
         bi.Dag(["d <- x1 -> y", "d <-> y"]),
+        bi.Dag("d -> s -> y; d -> y").direct_effect("d", "y"),
     ]
 
     experiment, other = two_samples(rng)
@@ -75,9 +77,10 @@ def records():
     aid = aid_trial(rng, 2000, 0.4, 3)
     varied = {"outcome": "y", "treatment": "d"}
     who_benefits = [
-        bi.causal_forest(aid, **varied, covariates=["x0", "x1"]),
+        bi.causal_forest(aid, **varied, covariates=["x0", "x1"], split="x0"),
         bi.causal_tree(aid, **varied, covariates=["x0", "x1"]),
-        bi.targeting(aid, **varied, known="x0", scores="x1"),
+        bi.targeting(aid, **varied, known="x0", scores="x1", intermediate="x2", threshold=0.1),
+        bi.best_arms(forests_of(two_options(rng, 600, 0.6))),
     ]
 
     scales = [
@@ -119,6 +122,7 @@ def records():
         "arms": bi.evaluate(of_arms, priors, threshold=0.25, programme=money, next_trial=plan),
         "observational": bi.evaluate(without_randomising, programme=replace(money, cost=20.5)),
         "long term": bi.evaluate(long_term),
-        "who benefits": bi.evaluate(who_benefits),
+        "who benefits": bi.evaluate(who_benefits[:-1]),
+        "for whom": bi.evaluate(who_benefits[-1]),
         "scales": bi.evaluate(scales, threshold={"y": "5 percent"}, programme=money),
     }

@@ -3,7 +3,7 @@ from itertools import combinations
 import networkx as nx
 import numpy as np
 import pytest
-from real_data import CASES
+from real_data import CASES, DIRECT_EFFECTS
 
 import bayesie as bi
 
@@ -36,6 +36,22 @@ def test_random_graphs_match_a_brute_force_search(seed):
         sorted(s) for s in valid if not any(v < s for v in valid)
     )
     assert [s for s in subsets if not dag.back_door_paths("T", "Y", list(s))] == valid
+
+
+@pytest.mark.parametrize(("edges", "unobserved", "expected"), DIRECT_EFFECTS)
+def test_direct_effects_match_dagitty(edges, unobserved, expected):
+    sets = bi.Dag(edges, unobserved).adjustment_sets("T", "Y", effect="direct")
+    assert sorted("".join(sorted(one)) for one in sets) == expected
+
+
+def test_a_direct_effect_names_the_confounders_of_mediator_and_outcome():
+    edges = "T -> M -> Y; T -> Y; M <- W -> Y; T <- C -> Y"
+    (only,) = bi.Dag(edges).direct_effect("t", "y").sets
+    assert (only.mediators, only.mediator_outcome_confounders, only.others) == (["M"], ["W"], ["C"])
+    unmeasured = bi.Dag(edges, unobserved="W")
+    assert unmeasured.adjustment_sets("T", "Y") == [{"C"}]
+    with pytest.raises(bi.InputError, match=r"No set .* T -> M <- W -> Y is open. Measure 'W'"):
+        unmeasured.adjustment_sets("T", "Y", effect="direct")
 
 
 def test_instruments_and_dagitty_text():

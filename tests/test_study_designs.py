@@ -88,7 +88,7 @@ def test_a_surrogate_result_has_its_tipping_point_or_is_withheld(study, direct):
         bool(direct),
         not direct,
     )
-    assert ("Chance that" in first_screen, bool(record.money)) == (not direct, not direct)
+    assert ("chance that benefits exceed" in first_screen, bool(record.money)) == (not direct, not direct)
 
 
 def test_persistence_feeds_the_decision(study, record):

@@ -29,7 +29,7 @@ def test_star_matches_the_reference():
         [expected["direct_effect_given_surrogates"][k] for k in ("estimate", "se")], rel=1e-6
     )
     assert 0.4 < index.check("prediction").values["r_squared"] < expected["index_r_squared"]
-    assert index.check("backtest").passed and not index.withheld
+    assert "Too weak to tell" in index.check("backtest").message and not index.withheld
     # The reference's standard errors are for the raw difference in the index, which has every variable as a surrogate.
     raw = bi.surrogate_index(*star_sites(), "math3", "small", surrogates=[*SCORES, *STAR["covariates"]])
     found = [raw.estimate, raw.se, raw.details["se_trial_only"]]
@@ -38,9 +38,10 @@ def test_star_matches_the_reference():
     )
 
 
-def test_star_backtests_pass():
-    assert bi.surrogate_backtest(*star_sites(), **STAR).passed
-    assert bi.surrogate_backtest(star(*SCORES, "math3"), **STAR, strata="schoolidk").passed
+def test_stars_backtests_are_close_but_too_weak_for_the_usual_margin():
+    assert bi.surrogate_backtest(*star_sites(), **STAR).verdict == "too weak to tell"
+    assert bi.surrogate_backtest(*star_sites(), **STAR, margin="0.1 sd").passed
+    assert not bi.surrogate_backtest(star(*SCORES, "math3"), **STAR, strata="schoolidk").failure
 
 
 def test_a_direct_effect_fails_loudly():
@@ -86,7 +87,8 @@ def test_a_linear_learner_agrees_with_the_formula_and_workers_do_not_matter():
 
 @pytest.mark.parametrize("direct", [None, bi.Normal(0.2, 0.1), bi.SkewNormal(0, 0.2, 3)])
 def test_both_stages_in_stan_agree_with_the_exact_engine(direct):
-    evidence = bi.surrogate_index(*two_samples(np.random.default_rng(0)), **SHORT, direct_effect=direct)
+    trial, other = two_samples(np.random.default_rng(0))
+    evidence = bi.surrogate_index(trial.drop(columns="y"), other, **SHORT, direct_effect=direct)
     for prior in (bi.Flat(), bi.SkewNormal(0, 0.3, 2)):
         sampled, exact = (bi.update(evidence, prior, engine=engine) for engine in ("stan", "exact"))
         assert (sampled.mean(), sampled.sd()) == pytest.approx((exact.mean(), exact.sd()), abs=0.1 * exact.sd())

@@ -18,7 +18,7 @@ def _installed(package: str, extra: str | None = None) -> str:
 def examine() -> Table:
     rows = [["Python", platform.python_version()]]
     rows += [[name, _installed(name)] for name in ("bayesie", "cmdstanpy", "arviz")]
-    rows += [[name, _installed(name, extra)] for name, extra in (("econml", "forest"), ("rdrobust", "rd"))]
+    rows.append(["rdrobust", _installed("rdrobust", "rd")])
     rows.append(["Cache", str(toolchain.cache_folder())])
     if tools := toolchain.find():
         rows.append(

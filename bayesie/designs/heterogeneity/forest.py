@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from bayesie.data.covariates import Encoding
 from bayesie.data.options import Randomised, takes
 from bayesie.designs.heterogeneity import groups
 from bayesie.designs.heterogeneity.groups import GroupComparison
-from bayesie.designs.heterogeneity.growing import Grower, Half, forest_class
+from bayesie.designs.heterogeneity.growing import Grower, Half
 from bayesie.designs.heterogeneity.scores import CROSS_FIT_INFLATION, Scored, score_trial
 from bayesie.designs.heterogeneity.split import SplitComparison, compare_split
 from bayesie.designs.shared.variation import Variation
@@ -30,6 +30,7 @@ from bayesie.effect.target import Part
 from bayesie.effect.units import Estimand
 from bayesie.effect.wording import p_value
 from bayesie.errors import InputError
+from bayesie.regression.honest_trees import Binning, HonestForest
 
 NEAR = 0.5  # how close the calibration test's z must be to its bar for more trees to be grown
 
@@ -74,13 +75,14 @@ class CausalForest(Printed):
     ranks: Floats
     scored: Scored
     encoding: Encoding
-    forests: Sequence[tuple[Any, float]]  # each with its centre
+    binning: Binning
+    forests: Sequence[tuple[HonestForest, float]]  # each with its centre
     splits: Sequence[SplitComparison] = ()
 
     def ranking_score(self, frame: pd.DataFrame) -> Floats:
         """Unshrunk predictions, less the average. They order people even when `predict` is nearly constant."""
-        x = self.encoding.matrix(frame, np.ones(len(frame), dtype=bool))
-        return np.asarray(np.mean([forest.predict(x)[:, 0] - centre for forest, centre in self.forests], axis=0))
+        x = self.binning.placed(self.encoding.matrix(frame, np.ones(len(frame), dtype=bool)))
+        return np.asarray(np.mean([forest.predict(x) - centre for forest, centre in self.forests], axis=0))
 
     def predict(self, frame: pd.DataFrame) -> Floats:
         """Each row's predicted effect. For the trial's own rows, use `predictions`."""
@@ -216,7 +218,7 @@ def causal_forest(
     seed: int = 1,
     **options: Unpack[Randomised],
 ) -> CausalForest:
-    """Predict each person's effect with EconML's honest forest, cross-fitted, on the residualised outcome.
+    """Predict each person's effect with an honest forest, cross-fitted, on the residualised outcome.
 
     The leaf size comes from the data. `propensity` is the known chance of treatment, or a column of them;
     otherwise it is each stratum's treated share, or is estimated if the covariates plainly predict treatment.
@@ -228,7 +230,6 @@ def causal_forest(
         split: Simple splits to compare with the forest's halves. Each is a comparison such as "score > 50", a column
             with two values, or one that is cut at its median.
     """
-    forest_class()
     scored = score_trial(data, outcome, treatment, propensity, learner, covariates=covariates, **options)
     return grow_forest(scored, scored.sample.encoding, split)
 
@@ -260,6 +261,7 @@ def grow_forest(scored: Scored, encoding: Encoding, split: Names = None) -> Caus
         ranks=grower.held_out_ranks(halves) * raw.any(),
         scored=scored,
         encoding=encoding,
+        binning=grower.binning,
         forests=[(half.forest, half.centre) for half in halves],
     )
     return replace(forest, splits=[forest.compare(named) for named in names(split)])

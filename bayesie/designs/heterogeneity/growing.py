@@ -6,7 +6,7 @@ seed: no number of trees would keep a seed from tipping a borderline test, or fr
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ import pandas as pd
 from bayesie.designs.heterogeneity.scores import SPLIT_SEED, Scored
 from bayesie.designs.shared.independence import rows_by_content
 from bayesie.effect.arrays import Floats, Ints
-from bayesie.errors import needs_extra
+from bayesie.regression.honest_trees import Binning, HonestForest, honest_forest
 from bayesie.regression.resampling import in_parallel, make_folds
 
 TREES = 4  # on each half
@@ -23,28 +23,27 @@ MOST_SPLITS = 80
 CELLS = 400_000  # rows × covariates × splits that are worth the wait
 
 
-def forest_class() -> Any:
-    with needs_extra("forest", "The causal forest"):
-        from econml.grf import CausalForest
-    return CausalForest
-
-
 class Half(NamedTuple):
     """A forest, the `rows` that it never saw, and its predictions for them less their mean, `centre`."""
 
-    forest: Any
+    forest: HonestForest
     rows: Ints
     predicted: Floats
     centre: float
 
 
 class Grower:
+    """The trees minimise the R-learner's loss (Nie and Wager 2021), which is a weighted least squares."""
+
     def __init__(self, scored: Scored, x: Floats, average: float) -> None:
         self.scored = scored
-        self.x = x
+        self.binning = Binning.of(x)
+        self.x = self.binning.placed(x)
         self.order = rows_by_content(scored.sample)
         self.surprise: Floats = scored.sample.treated - scored.propensity
         self.spare = scored.residuals - average * self.surprise
+        self.target = self.spare / self.surprise
+        self.weights = scored.sample.w * self.surprise**2
         self.splits = int(np.clip(CELLS / x.size, FEWEST_SPLITS, MOST_SPLITS))
 
     def grow(self, leaf: int, splits: range, stream: int = SPLIT_SEED) -> list[Half]:
@@ -55,19 +54,12 @@ class Grower:
         sample = self.scored.sample
         halves = []
         side = make_folds(self.scored.units, 2, [stream, split], sample.treated, shuffle=True)[self.order]
-        for k, state in enumerate(np.random.SeedSequence([stream, split]).generate_state(2)):
+        for k in (0, 1):
             train = self.order[side == k]
             rest = self.order[side != k]
-            forest = forest_class()(
-                n_estimators=TREES,
-                min_samples_leaf=leaf,
-                max_samples=1.0,
-                inference=False,
-                n_jobs=1,
-                random_state=state,
-            )
-            forest.fit(self.x[train], self.surprise[train], self.spare[train], sample_weight=sample.w[train])
-            predicted = forest.predict(self.x[rest])[:, 0]
+            rng = np.random.default_rng([stream, split, k])
+            forest = honest_forest(self.x[train], self.target[train], self.weights[train], TREES, leaf, rng)
+            predicted = forest.predict(self.x[rest])
             centre = float(np.average(predicted, weights=sample.w[rest]))
             halves.append(Half(forest, rest, predicted - centre, centre))
         return halves
@@ -91,7 +83,7 @@ class Grower:
         """The leaf size whose held-out predictions best track the scores, whatever their scale."""
         sample = self.scored.sample
         rarer = min(sample.treated.mean(), 1 - sample.treated.mean())
-        leaves = sorted({max(sample.n // share, int(5 / rarer)) for share in (40, 100, 250)}, reverse=True)
+        leaves = sorted({max(sample.n // share, int(5 / rarer)) for share in (20, 60, 200)}, reverse=True)
 
         def fit_of(leaf: int) -> float:
             predicted = self.held_out(self.grow(leaf, range(self.splits // 8), SPLIT_SEED - 1))

@@ -110,7 +110,7 @@ def _estimate(
         given_likelihood=TwoStage(evidence.estimate, evidence.se, evidence.df, samples if linear else None, direct),
     )
     if gap:
-        evidence = evidence.widened_by([gap])
+        evidence = replace(evidence, own_gap=gap).widened_by([gap])
     if gap and gap.verdict == "contradicted":
         failure = say("The backtest failed: the surrogates do not carry the effect.")
         evidence = replace(evidence, withheld=together([failure, evidence.check(BACKTEST_CHECK).message]))

@@ -25,12 +25,16 @@ PAST_ERROR_CHECK = term("past error")
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class SurrogateEvidence(Evidence):
-    """`past_gaps` has the gaps of each trial in which the surrogates were tested."""
+    """`past_gaps` has the gaps of each trial in which the surrogates were tested.
+
+    `own_gap` is that for this very outcome, if the trial has it. It measures the bias itself, so it alone then counts.
+    """
 
     se_trial_only: float
     n_observational: int
     samples: Samples = field(repr=False)
     past_gaps: tuple[tuple[Gap, ...], ...] = field(default=(), repr=False)
+    own_gap: Gap | None = field(default=None, repr=False)
 
     @property
     def contributions(self) -> pd.DataFrame:
@@ -43,15 +47,14 @@ class SurrogateEvidence(Evidence):
         return [self, Supplement(outcome=self.outcome, arm=self.arm, result=contributions(self.samples))]
 
     def widened_by(self, gaps: Sequence[Gap]) -> "SurrogateEvidence":
-        """With one more trial's gaps. They replace any that came from the same estimates."""
-        known = [gap.experimental for gap in gaps]
-        others = [trial for trial in self.past_gaps if not any(gap.experimental in known for gap in trial)]
-        past_gaps = (*others, tuple(gaps))
-        sd = bias_sd(self, past_gaps)
+        """With one more trial's gaps."""
+        past_gaps = (*self.past_gaps, tuple(gaps))
+        own = self.own_gap
+        sd = math.hypot(own.size.estimate, own.size.sd) if own else bias_sd(self, past_gaps)
         message = say_counted(
             "Posteriors and money allow for a bias with an SD of {sd}, judged from the backtest of {n} trial.",
             "Posteriors and money allow for a bias with an SD of {sd}, judged from the backtests of {n} trials.",
-            len(past_gaps),
+            1 if own else len(past_gaps),
             sd=self.outcome.with_units(number(sd * self.outcome.reader_scale)),
         )
         checks = [check for check in self.checks if check.name != PAST_ERROR_CHECK and "untested" not in check.values]
@@ -69,11 +72,7 @@ class SurrogateEvidence(Evidence):
 
 
 def _widened(other_scale: Evidence | None, gaps: Sequence[Gap]) -> Evidence | None:
-    """One that was backtested on its own scale keeps that."""
-    if not isinstance(other_scale, SurrogateEvidence):
-        return other_scale
-    tested = {gap.outcome.name for trial in other_scale.past_gaps for gap in trial}
-    return other_scale if tested >= {gap.outcome.name for gap in gaps} else other_scale.widened_by(gaps)
+    return other_scale.widened_by(gaps) if isinstance(other_scale, SurrogateEvidence) else other_scale
 
 
 def as_evidence(samples: Samples, estimate: Estimate) -> SurrogateEvidence:

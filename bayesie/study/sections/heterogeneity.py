@@ -26,7 +26,7 @@ from bayesie.study.settings import ABOUT_LEARNER, Columns, Learner, Value
 
 
 class Heterogeneity(OutcomeSection):
-    """Who benefits from each treated arm of `[design]`, and whom to treat. Needs the `forest` extra."""
+    """Who benefits from each treated arm of `[design]`, and whom to treat."""
 
     takes_rounds = True
 
