@@ -1,34 +1,14 @@
-"""The `bayesie` command."""
+"""The `bayesie` command. Each subcommand imports what it needs, so that help is immediate."""
 
+import gc
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich import box
-from rich.console import Console
-from rich.table import Table as RichTable
-from rich.text import Text as RichText
 
-from bayesie.commands import doctor as doctoring
-from bayesie.commands import examples, priors
-from bayesie.commands.draft import DATA_FILES, write_draft
-from bayesie.commands.elicit import write_forms
-from bayesie.commands.run import plan_study, redraw_editions, run_inputs
 from bayesie.effect.console import PLAIN_SIGNS
-from bayesie.elicitation.priors import Priors
-from bayesie.elicitation.small_groups import aliases
-from bayesie.elicitation.summary import summarise_beans
 from bayesie.errors import BayesieError
-from bayesie.evaluation.evaluate import Progress
-from bayesie.inference.stan import toolchain
-from bayesie.report.console import findings_in_lines
-from bayesie.report.exhibits import Exhibit, Table, Text
-from bayesie.report.views.beans import fits_table
-from bayesie.study.inputs import Inputs
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 priors_app = typer.Typer(no_args_is_help=True, help="Fit priors to beans, or lock them before the data are seen.")
@@ -51,32 +31,9 @@ Total = Annotated[float | None, typer.Option(help="The number of beans that each
 Note = Annotated[str | None, typer.Option(help="A line to carry on the figures and in the file.")]
 
 
-def _show(exhibits: Iterable[Exhibit]) -> None:
-    for exhibit in exhibits:
-        if isinstance(exhibit, Text):
-            print(exhibit.text)
-        elif isinstance(exhibit, Table):
-            table = RichTable(title=RichText(exhibit.title), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
-            for column in exhibit.columns:
-                table.add_column(RichText(column), overflow="fold")
-            for row in exhibit.rows:
-                table.add_row(*map(RichText, row))
-            Console(width=None if sys.stdout.isatty() else 160).print(table)
-            if exhibit.caption:
-                print(exhibit.caption)
-
-
-@contextmanager
-def _progress() -> Iterator[Progress]:
-    console = Console(stderr=True)
-    if not console.is_terminal:
-        yield toolchain.announce
-        return
-    with console.status("Starting") as status:
-        yield lambda step: status.update(RichText(step))
-
-
 def _print_version(wanted: bool) -> None:
+    from importlib.metadata import version
+
     if wanted:
         print(version("bayesie"))
         raise typer.Exit
@@ -103,6 +60,8 @@ def demo(
     figures: Figures = "",
 ) -> None:
     """Write an example study, with made-up beans, and its report."""
+    from bayesie.commands import examples
+
     run(examples.write_example(example, out / f"{example.lower()}-inputs"), out, engine, seed, language, figures)
 
 
@@ -114,6 +73,9 @@ def init(
     out: Annotated[Path | None, typer.Option(help="The file to write, or a folder for it.")] = None,
 ) -> None:
     """Write a commented study file to start from."""
+    from bayesie.commands import examples
+    from bayesie.commands.draft import DATA_FILES, write_draft
+
     if path.suffix.lower() in DATA_FILES:
         written = write_draft(path, out or Path("study.toml"))
         print(f"Wrote {written}. Choose among its suggestions, then use `bayesie run`.")
@@ -124,6 +86,8 @@ def init(
 @app.command()
 def elicit(study: StudyFile = Path("study.toml"), out: Out = Path("forms"), language: Language = None) -> None:
     """Write the bean board, an XLSForm, a paper card and an entry sheet from the study's grids."""
+    from bayesie.commands.elicit import write_forms
+
     print("\n".join(write_forms(study, out, language)))
 
 
@@ -140,10 +104,13 @@ def fit(
     note: Note = None,
 ) -> None:
     """Print the fits, save a prior file, and draw the beans against each curve."""
+    from bayesie.commands import priors
+    from bayesie.commands.terminal import show_priors
+
     source = priors.priors_from(
         sources, study, family, note, {"group": group, "units": units, "outcome": outcome, "total": total}
     )
-    _show_priors(source, every_family=True)
+    show_priors(source, every_family=True)
     print("Wrote", ", ".join(map(str, priors.save_fitted(source, priors.prior_path(out, "priors.json")))))
 
 
@@ -160,10 +127,13 @@ def lock(
     note: Note = None,
 ) -> None:
     """Save a dated prior file that cannot be edited unnoticed, and an appendix for a pre-analysis plan."""
+    from bayesie.commands import priors
+    from bayesie.commands.terminal import show_priors
+
     source = priors.priors_from(
         sources, study, family, note, {"group": group, "units": units, "outcome": outcome, "total": total}
     )
-    _show_priors(source, every_family=False)
+    show_priors(source, every_family=False)
     path = priors.prior_path(out, "priors.locked.json")
     locked, appendix = priors.save_locked(source, path)
     print(f"Wrote {path} and {appendix}.\nLocked on {', with the fingerprint '.join(locked.locked or ())}.")
@@ -171,23 +141,13 @@ def lock(
     print(f'In the study file, in place of any `beans` line, write: priors = "{path.as_posix()}"')
 
 
-def _show_priors(source: priors.Source, every_family: bool) -> None:
-    for outcome in filter(source.priors.elicited, source.priors.outcomes):
-        table = fits_table(summarise_beans(source.priors.elicited(outcome), every_family))
-        _show([table.model_copy(update={"title": outcome})])
-    print(Priors(prior for prior in source.priors.everything if not prior.elicited))
-    print(source.beans or "")
-    for group, alias in aliases(source.priors.everything).items():
-        print(
-            f"'{group}' has one or two respondents, so reports and locked files call it {alias}, unless "
-            "`publish` lists it."
-        )
-
-
 @app.command()
 def plan(study: StudyFile = Path("study.toml"), out: Out = Path("plan")) -> None:
     """Power, assurance and the worth of a trial at each size. Needs priors, but no outcome data."""
-    _show(plan_study(study, out).exhibits)
+    from bayesie.commands.run import plan_study
+    from bayesie.commands.terminal import show
+
+    show(plan_study(study, out).exhibits)
     print(f"Wrote {out / 'plan.html'}")
 
 
@@ -201,8 +161,13 @@ def run(
     figures: Figures = "",
 ) -> None:
     """Run a study file, and write its report, brief, tables, figures and record."""
+    from bayesie.commands.run import run_inputs
+    from bayesie.commands.terminal import progress_shown
+    from bayesie.report.console import findings_in_lines
+    from bayesie.study.inputs import Inputs
+
     inputs = Inputs(study)
-    with _progress() as progress:
+    with progress_shown() as progress:
         record = run_inputs(inputs, out, engine, seed, language, figures, progress)
     print(
         *filter(None, [record.title, record.note, *inputs.notes, *(inputs.beans.notes if inputs.beans else ())]),
@@ -219,6 +184,8 @@ def report(
     figures: Figures = "",
 ) -> None:
     """Draw the report again from the saved record, without refitting."""
+    from bayesie.commands.run import redraw_editions
+
     _, page = redraw_editions(folder, language, figures)
     print(f"Open {page}")
 
@@ -226,6 +193,8 @@ def report(
 @app.command()
 def setup() -> None:
     """Install CmdStan and a compiler, if none is found."""
+    from bayesie.inference.stan import toolchain
+
     tools = toolchain.ensure()
     print(f"CmdStan {tools.version} is ready at {tools.cmdstan}.")
 
@@ -233,10 +202,14 @@ def setup() -> None:
 @app.command()
 def doctor() -> None:
     """Say what is installed, and where."""
-    _show([doctoring.examine()])
+    from bayesie.commands.doctor import examine
+    from bayesie.commands.terminal import show
+
+    show([examine()])
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # loading libraries makes many objects, and no garbage
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors=PLAIN_SIGNS)
@@ -246,3 +219,5 @@ def main() -> None:
         sys.exit(f"Error: {error}")
     except OSError as error:
         sys.exit(f"Error: {error.filename or 'a file'}: {error.strerror or error}. Check its path and permissions.")
+    finally:
+        gc.freeze()  # nor is any worth collecting on the way out

@@ -6,7 +6,7 @@ from joblib import Parallel, delayed
 from long_run import backtest_verdict, covered_after_backtests
 from scenarios import SHORT, confounded, two_samples
 from validate import markdown, verdict
-from who_benefits import findings, gain_share_is_covered, group_outcome_is_covered
+from who_benefits import findings, gain_share_is_covered, group_outcome_is_covered, one_standard_seems_costly
 
 import bayesie as bi
 
@@ -76,6 +76,7 @@ def part_is_covered(seed):
 def measure():
     bias = np.abs(np.mean(repeated(errors_of_levels), axis=0)).max()
     part = np.mean(repeated(part_is_covered))
+    costly = np.mean(repeated(one_standard_seems_costly))
     share = np.mean(repeated(gain_share_is_covered))
     group = np.mean(repeated(group_outcome_is_covered))
     return "\n\n".join(
@@ -88,6 +89,7 @@ def measure():
             rules(),
             f"The 95% interval for a ranking's share of the gain covers {share:.1%}. That for one group's "
             f"outcome under a rule covers {group:.1%}, and that for a surrogate's part {part:.1%}. "
+            f"Where one standard for ten groups costs nothing, a cost is found in {costly:.1%}. "
             f"For adjustment and matching, the mean without treatment is biased by at most {100 * bias:.1f} points.",
         ]
     )

@@ -48,6 +48,19 @@ def test_the_margin_is_half_the_effect_unless_given():
     assert bi.surrogate_index(*samples(), **SHORT, margin=0.01).check("backtest").status == "warning"
     with pytest.raises(bi.InputError, match="above zero"):
         bi.surrogate_backtest(*samples(), **SHORT, margin=0)
+    with pytest.raises(bi.InputError, match="any prediction of it would pass"):
+        bi.surrogate_backtest(*samples(), **SHORT, margin=20)
+    assert bi.surrogate_backtest(*samples(), **SHORT, margin={"Y": 0.3}).table.margin[0] == 0.3
+
+
+def test_a_contradicted_backtest_withholds_only_its_own_trials_prediction():
+    trial, other = samples(direct=0.6)
+    failed = bi.surrogate_backtest(trial, other, **SHORT)
+    own, another = (
+        bi.surrogate_index(data.drop(columns="y"), other, **SHORT, backtests=failed) for data in (trial, samples(1)[0])
+    )
+    assert (bool(own.withheld), bool(another.withheld), another.check("backtest").status) == (True, False, "warning")
+    assert bi.evaluate(own).supplements == []
 
 
 def test_a_backtest_on_no_effect_says_that_it_shows_little():

@@ -50,6 +50,7 @@ def test_the_last_value_before_adoption_counts_wherever_it_is_written(typed):
     [
         (lambda data: data.assign(x=data.x + data.d), "'x' changes for '\\d+' after treatment"),
         (lambda data: data.assign(x=np.where(data.d, "in", "out")), "'x' changes"),
+        (lambda data: data.assign(x=data.y.where(data.t == 4)), "first recorded"),
         (lambda data: data.assign(d=data.d & (data.unit < 9)), "at least 6 treated"),
     ],
 )

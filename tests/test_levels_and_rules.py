@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scenarios import confounded
 from scipy.special import expit
-from who_benefits import rules_by_group, two_groups
+from who_benefits import one_standard_seems_costly, rules_by_group, two_groups
 
 import bayesie as bi
 
@@ -41,7 +41,7 @@ def test_the_best_cutoffs_and_the_cost_of_one_standard_match_the_closed_form(sig
     found = rules_by_group(data.assign(y=sign * data.y), better="higher" if sign > 0 else "lower")
     assert found.table.share["The best cutoff for each group"].tolist() == pytest.approx([0.5, 0.25, 0.75], abs=0.04)
     assert found.table.share["The same share of each group"].tolist() == pytest.approx([0.5] * 3)
-    assert [cost.estimate for cost in found.costs.values()] == pytest.approx([1 / 32] * 2, abs=0.007)
+    assert [cost.estimate for cost in found.costs.values()] == pytest.approx([1 / 32] * 2, abs=0.009)
     actual = sign * found.table.outcome["What was done"]
     assert actual.tolist() == pytest.approx([data.y.mean(), *data.groupby("group").y.mean()])
 
@@ -61,3 +61,8 @@ def test_a_small_group_has_no_figure_and_says_so():
         rules_by_group(data.assign(group=np.where(data.index < 9, 1, 2)))
     with pytest.raises(bi.InputError, match="same for everyone"):
         bi.evaluate_policy(data.assign(same=3), "y", "d", covariates="score", score="same")
+
+
+@pytest.mark.slow
+def test_noise_does_not_make_one_standard_costly():
+    assert sum(map(one_standard_seems_costly, range(15))) <= 1

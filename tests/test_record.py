@@ -6,6 +6,7 @@ import json
 import pickle
 from collections import Counter
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from scenarios import confounded, series
 from simulated import trial
 
 import bayesie as bi
+from bayesie.effect.stored import Stored
 from bayesie.evaluation import migration
 from bayesie.report.labels import analysis_label
 from bayesie.report.views.analysis import whole_sample_views
@@ -136,3 +138,15 @@ def test_a_damaged_record_is_refused(old, new, tmp_path):
 def test_an_arms_label_with_brackets_is_migrated_whole():
     target = {"design": "itt", "estimand": "ITT", "arm": "1"}
     assert migration._labels("Income (USD) (Cash (large))", target) == ("Income (USD)", "Cash (large)")
+
+
+def test_every_stored_field_that_may_be_blank_has_a_default():
+    """Blanks are not written, so such a field could not be read back."""
+    kinds = [Stored]
+    for kind in kinds:
+        kinds += kind.__subclasses__()
+    fields = [(kind, name, field) for kind in kinds for name, field in kind.model_fields.items()]
+    assert len(fields) > 300
+    assert [
+        (kind, name) for kind, name, field in fields if field.is_required() and type(None) in get_args(field.annotation)
+    ] == []

@@ -79,8 +79,9 @@ def test_both_engines_agree_with_the_row_by_row_program():
 @pytest.mark.filterwarnings("ignore::FutureWarning")
 @pytest.mark.parametrize("engine", ["exact", "stan"])
 def test_draws_open_in_arviz_and_repeat_with_the_seed(engine):
-    evidence = bi.itt(trial(), "y", "d", strata="s")
-    first, second = (bi.update(evidence, bi.Normal(0, 1), engine=engine, seed=7) for _ in range(2))
+    first, second = (
+        bi.update(bi.itt(trial(), "y", "d", strata="s"), bi.Normal(0, 1), engine=engine, seed=7) for _ in range(2)
+    )
     import arviz
 
     assert float(arviz.summary(first.to_arviz(), kind="diagnostics").loc["effect", "ess_bulk"]) > 1000
@@ -93,7 +94,7 @@ def test_an_unconverged_fit_is_retried_and_then_refused(monkeypatch):
     assert bi.update(evidence, bi.Flat(), engine="stan").diagnostics.attempts == 2
     monkeypatch.setattr(sampler, "ATTEMPTS", (hopeless, hopeless))
     with pytest.raises(bi.ConvergenceError, match="did not converge in 2 attempts"):
-        bi.update(evidence, bi.Flat(), engine="stan")
+        bi.update(evidence, bi.Flat(), engine="stan", seed=2)
 
 
 @pytest.mark.slow

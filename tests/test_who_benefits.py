@@ -56,7 +56,13 @@ def test_a_named_split_is_the_gap_in_the_forests_own_scores(data, forest):
 
 @pytest.mark.parametrize(
     ("split", "message"),
-    [("a > 3", "too few for a figure"), ("y > 0", "after treatment"), ("d", "after treatment"), ("e", "no column")],
+    [
+        ("a > 3", "too few for a figure"),
+        ("y > 0", "after treatment"),
+        ("d", "after treatment"),
+        ("e", "no column"),
+        ("enrolled", "differs plainly"),
+    ],
 )
 def test_a_bad_split_is_refused(forest, split, message):
     with pytest.raises(bi.InputError, match=message):
@@ -85,13 +91,16 @@ def test_each_arm_is_best_for_its_own_half():
     assert ((best.predict(data) == "visits") == (data.a > 0)).mean() > 0.9
     with pytest.raises(bi.InputError, match="different arms"):
         bi.best_arms([best.forests["texts"]] * 2)
+    against_visits = bi.causal_forest(data[:3000], "y", "arm", treated="texts", control="visits", covariates="a")
+    with pytest.raises(bi.InputError, match="their control"):
+        bi.best_arms([best.forests["visits"], against_visits])
 
 
 def test_a_study_file_looks_at_every_arm(study, tmp_path):
     text = """data = "data.csv"
 [design]
 treatment = "arm"
-treated = ["visits", "texts"]
+treated = ["visits", "texts", "tiny"]
 control = "none"
 [[outcome]]
 name = "y"
@@ -100,15 +109,19 @@ outcome = "y"
 quantiles = [0.5]
 [[heterogeneity]]
 outcome = "y"
-covariates = "a"
-known = "a"
+covariates = ["a", "place"]
+known = ["a", "place"]
 split = "b > 0"
 rank = "data.csv"
 """
     data = two_options(np.random.default_rng(0), 1200, planted=0.5)
+    data.loc[:24, "arm"] = "tiny"
+    data["place"] = np.where(data.index == data.index[data.arm == "texts"][0], "island", "mainland")
     rows = bi.run(study(text=text, data=data), tmp_path / "out").to_frame()
-    for design in ("quantile", "forest"):
-        assert set(rows.arm[rows.analysis.str.contains(design)]) == {"visits", "texts"}
+    assert set(rows.arm[rows.analysis.str.contains("quantile")]) == {"visits", "texts", "tiny"}
+    assert set(rows.arm[rows.analysis.str.contains("forest")]) == {"visits", "texts"}
+    assert "is left out. One arm has 25 rows" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    assert bi.read_record(tmp_path / "out").to_frame().equals(rows)
     assert "“visits” looks best for" in (tmp_path / "out/brief.html").read_text(encoding="utf-8")
     ranking = pd.read_csv(tmp_path / "out/ranking-y.csv")
     assert ranking["rank"].corr(ranking["rank_texts"]) < -0.5

@@ -72,6 +72,14 @@ def rules_by_group(data, **options):
     ).by_group
 
 
+def one_standard_seems_costly(seed):
+    """The effect is the same for everyone, in ten groups, so no cutoff is better than another."""
+    rng = np.random.default_rng(seed)
+    data = two_groups(rng, 1500).assign(group=rng.integers(10, size=1500))
+    found = rules_by_group(data.assign(y=data.d + rng.normal(size=1500)))
+    return found.costs["One cutoff for all"].lower > 0
+
+
 def group_outcome_is_covered(seed):
     """Treating the upper half of "b" gives it 0.5 + 0.5 × 1.25."""
     found = rules_by_group(two_groups(np.random.default_rng(seed))).rules[2].groups[2].outcome

@@ -36,6 +36,13 @@ def with_baselines(sample: Sample, covariates: Sequence[str], unit: str, time: s
                 f"'{units.label(units.codes[position])}' after treatment began. The programme may have moved it, and "
                 "adjusting for that biases the effect. Use a column with each unit's value from before."
             )
+        if (late := used & once_untreated & filled & (sample.arms.codes[source] == 1)).any():
+            position = int(late.argmax())
+            raise InputError(
+                f"{columns.place(data, position)}: the covariate '{name}' is first recorded for "
+                f"'{units.label(units.codes[position])}' after its treatment, which may have moved it. If it cannot "
+                "change, copy it to that unit's earlier rows."
+            )
         column = columns.find(data, name)
         data[column] = data[column].iloc[source].set_axis(data.index)
     return data

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from numbers import Real
 from typing import Any
 
@@ -38,6 +39,28 @@ class Range:
             raise InputError(f"A range needs two finite numbers, but has {self.low!r} and {self.high!r}.")
         if self.low > self.high:
             raise InputError(f"The range from {self.low:g} to {self.high:g} is reversed. Give `low` first.")
+
+
+@dataclass(frozen=True)
+class Gamma:
+    """A positive amount with this mean and SD. It answers as a frozen SciPy distribution, and is quicker."""
+
+    centre: float
+    spread: float
+
+    def mean(self) -> float:
+        return self.centre
+
+    def std(self) -> float:
+        return self.spread
+
+    @cached_property
+    def _at_scores(self) -> Floats:
+        shape = (self.centre / self.spread) ** 2
+        return np.asarray(special.gammaincinv(shape, special.ndtr(_SCORES)) * self.centre / shape)
+
+    def ppf(self, shares: Floats) -> Floats:
+        return np.asarray(np.interp(special.ndtri(shares), _SCORES, self._at_scores))
 
 
 class Amount:
@@ -103,11 +126,14 @@ class Amount:
         return np.clip(self._unlimited(shares), 0, self.ceiling)
 
 
+@lru_cache(maxsize=4)
 def even_shares(inputs: int, draws: int, seed: int) -> Floats:
     """A row for each input, from a scrambled Sobol sequence. `draws` is a power of two."""
     from scipy.stats import qmc
 
-    return np.asarray(qmc.Sobol(max(inputs, 1), seed=seed).random(draws).T.clip(1e-6, 1 - 1e-6))
+    shares: Floats = qmc.Sobol(max(inputs, 1), seed=seed).random(draws).T.clip(1e-6, 1 - 1e-6)
+    shares.flags.writeable = False  # it is shared between callers
+    return shares
 
 
 _LIMITS = {  # each input's ceiling, and a cure

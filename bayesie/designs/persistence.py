@@ -19,7 +19,7 @@ from bayesie.effect.stored import Numbers, Result
 from bayesie.effect.summary import Summary
 from bayesie.effect.units import Outcome
 from bayesie.errors import InputError
-from bayesie.regression.two_stage import DIRECT_CHECK, TwoStage
+from bayesie.regression.two_stage import DIRECT_CHECK, PAST_ERROR_CHECK, TwoStage
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -37,7 +37,13 @@ class DiscountedSum(Evidence):
         if sd:
             values = {"mean": float(mean), "sd": float(sd)}
             message = say("Posteriors allow for a direct effect, with mean {mean:.3g} and SD {sd:.3g}.", **values)
-            checks.append(Check(name=DIRECT_CHECK, status="note", message=message, values=values))
+            if not stated:
+                message = say(
+                    "Posteriors and money allow for the waves' past error, a bias with an SD of {sd:.3g}.", sd=sd
+                )
+            checks.append(
+                Check(name=DIRECT_CHECK if stated else PAST_ERROR_CHECK, status="note", message=message, values=values)
+            )
         return replace(
             self,
             summands=summands,

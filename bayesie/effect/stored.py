@@ -5,6 +5,8 @@ from typing import Annotated, Any, ClassVar, Self
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, SerializeAsAny, computed_field
 
+from bayesie.effect.console import printable
+
 
 def _ten_digits(values: Any) -> list[float]:
     try:
@@ -44,6 +46,9 @@ class Result(Stored):
 
     def __repr__(self) -> str:
         return f"{self.kind}: see it with bi.draw, or add it to a report with bi.evaluate"
+
+    def __str__(self) -> str:
+        return printable(repr(self))
 
 
 def _by_kind(stored: Any) -> Any:

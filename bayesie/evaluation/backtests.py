@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from bayesie.designs.persistence import DiscountedSum
 from bayesie.designs.surrogate.backtest import BacktestWaves
+from bayesie.designs.surrogate.contributions import Contributions
 from bayesie.designs.surrogate.prediction import SurrogateEvidence
 from bayesie.designs.surrogate.samples import surrogate_keys
 from bayesie.effect.evidence import Evidence, Supplement
@@ -14,7 +15,7 @@ from bayesie.evaluation.sides import outcome_key
 def with_backtests(
     estimates: Sequence[Evidence], supplements: Sequence[Supplement]
 ) -> tuple[list[Evidence], list[Supplement]]:
-    """A backtest that tests none of the estimates stays a supplement."""
+    """A backtest that tests none of the estimates stays a supplement. A withheld prediction loses its parts."""
     estimates = list(estimates)
     alone = []
     for supplement in supplements:
@@ -25,7 +26,10 @@ def with_backtests(
             ]
         if not any(supplement.result in evidence.results for evidence in estimates):
             alone.append(supplement)
-    return estimates, alone
+    withheld = [(evidence.outcome, evidence.arm) for evidence in estimates if evidence.withheld]
+    return estimates, [
+        item for item in alone if not (isinstance(item.result, Contributions) and (item.outcome, item.arm) in withheld)
+    ]
 
 
 def _tested(evidence: Evidence, backtest: BacktestWaves, about: Outcome | None) -> Evidence:

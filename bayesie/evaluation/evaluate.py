@@ -143,7 +143,7 @@ def _fit(criteria: Criteria, engine: str | None, seed: int, progress: Progress) 
     fitted = []
     for evidence, priors, threshold in settled:
         if evidence.model != "gaussian":
-            progress(f"Updating {evidence.target}: {len(priors) + 1} Stan fits, which can take minutes each")
+            progress(f"Updating {evidence.target}: a Stan fit, which can take minutes")
         elif evidence.part is None:
             progress(f"Updating {evidence.target}")
         fitted.append(Fitted(evidence, priors, fit_all(evidence, priors, engine, seed), threshold))

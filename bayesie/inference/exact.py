@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.polynomial import legendre
+from numpy.polynomial.polynomial import polyint, polyval
 from numpy.typing import ArrayLike
 
 from bayesie.effect.arrays import Floats
@@ -16,7 +17,6 @@ from bayesie.errors import InputError
 
 NODES, WEIGHTS = legendre.leggauss(10)
 _TO_POLYNOMIAL = np.linalg.inv(np.vander(NODES, increasing=True)).T
-_POWERS = np.arange(len(NODES))
 _NEAR = np.array([0, 1, 2, 3, 4, 5, 6.5, 8, 12])
 _FAR = np.concatenate([_NEAR, 20 * 2.5 ** np.arange(16)])
 NEGLIGIBLE = 32  # log units below the heaviest panel
@@ -61,7 +61,7 @@ class Density(Distribution):
         self.log_total = float(logs.max()) + math.log(total)
         self.points: Floats = (self._left[:, None] + self._width[:, None] * (NODES + 1) / 2).ravel()
         self.masses: Floats = (heights * WEIGHTS / total).ravel()
-        self._polynomials = heights / total @ _TO_POLYNOMIAL
+        self._polynomials = (heights / total @ _TO_POLYNOMIAL).T  # a column for each panel
         self._cumulative = np.append(0, np.cumsum(heights @ WEIGHTS / total))
 
     def nodes(self, breaks: ArrayLike = ()) -> tuple[Floats, Floats]:
@@ -79,27 +79,27 @@ class Density(Distribution):
     def _pdf(self, x: Floats) -> Floats:
         return np.exp(self._log_density(x) - self.log_total)
 
-    @staticmethod
-    def _area(polynomials: Floats, t: Floats) -> Floats:
-        """The integral of each polynomial from -1 to t."""
-        powers = _POWERS + 1
-        return np.asarray((polynomials * (t[:, None] ** powers - (-1.0) ** powers) / powers).sum(axis=1))
+    @cached_property
+    def _areas(self) -> Floats:
+        """The integral of each polynomial from its panel's left end."""
+        return np.asarray(polyint(self._polynomials, lbnd=-1))
 
     def _cdf(self, x: Floats) -> Floats:
         panel = np.maximum(np.searchsorted(self._left, x, side="right") - 1, 0)
         t = np.clip(2 * (x - self._left[panel]) / self._width[panel] - 1, -1, 1)
-        return np.asarray(self._cumulative[panel] + self._area(self._polynomials[panel], t))
+        return np.asarray(self._cumulative[panel] + polyval(t, self._areas[:, panel], tensor=False))
 
     def _quantile(self, p: Floats) -> Floats:
         panel = np.clip(np.searchsorted(self._cumulative, p) - 1, 0, len(self._left) - 1)
-        polynomials = self._polynomials[panel]
+        polynomials = self._polynomials.take(panel, axis=1)
+        areas = self._areas.take(panel, axis=1)
         wanted = p - self._cumulative[panel]
-        t = np.zeros(len(p))
+        t = np.clip(2 * wanted / np.maximum(np.diff(self._cumulative)[panel], 1e-300) - 1, -0.9, 0.9)
         for _ in range(12):  # Newton's method, safe because the density is gentle across a panel
-            slope = np.maximum((polynomials * t[:, None] ** _POWERS).sum(axis=1), 1e-300)
-            step = np.clip((self._area(polynomials, t) - wanted) / slope, -0.5, 0.5)
+            slope = np.maximum(polyval(t, polynomials, tensor=False), 1e-300)
+            step = np.clip((polyval(t, areas, tensor=False) - wanted) / slope, -0.5, 0.5)
             t = np.clip(t - step, -1, 1)
-            if np.abs(step).max() < 1e-9:
+            if np.abs(step).max() < 1e-6:
                 break
         x = self._left[panel] + self._width[panel] * (t + 1) / 2
         return np.where(p == 0, -np.inf, np.where(p == 1, np.inf, x))

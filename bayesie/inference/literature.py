@@ -122,7 +122,7 @@ def literature_prior(
         draws = scale * np.sort(run.draws["between_sd"], axis=None)
         sds = np.array([math.sqrt(np.mean(part**2)) for part in np.array_split(draws, 200)])
         weights = np.full(len(sds), 1 / len(sds))
-        diagnostics = run.rescaled(scale)
+        diagnostics = run.diagnostics.model_copy(update={"mcse": scale * run.diagnostics.mcse})
     else:
         sds, weights = _grid(y, se, scale)
     centres, variances, _ = _given(sds, y, se)

@@ -23,12 +23,12 @@ from bayesie.inference.subgroups import PooledPosterior
 REPLICATES = 200
 MAX_ROWS = 5000
 ZEROS = term("share of zeros")
-STATISTICS: dict[str, Callable[[Floats, Bools], float]] = {
-    ZEROS: lambda y, treated: float(np.mean(y == 0)),
-    term("upper tail (99th percentile)"): lambda y, treated: float(np.quantile(y, 0.99)),
-    term("SD among controls"): lambda y, treated: float(y[~treated].std()),
-    term("SD among the treated"): lambda y, treated: float(y[treated].std()),
-    term("treated less control"): lambda y, treated: float(y[treated].mean() - y[~treated].mean()),
+STATISTICS: dict[str, Callable[[Floats, Bools], Floats]] = {  # each of a table with a row for each trial
+    ZEROS: lambda y, treated: np.mean(y == 0, axis=1),
+    term("upper tail (99th percentile)"): lambda y, treated: np.quantile(y, 0.99, axis=1),
+    term("SD among controls"): lambda y, treated: y[:, ~treated].std(axis=1),
+    term("SD among the treated"): lambda y, treated: y[:, treated].std(axis=1),
+    term("treated less control"): lambda y, treated: y[:, treated].mean(axis=1) - y[:, ~treated].mean(axis=1),
 }
 
 
@@ -51,8 +51,8 @@ class PredictiveFit(Result):
 class _Replicates(NamedTuple):
     y: Floats
     treated: Bools
-    before: list[Floats]
-    after: list[Floats]
+    before: Floats | None
+    after: Floats
 
 
 def predictive_check(posterior: Posterior, seed: int = 1) -> Check:
@@ -100,9 +100,9 @@ def predictive_check(posterior: Posterior, seed: int = 1) -> Check:
 
 def _feature(name: str, replicates: _Replicates) -> Feature:
     statistic = STATISTICS[name]
-    observed = statistic(replicates.y, replicates.treated)
-    before = [statistic(y, replicates.treated) for y in replicates.before]
-    after = [statistic(y, replicates.treated) for y in replicates.after]
+    observed = float(statistic(replicates.y[None], replicates.treated)[0])
+    before = None if replicates.before is None else statistic(replicates.before, replicates.treated)
+    after = statistic(replicates.after, replicates.treated)
     low, high = np.quantile(after, [0.005, 0.995])
     matters = 0.03 if name == ZEROS else 0.1 * float(replicates.y.std())
     fit: Literal["fits", "close", "misfits"] = "misfits"
@@ -113,7 +113,7 @@ def _feature(name: str, replicates: _Replicates) -> Feature:
     return Feature(
         name=name,
         observed=observed,
-        from_prior=tuple(np.quantile(before, [0.025, 0.975])) if before else None,
+        from_prior=tuple(np.quantile(before, [0.025, 0.975])) if before is not None else None,
         from_posterior=tuple(np.quantile(after, [0.025, 0.975])),
         matters=matters,
         fit=fit,
@@ -141,11 +141,11 @@ def _gaussian(posterior: Posterior, trial: ArmFit, rng: np.random.Generator) -> 
     fitted = (sample.y - fit.raw_residuals)[rows]
     sds = np.sqrt(variances * np.maximum(1 - fit.leverage[rows], 0))
 
-    def simulate(overall: Floats) -> list[Floats]:
+    def simulate(overall: Floats) -> Floats:
         shifts = (overall[:, None] + offsets) * (treated - treated.mean())
-        return list(fitted + shifts + sds * rng.normal(size=shifts.shape))
+        return np.asarray(fitted + shifts + sds * rng.normal(size=shifts.shape))
 
-    before = [] if isinstance(posterior.prior, Flat) else simulate(posterior.prior.draw(REPLICATES, rng))
+    before = None if isinstance(posterior.prior, Flat) else simulate(posterior.prior.draw(REPLICATES, rng))
     return _Replicates(sample.y[rows], treated, before, simulate(effects))
 
 
@@ -154,9 +154,9 @@ def _from_stan(posterior: ModelPosterior, rng: np.random.Generator, seed: int) -
     shares = np.cumsum(model.weights) / model.weights.sum()
     rows = np.searchsorted(shares, (np.arange(len(shares)) + 0.5) / len(shares))  # each as often as its weight says
 
-    def simulate(run: Run) -> list[Floats]:
-        return [model.generate(draw, rng)[rows] for draw in run.thinned(REPLICATES)]
+    def simulate(run: Run) -> Floats:
+        return np.array([model.generate(draw, rng)[rows] for draw in run.thinned(REPLICATES)])
 
     flat = isinstance(posterior.prior, Flat)
-    before = [] if flat else simulate(run_model(model, posterior.evidence, posterior.prior, seed, prior_only=True))
+    before = None if flat else simulate(run_model(model, posterior.evidence, posterior.prior, seed, prior_only=True))
     return _Replicates(model.y[rows], model.treated[rows], before, simulate(posterior.run))

@@ -20,7 +20,8 @@ from bayesie.effect.wording import quoted
 from bayesie.errors import InputError, one_of
 from bayesie.inference.datasets import dataset
 from bayesie.inference.posterior import Draws, Posterior
-from bayesie.inference.stan.sampler import prior_data, sample
+from bayesie.inference.stan.one_fit import run_under
+from bayesie.inference.stan.sampler import Run, prior_data, sample
 from bayesie.inference.update import prior_for, update
 
 BETWEEN_SCALE = 0.2  # of the outcome's typical SD within a subgroup's arm
@@ -138,10 +139,13 @@ def subgroups(
     estimates = subgroup_estimates(evidence, by)
     unit = float(np.sqrt(np.median(estimates.squares / estimates.df)))
     data, rotation = stan_data(estimates, unit, prior_only)
-    run = sample(
-        "subgroups", data | prior_data(converted, 0, unit), watch=["effect", "between_sd", "new_site"], seed=seed
-    )
-    draws = {name: unit * run.draws[name] for name in ("effect", "between_sd", "new_site")}
+
+    def fit(given: Prior) -> Run:
+        watch = ["effect", "between_sd", "new_site"]
+        return sample("subgroups", data | prior_data(given, 0, unit), watch=watch, seed=seed).in_units(0, unit)
+
+    run = fit(converted) if prior_only else run_under(converted, fit, evidence, ("subgroups", by, seed))
+    draws = {"effect": run.draws["effect"]} | {name: unit * run.draws[name] for name in ("between_sd", "new_site")}
     effects = unit * run.draws["subgroup_effect"] @ rotation.T
     variances = run.draws["variance"] @ (rotation**2).T
     pooling = (variances / (variances + run.draws["between_sd"][..., None] ** 2)).mean(axis=(0, 1))
@@ -161,7 +165,7 @@ def subgroups(
         engine="stan",
         model="subgroups",
         estimates=estimates,
-        diagnostics=run.rescaled(unit),
+        diagnostics=run.diagnostics,
         samples=dataset({**draws, "subgroup_effect": ("subgroup", effects)}, subgroup=estimates.names),
         sample_stats=run.sample_stats,
         checks=tuple(checks),

@@ -12,6 +12,7 @@ from bayesie.effect.messages import term
 from bayesie.effect.priors import Curve, Normal, Prior
 
 DIRECT_CHECK = term("prior on the direct effect")
+PAST_ERROR_CHECK = term("past error")
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
 from bayesie.data.expressions import Expression
-from bayesie.decision.amounts import Range, amount_of
+from bayesie.decision.amounts import Gamma, Range, amount_of
 from bayesie.effect.units import read_amount
 from bayesie.study.settings import Columns, Settings, Value, Values
 
@@ -60,9 +60,7 @@ def as_price(given: Any) -> Any:
         return Range(given.low, given.high)
     if not isinstance(given, Uncertain):
         return given
-    from scipy import stats
-
-    return stats.gamma((given.mean / given.sd) ** 2, scale=given.sd**2 / given.mean)
+    return Gamma(given.mean, given.sd)
 
 
 class GridSettings(Settings):

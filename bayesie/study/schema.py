@@ -10,7 +10,7 @@ from bayesie.data.cells import key
 from bayesie.data.expressions import Expression
 from bayesie.data.variables import read_variables
 from bayesie.decision.programme import BY_ARM, Programme
-from bayesie.designs.heterogeneity.split import COMPARISON
+from bayesie.designs.heterogeneity.split import columns_in
 from bayesie.effect.messages import say
 from bayesie.errors import InputError, listed, one_of, suggestion
 from bayesie.evaluation.gathering import outcome_and_part
@@ -126,9 +126,8 @@ class Study(Settings):
 
     def columns_in_expressions(self) -> set[str]:
         conditions = [Expression(outcome.where, "where") for outcome in self.outcome if outcome.where]
-        splits = [split for section in self.heterogeneity for split in section.split]
-        conditions += [Expression(split, "split") for split in splits if COMPARISON.search(split)]
-        return {name for text in (*read_variables(self.variables).values(), *conditions) for name in text.columns}
+        used = {name for text in (*read_variables(self.variables).values(), *conditions) for name in text.columns}
+        return used.union(*(columns_in(split) for section in self.heterogeneity for split in section.split))
 
     def _add_indices(self) -> None:
         for section in self.family:

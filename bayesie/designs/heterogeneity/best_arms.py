@@ -39,7 +39,7 @@ class ArmsForWhom(Result):
     arms: list[Words]
     best_for_all: Words
     groups: list[ArmsGroup]
-    gain: Summary | None
+    gain: Summary | None = None
     covariates: list[CovariateProfile]
 
     @property
@@ -133,9 +133,12 @@ def _by_arm(forests: Sequence[CausalForest]) -> dict[str, CausalForest]:
     if not isinstance(forests, Sequence) or not all(isinstance(forest, CausalForest) for forest in forests):
         raise InputError("best_arms takes a list of what causal_forest returns, with one for each treated arm.")
     by_arm = {forest.ate.arm.label: forest for forest in forests if forest.ate.arm}
-    subjects = {(forest.ate.outcome.name, forest.ate.outcome.round, forest.ate.outcome.better) for forest in forests}
-    if len(by_arm) < max(len(forests), 2) or len(subjects) > 1:
-        raise InputError("best_arms needs forests of two or more different arms, on the same outcome.")
+    if len(by_arm) < max(len(forests), 2):
+        raise InputError("best_arms needs forests of two or more different arms.")
+    outcomes = [forest.ate.outcome for forest in forests]
+    subjects = {(outcome.name, outcome.round, outcome.better, outcome.units, outcome.capped) for outcome in outcomes}
+    if len(subjects) > 1 or len({forest.ate.arm.control for forest in forests if forest.ate.arm}) > 1:
+        raise InputError("The forests differ in their outcome, its scale or their control. Change only `treated`.")
     first, *others = (forest.scored.sample.rows.data.index for forest in forests)
     if not all(first.equals(index) for index in others):
         raise InputError("The forests come from different rows. Give each the whole data, with its own `treated`.")

@@ -144,6 +144,9 @@ class CausalForest(Printed):
     def covariates(self) -> pd.DataFrame:
         return groups.covariate_means(self.scored, self._members)
 
+    def with_check(self, check: Check) -> "CausalForest":
+        return replace(self, ate=self.ate.with_checks(check))
+
     def compare(self, split: str) -> SplitComparison:
         """A `split` of your own beside the forest's two halves: a comparison such as "score > 50", or a column."""
         return compare_split(self.scored, split, self.ranks)
@@ -189,7 +192,7 @@ class CausalForest(Printed):
             shrunk_counts=np.histogram(shrunk, edges)[0],
             quartiles=quartiles,
             comparison=groups.compare_groups(self.scored, self._members, CROSS_FIT_INFLATION),
-            checks=list(self.scored.checks),
+            checks=list(self.ate.checks),
             overlap=self.scored.overlap,
         )
 
@@ -231,7 +234,7 @@ def causal_forest(
             with two values, or one that is cut at its median.
     """
     scored = score_trial(data, outcome, treatment, propensity, learner, covariates=covariates, **options)
-    return grow_forest(scored, scored.sample.encoding, split)
+    return grow_forest(scored, scored.encoding, split)
 
 
 def grow_forest(scored: Scored, encoding: Encoding, split: Names = None) -> CausalForest:

@@ -9,11 +9,13 @@ import pandas as pd
 
 from bayesie.data import columns
 from bayesie.data.covariates import Encoding
+from bayesie.data.events import outcome_values
 from bayesie.designs.heterogeneity.forest import CausalForest, grow_forest
 from bayesie.designs.heterogeneity.scores import CROSS_FIT_INFLATION, MIN_PER_ARM, Scored, predict_outcome
 from bayesie.effect.arrays import Floats, Ints
 from bayesie.effect.messages import say, term
 from bayesie.effect.units import sign_of
+from bayesie.effect.wording import quoted
 from bayesie.errors import InputError
 
 BASELINE_INFLATION = 1.5  # as CROSS_FIT_INFLATION, but only the controls are used twice
@@ -50,7 +52,7 @@ def ways_to_rank(
     sample = scored.sample
     priorities: dict[str, Priority] = {}
     if known:
-        encoding = Encoding(tuple(covariate for covariate in sample.encoding.terms if covariate.name in known))
+        encoding = Encoding(tuple(covariate for covariate in scored.encoding.terms if covariate.name in known))
         grown = forest if forest and forest.encoding == encoding else grow_forest(scored, encoding)
         sign = sign_of(sample.outcome.better)
         priorities[say(BY_EFFECT)] = Priority(grown.raw, grown.ranking_score, sign, CROSS_FIT_INFLATION)
@@ -60,8 +62,9 @@ def ways_to_rank(
         priorities[say("highest predicted outcome")] = highest
         for name in intermediate:
             highest = _by_prediction(scored, encoding, _intermediate_values(scored, name))
-            priorities[say("lowest predicted {column}", column=name)] = highest._replace(sign=-1)
-            priorities[say("highest predicted {column}", column=name)] = highest
+            column = quoted([name]) if name == "outcome" else name  # apart from the outcome's own rules
+            priorities[say("lowest predicted {column}", column=column)] = highest._replace(sign=-1)
+            priorities[say("highest predicted {column}", column=column)] = highest
     for name in scores:
         if not np.ptp(sample.extra[name]):
             raise InputError(f"The score '{name}' is the same for everyone, so it ranks nobody. Use another column.")
@@ -82,7 +85,7 @@ def _by_prediction(scored: Scored, encoding: Encoding, values: Floats) -> Priori
 def _intermediate_values(scored: Scored, name: str) -> Floats:
     """Blanks stay: everyone is ranked by a prediction, and only controls with a value teach it."""
     sample = scored.sample
-    values = columns.answers(sample.rows.data, name)[sample.rows.kept]
+    values = outcome_values(sample.rows.data, name, None)[sample.rows.kept]
     of_controls = values[~sample.treated & ~np.isnan(values)]
     if len(of_controls) < MIN_PER_ARM:
         raise InputError(

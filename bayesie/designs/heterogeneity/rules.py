@@ -41,6 +41,8 @@ class Rule:
     @property
     def verdict(self) -> str:
         """By the AUTOC, or else the Qini: a second look, which needs three standard errors to lose its "perhaps"."""
+        if not np.ptp(self.priority.values):
+            return say("about as well as random")
         for (estimate, se), needed in ((self.autoc, 1.96), (self.qini, 3)):
             if abs(estimate) > needed * se:
                 return say("better than random") if estimate > 0 else say("worse than random")

@@ -1,6 +1,7 @@
 """A trial as cross-fitted doubly robust scores, on which trees, forests and targeting are all built."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from scipy import special
 
 from bayesie.data import columns
+from bayesie.data.covariates import Encoding
 from bayesie.data.sample import Sample, select
 from bayesie.designs.shared.balance import balance
 from bayesie.designs.shared.independence import independent_units
@@ -46,6 +48,14 @@ class Scored:
     scores: Floats
     checks: tuple[Check, ...]
     overlap: Overlap | None
+
+    @cached_property
+    def encoding(self) -> Encoding:
+        """Of the covariates in every arm, so that a category that only another arm has can be predicted for."""
+        sample = self.sample
+        assigned = sample.rows.eligible & (sample.arms.codes >= 0)
+        names = [covariate.name for covariate in sample.encoding.terms]
+        return Encoding.learn(sample.rows.data, names, assigned, keep_blanks=True)
 
     def uncertainty(self, influence: Floats) -> Uncertainty:
         grouped = self.units.max() + 1 < len(self.units)

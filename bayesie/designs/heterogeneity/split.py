@@ -9,8 +9,9 @@ from bayesie.data import columns
 from bayesie.data.expressions import Expression
 from bayesie.data.sample import Sample
 from bayesie.data.variables import refuse_after_treatment
-from bayesie.designs.heterogeneity.scores import CROSS_FIT_INFLATION, Scored
+from bayesie.designs.heterogeneity.scores import CROSS_FIT_INFLATION, PLAINLY, Scored
 from bayesie.effect.arrays import Bools, Floats
+from bayesie.effect.likelihood import two_sided_p
 from bayesie.effect.messages import Words, say, together
 from bayesie.effect.stored import Result, Stored
 from bayesie.effect.summary import Summary
@@ -67,6 +68,7 @@ def compare_split(scored: Scored, split: str, ranks: Floats) -> SplitComparison:
     known = ~np.isnan(side)
     first = side == 1
     _require_rows(scored.sample, split, {names[0]: first, names[1]: side == 0})
+    _require_balance(scored, split, first)
     if scored.mean_influence(scored.scores, first)[0] < scored.mean_influence(scored.scores, known)[0]:
         first = side == 0
         names = (names[1], names[0])
@@ -82,14 +84,30 @@ def compare_split(scored: Scored, split: str, ranks: Floats) -> SplitComparison:
     return SplitComparison(split=split, named=named, forest=forest, forest_ahead=ahead, blank=int((~known).sum()))
 
 
+def columns_in(split: str) -> list[str]:
+    return list(Expression(split, "split").columns) if COMPARISON.search(split) else [split]
+
+
+def _require_balance(scored: Scored, split: str, first: Bools) -> None:
+    """Chance alone hardly ever leaves a baseline trait this far apart between the arms."""
+    surprise: Floats = scored.sample.treated - scored.propensity
+    imbalance, influence = scored.mean_influence(surprise * (first - first.mean()), np.ones(len(first)))
+    noise = scored.uncertainty(influence)
+    if two_sided_p(imbalance / noise.se, noise.df) < PLAINLY:
+        raise InputError(
+            f"The split '{split}' differs plainly between the arms, so treatment seems to have moved it. Groups "
+            "formed after treatment bias the effect. Use a baseline column."
+        )
+
+
 def _sides(sample: Sample, split: str) -> tuple[Floats, tuple[str, str]]:
     """1 for the first group, 0 for the second and NaN for a blank; and their names."""
     data = sample.rows.data
     kept = sample.rows.kept
-    is_column = not COMPARISON.search(split)
-    used = [split] if is_column else Expression(split, "split").columns
-    refuse_after_treatment(data, {"The split": used}, filter(None, [sample.outcome.column, sample.treatment]))
-    if not is_column:
+    refuse_after_treatment(
+        data, {"The split": columns_in(split)}, filter(None, [sample.outcome.column, sample.treatment])
+    )
+    if COMPARISON.search(split):
         side = Expression(split, "split").values(data)[kept]
         if not np.isin(side[~np.isnan(side)], (0, 1)).all():
             raise InputError(f"The split '{split}' must be a column, or true or false, as \"score > 50\" is.")

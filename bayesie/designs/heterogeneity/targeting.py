@@ -37,7 +37,7 @@ class RuleSummary(Stored):
     outcome: Numbers
     lower: Numbers
     upper: Numbers
-    over_forest: tuple[float, float] | None
+    over_forest: tuple[float, float] | None = None
     gain_shares: list[Numbers]  # the estimates, and their lower and upper ends; or else empty
 
 

@@ -1,6 +1,8 @@
 """Rules that treat as many people, and how each named group fares under them."""
 
+import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +10,8 @@ import pandas as pd
 
 from bayesie.data import columns
 from bayesie.data.sample import Sample
+from bayesie.designs.observables.comparison import arm_predictions
+from bayesie.designs.shared.independence import independent_units
 from bayesie.effect.arrays import Bools, Floats
 from bayesie.effect.messages import Words, say, term
 from bayesie.effect.stored import Stored
@@ -15,9 +19,12 @@ from bayesie.effect.summary import Summary
 from bayesie.effect.units import sign_of
 from bayesie.errors import InputError
 from bayesie.regression.ranking import Ranking
+from bayesie.regression.resampling import make_folds
 
 MAX_GROUPS = 20
 FEWEST_IN_ARM = 10  # rows, for a group to have figures of its own
+FOLDS = 5
+CROSS_FITTED = 2.0  # times the variance, as each pair of rows enters twice when there is nothing to gain
 STEPS = 200  # in which the places are shared among groups
 ACTUAL = term("What was done")
 ONE_CUTOFF = term("One cutoff for all")
@@ -37,7 +44,7 @@ class RuleByGroup(Stored):
 
     rule: Words
     groups: list[GroupOutcome]
-    cost: Summary | None
+    cost: Summary | None = None
 
 
 class ByGroup(Stored):
@@ -90,14 +97,17 @@ class Candidates(NamedTuple):
             ]
             cost = None
             if rule in (ONE_CUTOFF, EQUAL_SHARES):
-                se = (draws[:, -1, 0] - draws[:, i, 0]).std(ddof=1)
+                se = (draws[:, -1, 0] - draws[:, i, 0]).std(ddof=1) * math.sqrt(CROSS_FITTED)
                 cost = Summary.of_t(sign * (outcomes[-1, 0] - outcomes[i, 0]), se, df)
             rules.append(RuleByGroup(rule=rule, groups=groups, cost=cost))
         return ByGroup(column=self.column, rules=rules, too_small=self.too_small)
 
 
-def candidate_rules(sample: Sample, column: str, priority: Floats, effects: Floats, share: float) -> Candidates:
-    """Each treats the same `share` of everyone, highest priority first. `effects` are the model's, for each row."""
+def candidate_rules(sample: Sample, column: str, priority: Floats, share: float) -> Candidates:
+    """Each treats the same `share` of everyone, highest priority first.
+
+    The best cutoffs for a fold's rows are chosen in the other folds, or noise alone would make them look better.
+    """
     groups = _groups(sample, column)
     large = {
         name: rows
@@ -118,15 +128,19 @@ def candidate_rules(sample: Sample, column: str, priority: Floats, effects: Floa
             chances[rows] = Ranking(priority[rows]).reached(sample.w[rows], of_group)
         return chances
 
-    benefits = sign_of(sample.outcome.better) * effects
     equal_shares = with_shares(dict.fromkeys(groups, share))
     places = float((sample.w * one_cutoff)[np.any(list(large.values()), axis=0)].sum())
-    by_group = with_shares(_best_shares(large, priority, benefits, sample.w, places))
+    fold = make_folds(independent_units(sample)[0], FOLDS, 1, sample.treated, shuffle=True)
+    by_group = np.empty(sample.n)
+    for k in range(FOLDS):
+        m0, m1 = arm_predictions(replace(sample, weights=sample.w * ((fold != k) + 1e-9)))
+        benefits = sign_of(sample.outcome.better) * (m1 - m0)
+        by_group[fold == k] = with_shares(_best_shares(large, priority, benefits, sample.w, places))[fold == k]
     rules: dict[str, Floats] = {
         say(ACTUAL): sample.treated * 1.0,
         say(ONE_CUTOFF): one_cutoff,
         say(EQUAL_SHARES): equal_shares,
-        say(UNCONSTRAINED): max((one_cutoff, equal_shares, by_group), key=lambda rule: sample.w * rule @ benefits),
+        say(UNCONSTRAINED): by_group,
     }
     members = {say(EVERYONE): np.ones(sample.n, dtype=bool), **large}
     return Candidates(column, rules, members, [name for name in groups if name not in large])

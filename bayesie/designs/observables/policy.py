@@ -220,7 +220,7 @@ def _draws(sample: Sample, statistic: Callable[[Floats], Floats], seed: int) -> 
 
 def _by_group(sample: Sample, column: str, priority: Floats, share: float, seed: int) -> ByGroup:
     m0, m1 = arm_predictions(sample)
-    candidates = candidate_rules(sample, column, priority, m1 - m0, share)
+    candidates = candidate_rules(sample, column, priority, share)
 
     def resampled_outcomes(times: Floats) -> Floats:
         w, again0, again1 = _resampled(sample, times)

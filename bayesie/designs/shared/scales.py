@@ -32,6 +32,8 @@ def on_every_scale(*, ratio: bool = False, levels: bool = True) -> Callable[[Des
             given = dict(zip(inspect.signature(design).parameters, args, strict=False)) | kwargs
 
             def again(run: Callable[..., Evidence] = design, **changes: Any) -> Evidence | None:
+                if "transform" in changes and "margin" in given:
+                    changes["margin"] = None  # it is about one scale
                 with suppress(InputError):
                     return run(**(given | changes))
                 return None

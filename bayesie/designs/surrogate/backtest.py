@@ -21,8 +21,15 @@ from bayesie.designs.shared.trial import trial_evidence
 from bayesie.designs.surrogate import estimators
 from bayesie.designs.surrogate.comparability import compare
 from bayesie.designs.surrogate.prediction import BACKTEST_CHECK, SurrogateEvidence, as_evidence
-from bayesie.designs.surrogate.samples import OBSERVATIONAL, Surrogates, by_round, pair_samples, surrogate_keys
-from bayesie.designs.surrogate.verdict import Gap, Verdict, gap_of
+from bayesie.designs.surrogate.samples import (
+    OBSERVATIONAL,
+    Surrogates,
+    by_round,
+    pair_samples,
+    surrogate_keys,
+    trial_fingerprint,
+)
+from bayesie.designs.surrogate.verdict import Gap, Margin, Verdict, gap_of
 from bayesie.effect.checks import Check
 from bayesie.effect.distribution import Printed
 from bayesie.effect.evidence import Evidence, Supplement
@@ -112,7 +119,7 @@ class Trial(NamedTuple):
     by_index: Evidence
     by_score: Evidence
     gap: Evidence
-    margin: float | str | None
+    margin: Margin
 
     @property
     def judged(self) -> Gap:
@@ -130,6 +137,7 @@ class Backtest(Printed):
     trials: tuple[Trial, ...]
     result: BacktestWaves
     about: Outcome | None  # the prediction that it tests, if that was named
+    fingerprint: int  # of its trial
 
     @property
     def verdict(self) -> Verdict:
@@ -208,7 +216,7 @@ def surrogate_backtest(
     treatment: str,
     surrogates: Surrogates,
     covariates: Names = None,
-    margin: float | str | None = None,
+    margin: Margin = None,
     seed: int = 1,
     **options: Unpack[Regressed],
 ) -> Backtest:
@@ -276,7 +284,7 @@ def surrogate_backtest(
     result = BacktestWaves(
         waves=list(map(_wave, by_wave)), surrogates=surrogate_keys(shorts), cross_fitted=observational is None
     )
-    return Backtest(trials, result, about)
+    return Backtest(trials, result, about, trial_fingerprint(experiment, treatment, shorts))
 
 
 def _averaged(halves: Sequence[Evidence]) -> Evidence:

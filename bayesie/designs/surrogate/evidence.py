@@ -24,8 +24,8 @@ from bayesie.designs.surrogate.backtest import Backtest
 from bayesie.designs.surrogate.comparability import compare
 from bayesie.designs.surrogate.estimators import Estimate
 from bayesie.designs.surrogate.prediction import BACKTEST_CHECK, SurrogateEvidence, as_evidence
-from bayesie.designs.surrogate.samples import Samples, Surrogates, pair_samples, surrogate_keys
-from bayesie.designs.surrogate.verdict import Gap, gap_of
+from bayesie.designs.surrogate.samples import Samples, Surrogates, pair_samples, surrogate_keys, trial_fingerprint
+from bayesie.designs.surrogate.verdict import Gap, Margin, gap_of
 from bayesie.effect.arrays import Ints
 from bayesie.effect.checks import Assumption, Caveat, Check, Status
 from bayesie.effect.evidence import Evidence
@@ -67,7 +67,7 @@ def _estimate(
     learner: Any,
     direct_effect: Prior | None,
     backtests: Backtest | Sequence[Backtest],
-    margin: float | str | None,
+    margin: Margin,
     seed: int,
     options: Regressed,
 ) -> Evidence:
@@ -114,10 +114,12 @@ def _estimate(
     if gap and gap.verdict == "contradicted":
         failure = say("The backtest failed: the surrogates do not carry the effect.")
         evidence = replace(evidence, withheld=together([failure, evidence.check(BACKTEST_CHECK).message]))
-    return _with_earlier_trials(evidence, backtests if isinstance(backtests, Sequence) else [backtests])
+    return _with_earlier_trials(evidence, backtests if isinstance(backtests, Sequence) else [backtests], treatment)
 
 
-def _with_earlier_trials(evidence: SurrogateEvidence, backtests: Sequence[Backtest]) -> SurrogateEvidence:
+def _with_earlier_trials(
+    evidence: SurrogateEvidence, backtests: Sequence[Backtest], treatment: str
+) -> SurrogateEvidence:
     for backtest in backtests:
         if not isinstance(backtest, Backtest):
             raise InputError(f"`backtests` takes what surrogate_backtest returns, and not {type(backtest).__name__}.")
@@ -126,7 +128,10 @@ def _with_earlier_trials(evidence: SurrogateEvidence, backtests: Sequence[Backte
                 f"A backtest is of the surrogates {listed(backtest.result.surrogates)}, but this prediction uses "
                 f"{listed(evidence.samples.surrogates)}. Test the same ones, under the same names."
             )
-        evidence = backtest.result.carried_into(evidence)
+        samples = evidence.samples
+        is_own = backtest.fingerprint == trial_fingerprint(samples.trial.rows.data, treatment, samples.surrogates)
+        is_of_this_arm = is_own and backtest.trials[0].experimental.arm == evidence.arm
+        evidence = backtest.result.applied_to(evidence) if is_of_this_arm else backtest.result.carried_into(evidence)
     return evidence
 
 
@@ -153,11 +158,7 @@ def _repetition(samples: Samples, evidence: Evidence) -> list[Check]:
 
 
 def _against_the_truth(
-    evidence: SurrogateEvidence,
-    experiment: pd.DataFrame,
-    covariates: list[str],
-    known: dict[str, Any],
-    margin: float | str | None,
+    evidence: SurrogateEvidence, experiment: pd.DataFrame, covariates: list[str], known: dict[str, Any], margin: Margin
 ) -> tuple[list[Check], Gap | None]:
     """Where the trial has the long-term outcome: the backtest, and the test of a direct effect."""
     surrogates = evidence.samples.surrogates
@@ -213,7 +214,7 @@ def surrogate_index(
     learner: Any = None,
     direct_effect: Prior | None = None,
     backtests: Backtest | Sequence[Backtest] = (),
-    margin: float | str | None = None,
+    margin: Margin = None,
     seed: int = 1,
     **options: Unpack[Regressed],
 ) -> Evidence:
@@ -257,7 +258,7 @@ def surrogate_score(
     learner: Any = None,
     direct_effect: Prior | None = None,
     backtests: Backtest | Sequence[Backtest] = (),
-    margin: float | str | None = None,
+    margin: Margin = None,
     seed: int = 1,
     **options: Unpack[Regressed],
 ) -> Evidence:

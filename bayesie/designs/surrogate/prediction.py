@@ -16,11 +16,10 @@ from bayesie.effect.evidence import Evidence, Supplement
 from bayesie.effect.messages import say, say_counted, term
 from bayesie.effect.units import Estimand
 from bayesie.effect.wording import number
-from bayesie.regression.two_stage import TwoStage
+from bayesie.regression.two_stage import PAST_ERROR_CHECK, TwoStage
 from bayesie.regression.variance import satterthwaite
 
 BACKTEST_CHECK = term("backtest")
-PAST_ERROR_CHECK = term("past error")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

@@ -106,6 +106,12 @@ def surrogate_keys(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(map(key, names)))
 
 
+def trial_fingerprint(experiment: pd.DataFrame, treatment: str, surrogates: Iterable[str]) -> int:
+    """The same for one trial, whatever other columns or order of rows it comes with."""
+    used = [columns.find(experiment, name) for name in (treatment, *sorted(surrogates, key=key))]
+    return int(pd.util.hash_pandas_object(experiment[used], index=False).sum())
+
+
 def _stage(estimates: Floats, noises: Sequence[Uncertainty]) -> Stage:
     errors = np.array([noise.errors for noise in noises])
     return Stage(estimates, errors @ errors.T, min(noise.df for noise in noises))

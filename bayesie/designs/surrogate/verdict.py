@@ -1,7 +1,9 @@
 """What the gap between a trial's own estimate and the surrogates' prediction shows."""
 
+from collections.abc import Mapping
 from typing import Literal
 
+from bayesie.data.cells import key
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.messages import say, term, together
 from bayesie.effect.stored import Stored
@@ -11,6 +13,7 @@ from bayesie.effect.wording import number
 from bayesie.errors import InputError
 
 Verdict = Literal["supported", "too weak to tell", "contradicted"]
+Margin = float | str | Mapping[str, float | str] | None
 VERDICT_WORDS = {
     "supported": term("supported"),
     "too weak to tell": term("too weak to tell"),
@@ -57,13 +60,20 @@ class Gap(Stored):
         return together(sentences)
 
 
-def gap_of(experimental: Evidence, difference: Evidence, margin: float | str | None) -> Gap:
+def gap_of(experimental: Evidence, difference: Evidence, margin: Margin) -> Gap:
     outcome = experimental.outcome
+    if isinstance(margin, Mapping):
+        margin = next((amount for wave, amount in margin.items() if key(wave) == key(outcome.column)), None)
     allowed = SHARE_OF_EFFECT * abs(experimental.estimate)
     if margin is not None:
         allowed = outcome.amount(margin, "margin")
         if allowed <= 0:
             raise InputError(
                 f"The margin is the largest gap that would not matter, so it must be above zero, not {margin}."
+            )
+        if outcome.control_sd and allowed > outcome.control_sd:
+            raise InputError(
+                f"The margin {margin} is more than the SD of '{outcome}', so any prediction of it would pass. It is in "
+                'the units of each wave that is tested: give one for each, or one such as "0.1 sd".'
             )
     return Gap(outcome=outcome, experimental=experimental.summary(), size=difference.summary(), margin=allowed)

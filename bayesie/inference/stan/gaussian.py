@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,8 @@ from bayesie.errors import InputError
 from bayesie.inference.datasets import dataset
 from bayesie.inference.exact import multiply
 from bayesie.inference.posterior import Draws, Posterior
-from bayesie.inference.stan.sampler import CHAINS, prior_data, sample
+from bayesie.inference.stan.one_fit import run_under
+from bayesie.inference.stan.sampler import CHAINS, Run, prior_data, sample
 from bayesie.regression.hierarchical import FewUnits, StrataModel
 
 MAX_STRATA = 5000  # for which effects are drawn
@@ -29,7 +31,7 @@ _NO_GENERATED: dict[str, Any] = {
 
 def sample_gaussian(evidence: Evidence, prior: Prior, seed: int, prior_only: bool = False) -> Posterior:
     if prior_only:  # the same as making the likelihood a million times wider than the prior
-        return _sample(evidence, Student(prior.mean(), 1e6 * prior.sd()), prior, seed)
+        return _sample(evidence, Student(prior.mean(), 1e6 * prior.sd()), prior, seed, prior_only)
     likelihood = evidence.likelihood
     posterior = _sample(evidence, likelihood, prior, seed)
     if isinstance(likelihood, FewUnits) and likelihood.strata:
@@ -52,27 +54,16 @@ def _with_the_rest(posterior: Posterior, strata: Posterior) -> Posterior:
     return replace(posterior, samples=samples.assign(effect=posterior.samples.effect), checks=strata.checks)
 
 
-def _sample(evidence: Evidence, likelihood: Likelihood, prior: Prior, seed: int) -> Posterior:
+def _sample(evidence: Evidence, likelihood: Likelihood, prior: Prior, seed: int, prior_only: bool = False) -> Posterior:
     if isinstance(likelihood, StrataModel) and isinstance(evidence, TrialEvidence):
         data = _trial_data(likelihood, evidence.trial)
     elif isinstance(likelihood, Student) and likelihood.regular:
         data = _estimate_data(min(likelihood.df, NORMAL_DF))
     else:
         raise InputError(f"This evidence ({evidence.method}) has no Stan program. Use the exact engine.")
-    centre = likelihood.centre
-    scale = likelihood.scale
-    # In a conflict sigma moves far from its estimate, so chains start where the posterior puts it.
-    starts = (multiply(likelihood, prior).quantile((np.arange(CHAINS) + 0.5) / CHAINS) - centre) / scale
-    inits = [
-        {
-            "log_sigma": math.log1p(z**2 / data["df"]) / 2,
-            "log_ratio": data["ratio_centre"] + shift * data["ratio_width"],
-        }
-        for z, shift in zip(starts, np.linspace(-1, 1, CHAINS), strict=True)
-    ]
-    watch = ["effect", "log_sigma", "log_ratio"]
-    run = sample("itt", data | prior_data(prior, centre, scale), watch=watch, seed=seed, inits=inits)
-    effect = centre + scale * run.draws["effect"]
+    fit = partial(_run, data, likelihood, seed=seed)
+    run = fit(prior) if prior_only else run_under(prior, fit, evidence, (type(likelihood), seed))
+    effect = run.draws["effect"]
     variables: dict[str, Any] = {"effect": effect}
     labels = {}
     checks = []
@@ -95,11 +86,28 @@ def _sample(evidence: Evidence, likelihood: Likelihood, prior: Prior, seed: int)
         prior=prior,
         distribution=Draws(effect),
         engine="stan",
-        diagnostics=run.rescaled(scale),
+        diagnostics=run.diagnostics,
         samples=dataset(variables, **labels),
         sample_stats=run.sample_stats,
         checks=tuple(checks),
     )
+
+
+def _run(data: dict[str, Any], likelihood: Likelihood, prior: Prior, seed: int) -> Run:
+    centre = likelihood.centre
+    scale = likelihood.scale
+    # In a conflict sigma moves far from its estimate, so chains start where the posterior puts it.
+    starts = (multiply(likelihood, prior).quantile((np.arange(CHAINS) + 0.5) / CHAINS) - centre) / scale
+    inits = [
+        {
+            "log_sigma": math.log1p(z**2 / data["df"]) / 2,
+            "log_ratio": data["ratio_centre"] + shift * data["ratio_width"],
+        }
+        for z, shift in zip(starts, np.linspace(-1, 1, CHAINS), strict=True)
+    ]
+    watch = ["effect", "log_sigma", "log_ratio"]
+    run = sample("itt", data | prior_data(prior, centre, scale), watch=watch, seed=seed, inits=inits)
+    return run.in_units(centre, scale)
 
 
 def _estimate_data(df: float) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from bayesie.errors import ConvergenceError, InputError
 from bayesie.inference.datasets import dataset
 from bayesie.inference.exact import Density, multiply, tabulate
 from bayesie.inference.posterior import Draws, Posterior
+from bayesie.inference.stan.one_fit import run_under
 from bayesie.inference.stan.outcome_models import MODELS, OutcomeModel
 from bayesie.inference.stan.sampler import Run, sample
 
@@ -96,7 +98,8 @@ def sample_natural(evidence: Evidence, prior: Prior, name: str, seed: int, prior
             f"The {name} model needs the rows of a trial. Use evidence from bi.itt, or the Gaussian model."
         )
     model = MODELS[name](evidence.trial.sample)
-    run = run_model(model, evidence, prior, seed, prior_only=prior_only)
+    fit = partial(run_model, model, evidence, seed=seed, prior_only=prior_only)
+    run = fit(prior) if prior_only else run_under(prior, fit, evidence, (name, seed))
     draws = run.draws
     overruled = None
     checks = [*model.checks(), *_impossible(model, evidence, prior)]

@@ -37,9 +37,11 @@ class Run(NamedTuple):
         places = [divmod(int(i), length) for i in np.linspace(0, chains * length - 1, size)]
         return [{name: values[place] for name, values in self.draws.items()} for place in places]
 
-    def rescaled(self, scale: float) -> Diagnostics:
-        """The diagnostics, with the Monte Carlo error multiplied back into the outcome's units."""
-        return self.diagnostics.model_copy(update={"mcse": self.diagnostics.mcse * scale})
+    def in_units(self, centre: float, scale: float) -> "Run":
+        """With the effect, which was sampled standardised, in the outcome's own units."""
+        draws = {**self.draws, "effect": centre + scale * self.draws["effect"]}
+        diagnostics = self.diagnostics.model_copy(update={"mcse": self.diagnostics.mcse * scale})
+        return Run(draws, diagnostics, self.sample_stats)
 
 
 def prior_data(prior: Prior, centre: float, scale: float) -> dict[str, Any]:

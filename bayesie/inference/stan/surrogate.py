@@ -7,7 +7,8 @@ from bayesie.effect.evidence import Evidence
 from bayesie.effect.priors import Flat, Prior
 from bayesie.inference.datasets import dataset
 from bayesie.inference.posterior import Draws, Posterior
-from bayesie.inference.stan.sampler import prior_data, sample
+from bayesie.inference.stan.one_fit import run_under
+from bayesie.inference.stan.sampler import Run, prior_data, sample
 from bayesie.regression.two_stage import Stage
 
 
@@ -35,10 +36,14 @@ def sample_two_stages(
         "direct_prior": direct_data["prior"],
         "direct_mean": mean / unit,
         "direct_sd": sd / unit,
-        **prior_data(prior, 0, unit),
     }
-    run = sample("surrogate", data, watch=["effect", "slope", "direct_z"], seed=seed)
-    effect = unit * run.draws["effect"]
+
+    def fit(given: Prior) -> Run:
+        watch = ["effect", "slope", "direct_z"]
+        return sample("surrogate", data | prior_data(given, 0, unit), watch=watch, seed=seed).in_units(0, unit)
+
+    run = run_under(prior, fit, evidence, ("surrogate", seed))
+    effect = run.draws["effect"]
     variables = {"effect": effect, "direct_effect": unit * run.draws["direct"]}
     return Posterior(
         evidence=evidence,
@@ -46,7 +51,7 @@ def sample_two_stages(
         distribution=Draws(effect),
         engine="stan",
         model="two-stage surrogate",
-        diagnostics=run.rescaled(unit),
+        diagnostics=run.diagnostics,
         samples=dataset({**variables, "slope": ("surrogate", unit * run.draws["slope"])}),
         sample_stats=run.sample_stats,
     )

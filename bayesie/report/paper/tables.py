@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest
 
+from bayesie.designs.observables.comparison import Levels
 from bayesie.designs.trials.table_one import BaselineTable
 from bayesie.effect.messages import say, together
 from bayesie.effect.summary import Summary
@@ -33,6 +34,7 @@ def _effects(title: str, views: Sequence[AnalysisView]) -> PaperTable:
         line(say("Standard error"), lambda view: _error(view, view.analysis.frequentist), beneath=True),
         line(say("95% interval"), lambda view: _interval(view, view.analysis.frequentist)),
         line(say("Control mean"), _control_mean),
+        line(say("Mean without the programme"), _mean_without),
         line("N", lambda view: Cell((view.analysis.n,)) if view.analysis.n else None),
         line("p", lambda view: _p(view.analysis.p_value)),
         line(say("p, by randomisation"), lambda view: _p(view.analysis.p_randomisation)),
@@ -92,6 +94,12 @@ def _control_mean(view: AnalysisView) -> Cell | None:
     return _amount(view, outcome.control_mean)
 
 
+def _mean_without(view: AnalysisView) -> Cell | None:
+    """Without randomisation, it is not the controls' own mean."""
+    levels = [result for result in view.analysis.results if isinstance(result, Levels)]
+    return _amount(view, levels[0].without_treatment) if levels else None
+
+
 def _p(p: float | None) -> Cell | None:
     return None if p is None or math.isnan(p) else Cell((p,), 3, "p")
 
@@ -120,6 +128,7 @@ def _specification(view: AnalysisView) -> Iterator[str]:
         yield say("Lower is better.")
     if view.outcome.capped:
         yield capping_in_words(view.outcome.capped)
+    yield from (check.message for check in view.widenings)
     yield from map(check_in_words, view.alerts)
 
 

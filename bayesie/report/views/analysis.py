@@ -8,7 +8,6 @@ from typing import NamedTuple
 from bayesie.data.outcomes import capped_ends
 from bayesie.designs.observables.comparison import Levels
 from bayesie.designs.shared.scales import MEAN_CHECK
-from bayesie.designs.surrogate.prediction import PAST_ERROR_CHECK
 from bayesie.effect.checks import Check
 from bayesie.effect.evidence import model_in_words
 from bayesie.effect.messages import say, say_counted, term, together
@@ -19,7 +18,7 @@ from bayesie.effect.wording import chance, number, one_or_between, p_value, perc
 from bayesie.evaluation.entries import Analysis, Update
 from bayesie.evaluation.record import Record
 from bayesie.inference.stan.outcome_models import MODELS
-from bayesie.regression.two_stage import DIRECT_CHECK
+from bayesie.regression.two_stage import DIRECT_CHECK, PAST_ERROR_CHECK
 from bayesie.report.exhibits import Exhibit, Intervals, Section, Table
 from bayesie.report.labels import analysis_label, effect_axis, in_units, prior_label
 from bayesie.report.verdicts import CONFIDENT, chance_range, shared_verdict
@@ -65,6 +64,7 @@ class AnalysisView:
         self.in_logs = self.outcome.units == "log"
         self.own_target = priced and analysis.threshold_source == "study"
         self.on_the_mean = next((check for check in analysis.checks if priced and check.name == MEAN_CHECK), None)
+        self.widenings = [check for check in analysis.checks if check.name in (PAST_ERROR_CHECK, DIRECT_CHECK)]
         self.informed = [update for update in analysis.updates if update.prior != FLAT]
         self.flat = next((update for update in analysis.updates if update.prior == FLAT), None)
 
@@ -166,8 +166,7 @@ class AnalysisView:
     @property
     def widened(self) -> Summary | None:
         """The result on the data alone, if it allows for an effect that surrogates miss."""
-        is_widened = any(check.name in (PAST_ERROR_CHECK, DIRECT_CHECK) for check in self.analysis.checks)
-        return self.flat.after if self.flat and is_widened else None
+        return self.flat.after if self.flat and self.widenings else None
 
     @property
     def levels(self) -> str:

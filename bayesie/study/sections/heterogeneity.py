@@ -8,14 +8,18 @@ from pydantic import Field
 
 from bayesie.data import columns
 from bayesie.data.cells import key
+from bayesie.data.variables import refuse_after_treatment
 from bayesie.data.writing import csv_text, file_name
 from bayesie.designs.heterogeneity.best_arms import BestArms, best_arms
 from bayesie.designs.heterogeneity.forest import CausalForest, grow_forest
 from bayesie.designs.heterogeneity.scores import score_trial
+from bayesie.designs.heterogeneity.split import columns_in
 from bayesie.designs.heterogeneity.targeting import Targeting, compare_rules
 from bayesie.designs.heterogeneity.tree import grow_tree
 from bayesie.designs.quantiles import quantile_effects
+from bayesie.effect.checks import Check
 from bayesie.effect.evidence import Evidence
+from bayesie.effect.messages import say, term
 from bayesie.effect.units import Estimand
 from bayesie.errors import InputError
 from bayesie.evaluation.criteria import Criteria
@@ -65,8 +69,9 @@ class Heterogeneity(OutcomeSection):
 
     def analyse(self, context: Context) -> Sequence[object]:
         """As `causal_forest`, `causal_tree`, `targeting` and `best_arms`, which here share their scores."""
-        trials = context.in_trial("heterogeneity", context.outcome(self.outcome))
-        forests = [self._forest(context, trial) for trial in trials]
+        splits = [name for split in self.split for name in columns_in(split)]
+        refuse_after_treatment(context.data, {"`split`": splits}, self.intermediate)
+        forests = self._forests(context)
         results: list[object] = [*forests, *(grow_tree(forest.scored, context.seed) for forest in forests)]
         among_arms = best_arms(forests) if len(forests) > 1 else None
         if among_arms:
@@ -78,12 +83,24 @@ class Heterogeneity(OutcomeSection):
             context.files[self.ranking_file] = self._ranking(targetings, among_arms, context.load(self.rank))
         return [*results, *targetings]
 
+    def _forests(self, context: Context) -> list[CausalForest]:
+        """A further arm that cannot be analysed is left out, with a warning that says why."""
+        first, *others = context.in_trial("heterogeneity", context.outcome(self.outcome))
+        forests = [self._forest(context, first)]
+        for trial in others:
+            try:
+                forests.append(self._forest(context, trial))
+            except InputError as error:
+                message = say("The arm '{arm}' is left out. {error}", arm=trial["treated"], error=error)
+                forests[0] = forests[0].with_check(Check(name=term("further arms"), status="warning", message=message))
+        return forests
+
     def _forest(self, context: Context, trial: dict[str, Any]) -> CausalForest:
         outcome = context.outcome(self.outcome)
         covariates = columns.names(self.covariates + self.known)
         context.covariate_checks(trial["treatment"], outcome.source, covariates, randomised=True)
         trial |= {
-            "propensity": self._propensity(trial.get("treated"), len(context.arms)),
+            "propensity": self._propensity(trial.get("treated"), context.arms[0].get("treated")),
             "learner": self.learner,
             "covariates": covariates,
             "extra": self.scores,
@@ -91,18 +108,18 @@ class Heterogeneity(OutcomeSection):
         scored, *later = context.rounds_of(outcome, self.round).each_round(score_trial, context.data, trial)
         if later:
             raise InputError(f"'{outcome.name}' has several rounds. Say which `round` [heterogeneity] is about.")
-        return grow_forest(scored, scored.sample.encoding, self.split)
+        return grow_forest(scored, scored.encoding, self.split)
 
-    def _propensity(self, arm: object, arms: int) -> str | float | None:
+    def _propensity(self, arm: object, first_arm: object) -> str | float | None:
         if isinstance(self.propensity, dict):
             by_arm = {key(name): given for name, given in self.propensity.items()}
             if key(arm) not in by_arm:
                 raise InputError(f"`propensity` is given by arm, but not for '{arm}'. Add that.")
             return by_arm[key(arm)]
-        if isinstance(self.propensity, str) and arms > 1:
+        if isinstance(self.propensity, str) and arm != first_arm:
             raise InputError(
                 "With several arms, each needs its own column of propensities against the control. Write "
-                f'propensity = {{ "{arm}" = "{self.propensity}", ... }}.'
+                f'propensity = {{ "{first_arm}" = "{self.propensity}", "{arm}" = ... }}.'
             )
         return self.propensity
 

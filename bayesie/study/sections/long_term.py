@@ -52,9 +52,10 @@ class Surrogate(OutcomeSection):
     backtest: Columns = Field(
         default=[], description="Later waves that the trial does have. The outcome itself is tested if it is there."
     )
-    margin: float | str | None = Field(
+    margin: float | str | dict[str, float | str] | None = Field(
         default=None,
-        description="The largest gap in a backtest that would not matter. By default, half the trial's own estimate.",
+        description="The largest gap in a backtest that would not matter, or one by wave. By default, half the "
+        "trial's own estimate.",
     )
     earlier_trials: Columns = Field(
         default=[],
