@@ -26,7 +26,7 @@ def test_each_model_is_calibrated(name, monkeypatch):
 
 def test_a_likelihood_that_is_counted_twice_fails(monkeypatch):
     source = toolchain._source("logistic")
-    broken = re.sub(r"target \+= -dot_product\(trials.*?;", r"\g<0> \g<0>", source, flags=re.DOTALL)
+    broken = re.sub(r"target \+= -dot_product\(control_trials.*?;", r"\g<0> \g<0>", source, flags=re.DOTALL)
     assert broken != source
     monkeypatch.setattr(toolchain, "_source", lambda program: broken)
     assert p_value("logistic", monkeypatch) < FALSE_ALARM

@@ -4,12 +4,14 @@
 functions {
   #include natural_units.stanfunctions
 
-  // One arm's negative binomial log likelihood, less sum(y * log(mu)). Its gamma functions are the slow part,
-  // so they are taken once for each distinct count.
-  real spread_terms(vector mu, real shape, data vector weight, data vector weighted_y, data vector distinct,
-                    data vector times) {
-    vector[rows(mu)] widening = log(1 + mu * inv(shape));
-    return dot_product(times, lgamma(distinct + shape)) - sum(weight) * lgamma(shape) - sum(weighted_y) * log(shape)
+  // One arm's negative binomial log likelihood, less the weighted sum of y * log(size_), where the mean is
+  // exp(intercept) * size_. Its gamma functions are the slow part, so they are taken once for each distinct count.
+  real spread_terms(vector size_, real intercept, real log_shape, data vector weight, data vector weighted_y,
+                    data vector distinct, data vector times) {
+    real shape = exp(log_shape);
+    vector[rows(size_)] widening = log(1 + exp(intercept - log_shape) * size_);
+    return dot_product(times, lgamma(distinct + shape)) - sum(times) * lgamma(shape)
+           + dot_product(times, distinct) * (intercept - log_shape)
            - dot_product(weighted_y, widening) - shape * dot_product(weight, widening);
   }
 }
@@ -55,10 +57,9 @@ model {
     real log_average = log(dot_product(share, size_));
     real control = log_mean[1] - log_average;
     real treated = log_mean[2] - log_average;
-    target += dot_product(weighted_y, eta) + control * sum(weighted_y[:N0]) + treated * sum(weighted_y[N0 + 1:])
-              + spread_terms(exp(control) * size_[:N0], exp(log_shape[1]), weight[:N0], weighted_y[:N0], distinct, times[1])
-              + spread_terms(exp(treated) * size_[N0 + 1:], exp(log_shape[2]), weight[N0 + 1:], weighted_y[N0 + 1:],
-                             distinct, times[2]);
+    target += dot_product(weighted_y, eta)
+              + spread_terms(size_[:N0], control, log_shape[1], weight[:N0], weighted_y[:N0], distinct, times[1])
+              + spread_terms(size_[N0 + 1:], treated, log_shape[2], weight[N0 + 1:], weighted_y[N0 + 1:], distinct, times[2]);
     target += -student_t_lpdf(effect_at(score, effects) | pilot[1], pilot[2], pilot[3]);
   }
 }

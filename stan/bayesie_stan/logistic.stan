@@ -13,18 +13,20 @@ functions {
   }
 
   // The intercept at which the average chance is `goal`, by Halley's method from a probit approximation.
-  // `odds_against` is exp(-eta). The error left by a step below 0.05 is about 1e-5.
-  real intercept_for(real goal, vector odds_against, real eta_mean, real eta_variance, data vector share) {
+  // `odds_against` is exp(-eta). The error left by a step below 0.05 is about 1e-5. The chances' third moment only
+  // shapes the step, so it is that of a beta distribution with their first two.
+  real intercept_for(real goal, vector odds_against, real eta_mean, real eta_variance, data vector root_share) {
     real intercept = logit(goal) * sqrt(1 + 0.346 * eta_variance) - eta_mean;
     real step_ = 1;
     int steps = 0;
     while (abs(step_) > 0.05 && steps < 100) {
-      vector[rows(share)] p = inv(1 + exp(-intercept) * odds_against);
-      vector[rows(share)] weighted = share .* p;
-      real first = sum(weighted);
-      real second = dot_product(weighted, p);
+      vector[rows(root_share)] scaled = root_share ./ (1 + exp(-intercept) * odds_against);
+      real first = dot_product(root_share, scaled);
+      real second = dot_self(scaled);
       real slope = first - second;
-      real bend = first - 3 * second + 2 * dot_product(weighted, square(p));
+      real variance_ = second - square(first);
+      real third = second * (first * slope + 2 * variance_) / (slope + 2 * variance_);
+      real bend = first - 3 * second + 2 * third;
       real newton = (goal - first) / slope;
       step_ = fmin(fmax(newton / fmax(1 + newton * bend / (2 * slope), 0.5), -2), 2);
       intercept += step_;
@@ -40,6 +42,10 @@ data {
 transformed data {
   real unit = unit_for(information[1]);
   vector[N] share = trials / sum(trials);
+  vector[N] root_share = sqrt(share);
+  vector[N0] control_trials = trials[:N0];
+  vector[N - N0] treated_trials = trials[N0 + 1:];
+  vector[2] failed = [sum(failures[:N0]), sum(failures[N0 + 1:])]';
 }
 parameters {
   real score;
@@ -61,17 +67,18 @@ model {
   b ~ normal(0, 2);
   group_sd ~ normal(0, 1.5);
   if (!prior_only) {
-    vector[N] eta = x * b + group_effect[stratum];
-    if (C > 1) eta += group_effect[cluster];
-    vector[N] odds_against = exp(-eta);
-    real centre = dot_product(share, eta);
-    real spread = dot_product(share, square(eta)) - square(centre);
-    real control = intercept_for(chance[1], odds_against, centre, spread, share);
-    real treated = intercept_for(chance[2], odds_against, centre, spread, share);
+    vector[S + C] group_against = -group_effect;
+    vector[N] against = x * -b + group_against[stratum];
+    if (C > 1) against += group_against[cluster];
+    vector[N] odds_against = exp(against);
+    real centre = -dot_product(share, against);
+    real spread = dot_self(root_share .* against) - square(centre);
+    real control = intercept_for(chance[1], odds_against, centre, spread, root_share);
+    real treated = intercept_for(chance[2], odds_against, centre, spread, root_share);
     // The binomial likelihood, written out to reuse the odds.
-    target += -dot_product(trials[:N0], log(1 + exp(-control) * odds_against[:N0]))
-              - dot_product(trials[N0 + 1:], log(1 + exp(-treated) * odds_against[N0 + 1:]))
-              - dot_product(failures, eta) - control * sum(failures[:N0]) - treated * sum(failures[N0 + 1:]);
+    target += -dot_product(control_trials, log(1 + exp(-control) * odds_against[:N0]))
+              - dot_product(treated_trials, log(1 + exp(-treated) * odds_against[N0 + 1:]))
+              + dot_product(failures, against) - control * failed[1] - treated * failed[2];
     target += -student_t_lpdf(chance[2] - chance[1] | pilot[1], pilot[2], pilot[3]);
   }
 }
@@ -81,7 +88,10 @@ generated quantities {
   {
     vector[N] eta = x * b + group_effect[stratum] + group_effect[cluster];
     real centre = dot_product(share, eta);
-    for (arm in 1:2) intercept[arm] = intercept_for(chance[arm], exp(-eta), centre, dot_product(share, square(eta - centre)), share);
-    effect = dot_product(share, inv_logit(intercept[2] + eta) - inv_logit(intercept[1] + eta));
+    real spread = dot_product(share, square(eta - centre));
+    vector[N] odds_against = exp(-eta);
+    for (arm in 1:2) intercept[arm] = intercept_for(chance[arm], odds_against, centre, spread, root_share);
+    vector[2] odds = exp(intercept);
+    effect = dot_product(share, odds[2] ./ (odds[2] + odds_against) - odds[1] ./ (odds[1] + odds_against));
   }
 }

@@ -28,6 +28,7 @@ from bayesie.inference.stan.sampler import Run, sample
 SUREST, LOOSEST = 0.85, 1.25  # a model's 95% interval, over the design's
 UNEVEN, MISFIT = 0.5, 3  # SDs between the model's effect and the design's
 WORTH_SAYING = 0.0005  # of a prior
+BRISK_ROWS = 500  # with fewer, the posterior is too far from normal for long steps
 REACH = 6.5  # of the scores, as in natural_units.stanfunctions
 
 
@@ -83,7 +84,7 @@ def run_model(
         "pilot": [pilot.df, pilot.centre, pilot.scale],
     }
     watch = ["effect", "level", *(name + part for part in model.parts for name in ("b", "group_sd"))]
-    run = sample(model.name, data, watch=watch, seed=seed)
+    run = sample(model.name, data, watch=watch, seed=seed, brisk=len(model.y) >= BRISK_ROWS and not prior_only)
     if np.mean(np.abs(run.draws["score"]) > REACH - 0.1) > 0.001:
         raise ConvergenceError(
             f"The {model.name} model puts the effect on '{evidence.outcome}' far from both the prior and the "

@@ -17,6 +17,16 @@ from bayesie.inference.stan import toolchain
 from bayesie.inference.stan.interrupts import stoppable
 
 CHAINS = 4
+# For programs whose parameters are close to standard normal already, a short warm-up and long steps mostly do.
+BRISK: dict[str, Any] = {
+    "adapt_delta": 0.75,
+    "iter_warmup": 150,
+    "adapt_init_phase": 30,
+    "adapt_metric_window": 90,
+    "adapt_step_size": 30,
+    "iter_sampling": 1000,
+    "max_treedepth": 5,
+}
 ATTEMPTS: tuple[dict[str, Any], ...] = (
     {"adapt_delta": 0.9, "iter_warmup": 400, "iter_sampling": 1000},
     {"adapt_delta": 0.98, "iter_warmup": 1000, "iter_sampling": 2000, "max_treedepth": 11},
@@ -59,13 +69,14 @@ def sample(
     watch: Sequence[str],
     seed: int,
     inits: float | Sequence[Mapping[str, Any]] = 0.5,
+    brisk: bool = False,
 ) -> Run:
     """Sample with ever safer settings until the `watch`ed quantities, the effect first, have converged."""
     require_seed(seed)
     tools = toolchain.ensure()
     model = toolchain.compiled(program, tools)
-    for attempt, settings in enumerate(ATTEMPTS, 1):
-        if attempt > 1:
+    for attempt, settings in enumerate((BRISK, *ATTEMPTS) if brisk else ATTEMPTS, 1):
+        if attempt > 1 + brisk:
             toolchain.announce(
                 f"The Stan model '{Path(program).stem}' has not converged. Trying safer, slower settings."
             )
