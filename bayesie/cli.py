@@ -161,20 +161,12 @@ def run(
     figures: Figures = "",
 ) -> None:
     """Run a study file, and write its report, brief, tables, figures and record."""
-    from bayesie.commands.run import run_inputs
-    from bayesie.commands.terminal import progress_shown
-    from bayesie.report.console import findings_in_lines
-    from bayesie.study.inputs import Inputs
+    from bayesie.report.figures.studio import helpers
 
-    inputs = Inputs(study)
-    with progress_shown() as progress:
-        record = run_inputs(inputs, out, engine, seed, language, figures, progress)
-    print(
-        *filter(None, [record.title, record.note, *inputs.notes, *(inputs.beans.notes if inputs.beans else ())]),
-        sep="\n",
-    )
-    print(*findings_in_lines(record), sep="\n")
-    print(f"\nOpen {out / 'report.html'}")
+    with helpers():  # first, so that they load their libraries while this process loads its own
+        from bayesie.commands.terminal import run_and_tell
+
+        run_and_tell(study, out, engine, seed, language, figures)
 
 
 @app.command()

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from rich import box
 from rich.console import Console
@@ -10,13 +11,16 @@ from rich.table import Table as RichTable
 from rich.text import Text as RichText
 
 from bayesie.commands import priors
+from bayesie.commands.run import run_inputs
 from bayesie.elicitation.priors import Priors
 from bayesie.elicitation.small_groups import aliases
 from bayesie.elicitation.summary import summarise_beans
 from bayesie.evaluation.evaluate import Progress
 from bayesie.inference.stan import toolchain
+from bayesie.report.console import findings_in_lines
 from bayesie.report.exhibits import Exhibit, Table, Text
 from bayesie.report.views.beans import fits_table
+from bayesie.study.inputs import Inputs
 
 
 def show(exhibits: Iterable[Exhibit]) -> None:
@@ -55,3 +59,15 @@ def show_priors(source: priors.Source, every_family: bool) -> None:
             f"'{group}' has one or two respondents, so reports and locked files call it {alias}, unless "
             "`publish` lists it."
         )
+
+
+def run_and_tell(
+    study: Path, out: Path, engine: str | None, seed: int | None, language: str | None, figures: str
+) -> None:
+    inputs = Inputs(study)
+    with progress_shown() as progress:
+        record = run_inputs(inputs, out, engine, seed, language, figures, progress)
+    notes = [*inputs.notes, *(inputs.beans.notes if inputs.beans else ())]
+    print(*filter(None, [record.title, record.note, *notes]), sep="\n")
+    print(*findings_in_lines(record), sep="\n")
+    print(f"\nOpen {out / 'report.html'}")

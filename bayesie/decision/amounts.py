@@ -2,7 +2,8 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
+from itertools import count, islice
 from numbers import Real
 from typing import Any
 
@@ -126,14 +127,15 @@ class Amount:
         return np.clip(self._unlimited(shares), 0, self.ceiling)
 
 
-@lru_cache(maxsize=4)
 def even_shares(inputs: int, draws: int, seed: int) -> Floats:
-    """A row for each input, from a scrambled Sobol sequence. `draws` is a power of two."""
-    from scipy.stats import qmc
+    """A row for each input, from Richtmyer's even sequence, shifted at random and folded (Genz and Bretz 2009).
 
-    shares: Floats = qmc.Sobol(max(inputs, 1), seed=seed).random(draws).T.clip(1e-6, 1 - 1e-6)
-    shares.flags.writeable = False  # it is shared between callers
-    return shares
+    SciPy's Sobol sequence is no more accurate here, and takes longer to load than a decision takes to weigh.
+    """
+    primes = (n for n in count(2) if all(n % divisor for divisor in range(2, math.isqrt(n) + 1)))
+    steps = np.sqrt(list(islice(primes, max(inputs, 1))))[:, None] % 1
+    shifted = steps * np.arange(draws) + np.random.default_rng(seed).random(steps.shape)
+    return np.asarray(np.abs(2 * (shifted - np.floor(shifted)) - 1).clip(1e-6, 1 - 1e-6))
 
 
 _LIMITS = {  # each input's ceiling, and a cure

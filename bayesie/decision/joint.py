@@ -76,7 +76,9 @@ def joint_draws(
             "The priors conflict too sharply with the data for a joint result. Use robust or flat priors, or a lower "
             "`belief_correlation`."
         )
-    order = np.argsort(weights, kind="stable")  # in Sobol's own order, even steps would keep hitting the same kind
+    order = np.argsort(
+        weights, kind="stable"
+    )  # in the sequence's own order, even steps would keep hitting the same kind
     chosen = order[np.searchsorted(np.cumsum(weights[order]) / weights.sum(), (np.arange(PAIRS) + 0.5) / PAIRS)]
     chosen = np.random.default_rng([seed, 1]).permutation(chosen)
     normals = np.random.default_rng(seed).normal(size=(3, PAIRS, size))

@@ -15,7 +15,7 @@ from bayesie.effect.summary import chance_beyond
 from bayesie.effect.units import sign_of
 from bayesie.effect.wording import number, p_value
 from bayesie.elicitation.elicited import ElicitedPrior
-from bayesie.elicitation.fitting import FAMILIES
+from bayesie.elicitation.fitting import FAMILIES, QUICK
 from bayesie.errors import InputError
 from bayesie.inference.exact import Density, multiply, tabulate
 from bayesie.inference.model_likelihood import with_model_likelihood
@@ -115,7 +115,7 @@ class Robustness(Printed):
                 for b, beans in zip(a.bins, a.beans, strict=True)
             ):
                 results[i + 1] = self._under(
-                    self.prior.refit("auto", chosen) if alone else self.prior.with_answers(chosen)
+                    self.prior.refit(QUICK, chosen) if alone else self.prior.with_answers(chosen)
                 )
         return results
 

@@ -25,6 +25,7 @@ from bayesie.errors import InputError
 from bayesie.inference.posterior import Posterior
 
 QUASI_DRAWS = 2**15
+SEARCH_DRAWS = 2**12
 MAY_BE_ZERO = 0.001  # the chance of no cost, from which a ratio to it has no finite interval
 PERCENTILES = np.arange(1, 100) / 100
 
@@ -121,6 +122,14 @@ def weigh(posteriors: Sequence[Posterior], terms: Terms, seed: int, with_doubts:
         return decision
     raw = [uncapped(posterior) for posterior in posteriors]
     return replace(decision, uncapped=_decision(raw, terms, seed, with_doubts=False))
+
+
+def chance_of_paying(estimated: Sequence[Posterior], terms: Terms, seed: int) -> float:
+    """As `weigh` gives it, to about a fifth of a point, and quickly enough to search with."""
+    if len(estimated) > 1 or not terms.uncertain:
+        return _decision(estimated, terms, seed, with_doubts=False).prob_cost_effective
+    (posterior,), (gain,) = as_counted(estimated, terms)
+    return _on_a_sequence(posterior, gain, terms, seed, SEARCH_DRAWS).prob_pays
 
 
 def as_counted(estimated: Sequence[Posterior], terms: Terms) -> tuple[list[Posterior], list[Gain]]:
@@ -237,7 +246,7 @@ def _from_draws(gains: Floats, terms: Terms, shares: Mapping[Input, Floats]) -> 
 
 
 def _one_outcome(posterior: Posterior, gain: Gain, beliefs: Gains, terms: Terms, turn: float, seed: int) -> Returns:
-    """By quadrature if every input is certain, and else on a Sobol sequence."""
+    """By quadrature if every input is certain, and else on an even sequence."""
     (worth,) = terms.mean_worth
     price = terms.mean_price
     if not terms.uncertain:
@@ -247,6 +256,10 @@ def _one_outcome(posterior: Posterior, gain: Gain, beliefs: Gains, terms: Terms,
             loss_if_scaled_up=float(beliefs.chances @ np.maximum(price - worth * beliefs.table[0], 0)),
             net_percentiles=np.sort(worth * gain(posterior.quantile(PERCENTILES))) - price,
         )
+    return _on_a_sequence(posterior, gain, terms, seed, QUASI_DRAWS)
+
+
+def _on_a_sequence(posterior: Posterior, gain: Gain, terms: Terms, seed: int, draws: int) -> Returns:
     inputs = list(dict.fromkeys([Input("value_per_unit"), Input(EFFECT), Input("cost"), *terms.uncertain]))
-    shares = dict(zip(inputs, even_shares(len(inputs), QUASI_DRAWS, seed), strict=True))
+    shares = dict(zip(inputs, even_shares(len(inputs), draws, seed), strict=True))
     return _from_draws(gain(posterior.quantile(shares[Input(EFFECT)]))[None], terms, shares)

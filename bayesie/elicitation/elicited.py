@@ -8,7 +8,7 @@ from typing import Any
 from bayesie.effect.messages import say
 from bayesie.effect.priors import Curve, Prior
 from bayesie.effect.units import Outcome
-from bayesie.elicitation.fitting import FAMILIES, fit
+from bayesie.elicitation.fitting import FAMILIES, QUICK, fit
 from bayesie.elicitation.histogram import Answer, Histogram, pool
 from bayesie.errors import InputError, one_of
 
@@ -61,7 +61,9 @@ class ElicitedPrior(Curve):
 
     def refit(self, family: str = "auto", answers: Sequence[Answer] | None = None) -> "ElicitedPrior":
         """The prior under another family, or from other answers."""
-        return fitted_prior(self.answers if answers is None else answers, family, family == "auto", self._about())
+        return fitted_prior(
+            self.answers if answers is None else answers, family, family in ("auto", QUICK), self._about()
+        )
 
     def with_answers(self, answers: Sequence[Answer]) -> "ElicitedPrior":
         """The same kind of curve, fitted to other answers."""

@@ -8,7 +8,7 @@ beans have. Every fit is deterministic.
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -24,7 +24,9 @@ from bayesie.elicitation.peaks import adds_a_peak
 from bayesie.errors import InputError
 
 FAMILIES = ("normal", "skew_normal", "mixture")
+QUICK = "quick"  # as faithful as "auto", but with no search for the fewest components
 CLOSE = 0.045  # the largest CDF gap that `auto` accepts; a normal on a single full bin has 0.042
+SETTLED = 1e-5  # a gain in expected log density that is not worth another step
 UNIFORM_SD = 1 / math.sqrt(12)
 TAIL_SHARE, TAIL_WIDTH = 0.02, 3  # of the weight; times the SD
 POINT_SD = 0.0005  # of the narrowest bin
@@ -92,6 +94,9 @@ class _Target:
         return float(total)
 
 
+Fitter = Callable[[_Target], Iterator[Parts]]
+
+
 def _normals(weight: Floats, loc: Floats, scale: Floats) -> Parts:
     return Parts(weight / weight.sum(), loc, scale, np.zeros(len(loc)))
 
@@ -102,16 +107,22 @@ def _expectation_maximisation(target: _Target, start: Parts) -> Parts:
     x = target.x[:, None]
     side = target.side[:, None]
     edge = target.tail_edge[:, None]
+    score = -math.inf
     for _ in range(300):
         logs = np.log(weight / scale) - ((x - loc) / scale) ** 2 / 2
-        held = np.exp(logs - log_sum_exp(logs)[:, None]) * target.weight[:, None]
+        overall = log_sum_exp(logs)
+        previous = score
+        score = float(target.weight @ overall)
+        held = np.exp(logs - overall[:, None]) * target.weight[:, None]
         total = held.sum(axis=0)
         first = (held * x).sum(axis=0)
         second = (held * x**2).sum(axis=0)
         if len(side):
             z = side * (loc - edge) / scale
             logs = np.log(weight) + special.log_ndtr(z)
-            held = np.exp(logs - log_sum_exp(logs)[:, None]) * target.tail_mass[:, None]
+            overall = log_sum_exp(logs)
+            score += float(target.tail_mass @ overall)
+            held = np.exp(logs - overall[:, None]) * target.tail_mass[:, None]
             shift = side * scale * np.exp(-(z**2) / 2 - special.log_ndtr(z)) / math.sqrt(2 * math.pi)
             total = total + held.sum(axis=0)
             first = first + (held * (loc + shift)).sum(axis=0)
@@ -123,7 +134,7 @@ def _expectation_maximisation(target: _Target, start: Parts) -> Parts:
         change = np.abs(moved - loc).max() + np.abs(spread - scale).max()
         loc = moved
         scale = spread
-        if change < (1e-4 if len(loc) > 1 else 1e-8):
+        if change < 1e-8 or (len(loc) > 1 and abs(score - previous) < SETTLED):
             break
     order = [k for k in np.argsort(loc) if weight[k] > 1e-6]
     return _normals(weight[order], loc[order], scale[order])
@@ -146,7 +157,7 @@ def _skew_normal(target: _Target) -> Iterator[Parts]:
         np.array([-0.9 * side, 0.3, 2.0 * side]),
         method="Nelder-Mead",
         bounds=bounds,
-        options={"xatol": 1e-4, "fatol": 1e-8, "maxfev": 600},
+        options={"xatol": 0.01, "fatol": SETTLED / 10, "maxfev": 600},
     )
     yield parts(best.x)
 
@@ -163,8 +174,7 @@ def _mixtures(target: _Target) -> Iterator[Parts]:
         yield max((_expectation_maximisation(target, start) for start in starts), key=target.score)
     outside = (centre < target.edges[0]) | (centre > target.edges[-1])
     yield each_bin._replace(loc=centre + outside * np.sign(centre - target.edges[0]) * target.cell_width / 2)
-    for pieces in PIECES:
-        yield _plateaus(target, pieces)
+    yield from _as_placed(target)
 
 
 def _plateaus(target: _Target, pieces: int) -> Parts:
@@ -207,11 +217,12 @@ def _merged(parts: Parts, k: int) -> Parts:
     return _normals(weight, loc, np.sqrt(variance))
 
 
-_FITTERS: dict[str, Callable[[_Target], Iterator[Parts]]] = {
-    "normal": _normal,
-    "skew_normal": _skew_normal,
-    "mixture": _mixtures,
-}
+def _as_placed(target: _Target) -> Iterator[Parts]:
+    for pieces in PIECES:
+        yield _plateaus(target, pieces)
+
+
+_FITTERS: dict[str, Fitter] = {"normal": _normal, "skew_normal": _skew_normal, "mixture": _mixtures}
 
 
 def _judge(family: str, standardised: Parts, target: _Target, histogram: Histogram) -> Fitted:
@@ -252,14 +263,15 @@ def fit(histogram: Histogram, family: str = "auto", wide_tail: bool = False) -> 
     if sum(histogram.points.values()) > 1 - 1e-9:
         return Fitted("normal", _points(histogram), 0.0, True)
     target = _Target(histogram)
-    name, parts = _closest(target, histogram, FAMILIES if family == "auto" else [family])
+    searches: dict[str, dict[str, Fitter]] = {"auto": _FITTERS, QUICK: {"normal": _normal, "mixture": _as_placed}}
+    name, parts = _closest(target, histogram, searches.get(family) or {family: _FITTERS[family]})
     return _judge(name, _with_a_wide_tail(parts, target) if wide_tail else parts, target, histogram)
 
 
-def _closest(target: _Target, histogram: Histogram, families: Sequence[str]) -> tuple[str, Parts]:
+def _closest(target: _Target, histogram: Histogram, families: Mapping[str, Fitter]) -> tuple[str, Parts]:
     tried = []
-    for name in families:
-        for parts in _FITTERS[name](target):
+    for name, fitter in families.items():
+        for parts in fitter(target):
             if adds_a_peak(parts, target.steps) or adds_a_peak(_with_a_wide_tail(parts, target), target.steps):
                 continue
             fitted = _judge(name, parts, target, histogram)

@@ -12,7 +12,7 @@ from bayesie.decision.benefits import Gain
 from bayesie.decision.programme import Programme
 from bayesie.decision.tabulated import unsure_inputs
 from bayesie.decision.terms import TIMING, Input, Terms
-from bayesie.decision.weighing import Decision, as_estimated, weigh
+from bayesie.decision.weighing import Decision, as_estimated, chance_of_paying, weigh
 from bayesie.designs.trials.sites import AT_SCALE, across_strata_that_differ
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.priors import FLAT
@@ -135,7 +135,7 @@ def _turning_cut(posteriors: Sequence[Posterior], group: Sequence[Fitted], terms
             updated(evidence, cut_by(posterior.prior, cut) if is_cut else posterior.prior)
             for evidence, posterior, is_cut in zip(estimates, posteriors, hopeful, strict=True)
         ]
-        return weigh(cases, terms, seed).prob_cost_effective
+        return chance_of_paying(cases, terms, seed)
 
     try:
         return turning_cut(chance_after)

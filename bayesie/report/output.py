@@ -12,7 +12,7 @@ from bayesie.evaluation.record import Record
 from bayesie.evaluation.record_file import FILE
 from bayesie.report.brief import brief_values
 from bayesie.report.contents import report_values
-from bayesie.report.figures.rendering import FORMATS, read_formats
+from bayesie.report.figures.rendering import read_formats
 from bayesie.report.languages import language_called, retold
 from bayesie.report.pages import FIGURES, Page, script
 from bayesie.report.paper.excel import excel
@@ -28,7 +28,6 @@ from bayesie.report.views.money import by_importance, money_views
 from bayesie.report.what_if import what_if_data
 
 EFFECTS = "effects.csv"
-MAIN_FIGURE = "main"
 
 
 class Edition(NamedTuple):
@@ -104,8 +103,7 @@ def _write_edition(record: Record, names: Mapping[str, str], page: Page) -> None
     ordered = by_importance(analyses, options)
     looks = who_benefits(record.supplements)
     figure = main_figure(ordered, options)
-    drawn = page.draw(figure, name=MAIN_FIGURE, formats=FORMATS) if figure else None
-    both = {"title": record.title, "main_figure": figure, "main_drawn": drawn}
+    both = {"title": record.title, "main_figure": figure}
     report = {
         "record": record,
         "options": options,
@@ -115,9 +113,9 @@ def _write_edition(record: Record, names: Mapping[str, str], page: Page) -> None
         "script": script("what_if_sums.js", "what_if_chart.js", "what_if.js", "details.js"),
         **report_values(record, ordered, options),
     }
-    page.write("report.html", both | report, names["report.html"])
+    drawn = page.write("report.html", both | report, names["report.html"], main=figure)
     brief = brief_values([record.title, record.note], ordered, options, looks, compared)
-    page.write("brief.html", both | brief, names["brief.html"])
+    page.write("brief.html", both | brief | {"main_drawn": drawn}, names["brief.html"])
     tables = paper_tables(record, analyses)
     (page.folder / names["table.xlsx"]).write_bytes(excel(record, tables))
     (page.folder / names["table.tex"]).write_text(latex(record, tables), encoding="utf-8", newline="\n")

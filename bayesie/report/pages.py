@@ -15,11 +15,14 @@ from bayesie.data.writing import file_name
 from bayesie.effect.messages import say, say_counted, spoken, translated
 from bayesie.report.alt_text import described
 from bayesie.report.exhibits import Figure
-from bayesie.report.figures.rendering import Rendered, render
+from bayesie.report.figures.rendering import FORMATS, Rendered
+from bayesie.report.figures.studio import Job, draw_all
 from bayesie.report.labels import capitalised, prior_label
 from bayesie.report.languages import translator_credits
 
 FIGURES = "figures"
+MAIN_FIGURE = "main"
+BLANK = Rendered({"svg": b""}, (0, 0))
 _TEMPLATES = Environment(
     loader=PackageLoader("bayesie.report"),
     autoescape=True,
@@ -70,18 +73,32 @@ class Page:
         self.figures = figures
         self.formats = ("svg", *formats)
 
-    def draw(self, exhibit: Figure, heading: str = "", name: str = "", formats: Sequence[str] = ()) -> Rendered:
-        """`formats` are for this figure alone."""
-        rendered = render(exhibit, heading, self.note, (*self.formats, *formats))
-        if self.output:
-            name = name or "-".join(file_name(text) for text in (heading, exhibit.title) if text)
-            save_figure(rendered.files, f"{self.figures}/{name}", self.folder, self.output)
-        return rendered
+    def write(
+        self, template: str, values: Mapping[str, Any], name: str | None = None, main: Figure | None = None
+    ) -> Rendered | None:
+        """Returns the `main` figure, which is drawn in every format. A first pass finds the figures to draw."""
+        jobs = [Job(main, "", self.note, FORMATS)] if main else []
 
-    def write(self, template: str, values: Mapping[str, Any], name: str | None = None) -> None:
-        language = spoken().code.replace("_", "-")
-        html = _TEMPLATES.get_template(template).render(draw=self.draw, note=self.note, language=language, **values)
+        def ask_for(exhibit: Figure, heading: str = "") -> Rendered:
+            jobs.append(Job(exhibit, heading, self.note, self.formats))
+            return BLANK
+
+        self._filled(template, {"main_drawn": BLANK, **values, "draw": ask_for})
+        figures = draw_all(jobs)
+        for job, figure in zip(jobs, figures, strict=True):
+            if self.output:
+                stem = "-".join(file_name(text) for text in (job.heading, job.exhibit.title) if text)
+                stem = MAIN_FIGURE if job.exhibit is main else stem
+                save_figure(figure.files, f"{self.figures}/{stem}", self.folder, self.output)
+        in_order = iter(figures)
+        main_drawn = next(in_order) if main else None
+        html = self._filled(template, {"main_drawn": main_drawn, **values, "draw": lambda *_: next(in_order)})
         (self.folder / (name or template)).write_text(html, encoding="utf-8")
+        return main_drawn
+
+    def _filled(self, template: str, values: Mapping[str, Any]) -> str:
+        language = spoken().code.replace("_", "-")
+        return _TEMPLATES.get_template(template).render(note=self.note, language=language, **values)
 
 
 def script(*files: str) -> tuple[str, str]:

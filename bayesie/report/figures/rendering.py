@@ -18,7 +18,7 @@ from bayesie.report.figures.surfaces import paint_contours, paint_heat_map
 
 _SAVING: dict[str, dict[str, Any]] = {
     "svg": {"metadata": dict.fromkeys(["Creator", "Date", "Format", "Type"])},
-    "png": {"dpi": 260},
+    "png": {"dpi": 260, "pil_kwargs": {"compress_level": 3}},
     "pdf": {"metadata": {"CreationDate": None}},
 }
 FORMATS = tuple(_SAVING)

@@ -74,6 +74,8 @@ class Sheet:
 
     def axes(self, height: float, left: float, right: float = 12) -> Any:
         axes = self.canvas.add_axes((0, 0, 1, 1))
+        axes.xaxis.set_label_coords(0.5, -0.2)  # or Matplotlib measures every tick label, to place these
+        axes.yaxis.set_label_coords(-0.15, 0.5)
         self._boxes.append((axes, left, self.depth, WIDTH - left - right, height))
         self.depth += height
         return axes
