@@ -51,10 +51,10 @@ def measure():
             [f"{name}: RMSE", f"{ours:.4f}", f"EconML's defaults: {theirs:.4f}", "lower", verdict(ours < theirs)],
             [
                 f"{name}: time",
-                f"{our_time:.0f} s",
+                f"{our_time:.1f} s",
                 f"EconML's defaults: {their_time:.0f} s",
-                "ratio ≤ 0.5",
-                verdict(our_time <= their_time / 2),
+                "ratio ≤ 0.1",
+                verdict(our_time <= their_time / 10),
             ],
         ]
         print(rows[-3:], flush=True)

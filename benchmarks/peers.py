@@ -1,11 +1,10 @@
 """The same jobs in other tools. As in `workloads`, each takes a size and returns the work to time."""
 
 import logging
+import subprocess
 
-import numpy as np
 from calibration import outcomes
 from row_by_row import PROGRAM, row_data
-from scenarios import aid_trial
 from simulated import trial
 from workloads import PRIOR
 
@@ -13,25 +12,21 @@ import bayesie as bi
 from bayesie.inference.stan import sampler
 
 
-def _bambi(formula, data, family="gaussian"):
+def _bambi(formula, data):
     import bambi
 
     logging.getLogger("pymc").setLevel(logging.ERROR)
     means = data.groupby("s")[["d", "x"]].transform("mean")
     data = data.assign(d_mean=means.d, x_mean=means.x)
-    priors = {"d": bambi.Prior("Normal", mu=PRIOR.mean(), sigma=PRIOR.sd())} if family == "gaussian" else None
+    priors = {"d": bambi.Prior("Normal", mu=PRIOR.mean(), sigma=PRIOR.sd())}
     settings = {"chains": 4, "cores": 2, "random_seed": 1, "progressbar": False, "compute_convergence_checks": False}
     return lambda draws=1000: (
-        bambi.Model(formula, data, family=family, priors=priors).fit(draws=draws, tune=draws, **settings).posterior["d"]
+        bambi.Model(formula, data, priors=priors).fit(draws=draws, tune=draws, **settings).posterior["d"]
     )
 
 
 def bambi_gaussian(rows):
     return _bambi("y ~ d + x + d_mean + x_mean + (1|s)", trial(rows, rows // 20))
-
-
-def bambi_logistic(rows):
-    return _bambi("logistic ~ d + x + d_mean + (1|s)", outcomes(rows, 50).astype({"logistic": int}), "bernoulli")
 
 
 def bambi_subgroups(rows):
@@ -51,9 +46,14 @@ def pyfixest(rows):
     return lambda: feols("y ~ d + x | s", data, vcov="hetero")
 
 
-def econml(rows):
-    from econml.dml import CausalForestDML
-
-    data = aid_trial(np.random.default_rng(0), rows)
-    forest = CausalForestDML(discrete_treatment=True, random_state=1)
-    return lambda: forest.fit(data.y * 1.0, data.d * 1, X=data.iloc[:, :20])
+def rstanarm_rate(name, family, rows):
+    """Effective draws of the effect a second, with rstanarm's defaults on two cores."""
+    program = f"""
+    library(rstanarm); data <- read.csv(file("stdin"))
+    took <- system.time(fit <- stan_glmer({name} ~ d + x + (1 | s), data, {family}, cores = 2, refresh = 0, seed = 1))
+    cat(rstan::ess_bulk(as.array(fit)[, , "d"]) / took[["elapsed"]])
+    """
+    data = (outcomes(rows, 50) * 1).to_csv()
+    return float(
+        subprocess.run(["Rscript", "-e", program], input=data, capture_output=True, text=True, check=True).stdout
+    )

@@ -1,5 +1,6 @@
 """Speed, always as a ratio to a peer in the same run."""
 
+import shutil
 import warnings
 
 import numpy as np
@@ -111,8 +112,16 @@ def comparisons():
         "s",
         3,
     )
-    theirs = rate(*bambi(peers.bambi_logistic(2000)))
-    yield "Logistic model; 2,000 rows, 50 strata", "Bambi", our_rate(jobs.logistic(2000)), theirs, "draws/s", 1
+    for name, family in (("logistic", "binomial"), ("count", "neg_binomial_2")) if shutil.which("Rscript") else ():
+        ours = our_rate(jobs.outcome_model(name, 2000))
+        yield (
+            f"The {name} model; 2,000 rows, 50 strata",
+            "rstanarm",
+            ours,
+            peers.rstanarm_rate(name, family, 2000),
+            "draws/s",
+            10,
+        )
     theirs = rate(*bambi(peers.bambi_subgroups(5000)))
     yield ("Subgroup model; 5,000 rows, 20 subgroups", "Bambi", our_rate(jobs.subgroups(5000)), theirs, "draws/s", 1)
 

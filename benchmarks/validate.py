@@ -20,7 +20,7 @@ PARTS = (
     "speed",
     "reading",
     "forest",
-    "larger",
+    "calls",
 )
 
 

@@ -4,11 +4,9 @@ import tempfile
 import time
 from pathlib import Path
 
-import joblib
 import numpy as np
 import pandas as pd
 from calibration import outcomes
-from scenarios import aid_trial
 from scipy.special import expit
 from simulated import trial
 
@@ -34,8 +32,8 @@ def exact(rows):
 
 
 def collapsed(rows):
-    evidence = bi.itt(trial(rows, rows // 20), "y", "d", strata="s", covariates="x")
-    return lambda: bi.update(evidence, PRIOR, engine="stan")
+    data = trial(rows, rows // 20)  # the evidence is made anew each time, as it keeps its fit
+    return lambda: bi.update(bi.itt(data, "y", "d", strata="s", covariates="x"), PRIOR, engine="stan")
 
 
 def clustered(rows):
@@ -43,27 +41,14 @@ def clustered(rows):
     return lambda: bi.itt(data, "y", "d", strata="s", covariates="x", cluster="c")
 
 
-def outcome_model(name, rows, **design):
-    data = outcomes(rows, 50).assign(c=np.arange(rows) % 100)
-    evidence = bi.itt(data, name, "d", strata="s", covariates="x", **design)
-    return lambda: bi.update(evidence, bi.Normal(0.05, 0.1) if name == "logistic" else bi.Normal(0.5, 1), model=name)
-
-
-def logistic(rows):
-    return outcome_model("logistic", rows)
-
-
-def count(rows):
-    return outcome_model("count", rows, cluster="c")
-
-
-def two_part(rows):
-    return outcome_model("two_part", rows, cluster="c")
+def outcome_model(name, rows):
+    data = outcomes(rows, 50)
+    return lambda: bi.update(bi.itt(data, name, "d", strata="s", covariates="x"), bi.Flat(), model=name)
 
 
 def subgroups(rows):
-    evidence = bi.itt(trial(rows, 20), "y", "d", strata="s", covariates="x")
-    return lambda: bi.subgroups(evidence, PRIOR, by="s").overall
+    data = trial(rows, 20)
+    return lambda: bi.subgroups(bi.itt(data, "y", "d", strata="s", covariates="x"), PRIOR, by="s").overall
 
 
 def beans(respondents):
@@ -92,13 +77,3 @@ def surrogate(rows):
 def matching(rows):
     data = six_covariates(rows)
     return lambda: bi.match(data, "y", "d", covariates=SIX)
-
-
-def forest(rows):
-    data = aid_trial(np.random.default_rng(0), rows)
-
-    def work():
-        with joblib.parallel_config(n_jobs=-1):  # every core, as EconML's defaults use
-            return bi.causal_forest(data, "y", "d", covariates=list(data.columns[:20]))
-
-    return work

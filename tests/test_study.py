@@ -212,4 +212,4 @@ def test_importing_and_help_load_no_heavy_library():
     loaded = set(
         subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     )
-    assert "bayesie.cli" in loaded and not loaded & {"arviz", "matplotlib", "sklearn", "cmdstanpy"}
+    assert "bayesie.cli" in loaded and not loaded & {"arviz", "matplotlib", "sklearn", "cmdstanpy", "pandas", "scipy"}
