@@ -87,7 +87,8 @@ FEATURES = [
         3000,
         lambda rng, rows: two_samples(rng, rows)[0],
         "y",
-        '[design]\ntreatment = "d"\n[[surrogate]]\noutcome = "y"\nobservational = "data.csv"\nsurrogates = ["s1", "s2"]',
+        '[design]\ntreatment = "d"\n'
+        '[[surrogate]]\noutcome = "y"\nobservational = "data.csv"\nsurrogates = ["s1", "s2"]',
         'bi.surrogate_index(data, data, "y", "d", surrogates=["s1", "s2"])',
     ),
     design("aipw", 3000, observed, ADJUSTED),

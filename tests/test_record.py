@@ -150,3 +150,14 @@ def test_every_stored_field_that_may_be_blank_has_a_default():
     assert [
         (kind, name) for kind, name, field in fields if field.is_required() and type(None) in get_args(field.annotation)
     ] == []
+
+
+def test_what_0_3_0_stored_opens_whole(tmp_path):
+    saved = SAVED[0].parent / "release-0.3.0"
+    bi.write_report(bi.read_record(saved), tmp_path)
+    pd.testing.assert_frame_equal(*(pd.read_csv(folder / "effects.csv") for folder in (tmp_path, saved)))
+    effects = pd.read_csv(saved / "effects.csv").query("kind == 'prior'").set_index(["outcome", "prior"])
+    priors = bi.read_priors(saved / "priors.locked.json")
+    assert priors.locked
+    assert priors["variety", "firms"].mean() == pytest.approx(effects.estimate["variety", "firms"], rel=1e-4)
+    assert "design" in dict(read_study(saved / "study.toml").sections())
