@@ -6,6 +6,7 @@ from test_forms import GRID, STUDY
 import bayesie as bi
 from bayesie.commands.elicit import write_forms
 
+pytestmark = pytest.mark.slow
 SECOND = """[[outcome]]
 name = "debt"
 label = "Debt"

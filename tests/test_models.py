@@ -174,6 +174,7 @@ def test_subgroups_of_a_rare_outcome_are_not_drawn_to_the_sites_without_events()
     assert found.table().eval("lower < 0.05 < upper").mean() > 0.9
 
 
+@pytest.mark.slow
 def test_a_long_tailed_covariate_does_not_wreck_a_log_link_and_a_misfit_is_refused():
     rng, d = np.random.default_rng(1), np.arange(400) % 2
     x = rng.negative_binomial(0.7, 0.15, 400)

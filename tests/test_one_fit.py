@@ -8,13 +8,17 @@ import bayesie as bi
 from bayesie.inference.stan import model_fit
 
 SHARES = np.array([0.05, 0.5, 0.95])
-PRIORS = {  # in SDs from the estimate, and whether the flat draws support each
-    "wide": ([(0.5, 2)], True),
-    "narrow": ([(1, 0.4)], True),
-    "very narrow": ([(0, 0.001)], False),
-    "far in the tail": ([(-5, 0.5)], False),
-    "a second peak where there are no draws": ([(-30, 15), (4.2, 0.05)], False),
+SUPPORTED = {"wide": [(0.5, 2)], "narrow": [(1, 0.4)]}  # each peak's centre and width, in SDs from the estimate
+UNSUPPORTED = {
+    "very narrow": [(0, 0.001)],
+    "far in the tail": [(-5, 0.5)],
+    "a second peak where there are no draws": [(-30, 15), (4.2, 0.05)],
 }
+
+
+def prior_with(peaks, flat):
+    parts = [bi.Normal(flat.mean() + centre * flat.sd(), width * flat.sd()) for centre, width in peaks]
+    return bi.Mixture([0.1, 0.9][-len(parts) :], parts)
 
 
 @pytest.fixture
@@ -33,22 +37,25 @@ def fits(monkeypatch):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["logistic", "count", "two_part"])
-def test_reweighted_draws_match_direct_sampling_or_are_sampled_again(name, fits):
-    evidence = bi.itt(outcomes(300), name, "d", covariates="x", model=name)
+def test_reweighted_draws_match_direct_sampling(name, fits):
+    evidence = bi.itt(outcomes(300, 1), name, "d", covariates="x", model=name)
     flat = bi.update(evidence, bi.Flat())
-    for case, (peaks, supported) in PRIORS.items():
-        parts = [bi.Normal(flat.mean() + centre * flat.sd(), width * flat.sd()) for centre, width in peaks]
-        prior = bi.Mixture([0.1, 0.9][-len(parts) :], parts)
-        fits.clear()
-        run = model_fit.run_under(
-            prior, lambda given: model_fit.run_model(flat.outcome_model, evidence, given, 1), evidence, (name, 1)
-        )
-        assert len(fits) == (not supported), case
-        if supported:
-            direct = model_fit.run_model(flat.outcome_model, evidence, prior, 2)
-            for quantity in ("effect", "level"):
-                ends = np.quantile(direct.draws[quantity], SHARES)
-                assert [np.mean(run.draws[quantity] < end) for end in ends] == pytest.approx(SHARES, abs=0.04), case
+    reweighted = [bi.update(evidence, prior_with(peaks, flat)) for peaks in SUPPORTED.values()]
+    assert len(fits) == 1
+    for posterior in reweighted:
+        direct = model_fit.run_model(flat.outcome_model, evidence, posterior.prior, 2)
+        for quantity in ("effect", "level"):
+            ends = np.quantile(direct.draws[quantity], SHARES)
+            assert [np.mean(posterior.run.draws[quantity] < end) for end in ends] == pytest.approx(SHARES, abs=0.04)
+
+
+@pytest.mark.parametrize("peaks", UNSUPPORTED.values(), ids=UNSUPPORTED)
+def test_where_the_draws_cannot_support_a_prior_it_is_sampled_again(peaks):
+    evidence = bi.from_estimate(1, 2)
+    prior = prior_with(peaks, bi.update(evidence, bi.Flat()))
+    sampled, exact = (bi.update(evidence, prior, engine=engine) for engine in ("stan", "exact"))
+    assert len(np.unique(sampled.samples.effect)) > 2000  # reweighting could only repeat a few draws
+    assert sampled.cdf(exact.quantile(SHARES)) == pytest.approx(SHARES, abs=0.03)
 
 
 def test_a_run_samples_once_for_all_its_priors(fits):

@@ -141,11 +141,16 @@ def test_an_arms_label_with_brackets_is_migrated_whole():
 
 
 def test_every_stored_field_that_may_be_blank_has_a_default():
-    """Blanks are not written, so such a field could not be read back."""
+    """A record's blanks are not written, so such a field could not be read back."""
     kinds = [Stored]
     for kind in kinds:
         kinds += kind.__subclasses__()
-    fields = [(kind, name, field) for kind in kinds for name, field in kind.model_fields.items()]
+    fields = [
+        (kind, name, field)
+        for kind in kinds
+        if "prior_file" not in kind.__module__
+        for name, field in kind.model_fields.items()
+    ]
     assert len(fields) > 300
     assert [
         (kind, name) for kind, name, field in fields if field.is_required() and type(None) in get_args(field.annotation)

@@ -2,6 +2,7 @@
 
 import html
 import math
+import re
 
 import numpy as np
 import pandas as pd
@@ -89,7 +90,7 @@ def test_capping_is_stated_and_money_is_shown_without_it(study, tmp_path):
     capped, raw = record.money[0].payoffs[0], bi.decide(flat(bi.itt(data, "y", "d")), value_per_unit=1, cost=50)
     assert capped.prob_cost_effective > 0.9 > 0.5 > raw.prob_cost_effective
     assert capped.uncapped.prob_cost_effective == pytest.approx(raw.prob_cost_effective)
-    for page in (brief, report.partition("<script")[0]):
+    for page in (brief, re.sub("<script.*?</script>", "", report, flags=re.DOTALL)):
         assert "highest 1%" in page and f"Uncapped, the chance is {raw.prob_cost_effective:.0%}" in page
         assert "probably pays" not in page and "better bet" not in page
 
