@@ -90,6 +90,7 @@ def test_a_folder_from_an_earlier_release_is_run_into_again(study, tmp_path, rel
     assert set(contents(out)) == {*contents(tmp_path / "fresh"), "figures/mine.png"}
 
 
+@pytest.mark.slow
 def test_other_commands_share_a_folder_and_leave_the_users_files(study, cli, tmp_path):
     path = study("[outcome.grid]\nedges = [-0.5, 0, 0.5, 1]\n[plan]\ncontrol_sd = 1\nsizes = [100]")
     commands = [("plan", path), ("elicit", path), ("priors", "fit", path), ("priors", "lock", path)]

@@ -66,6 +66,7 @@ def test_backtests_show_how_far_ahead_prediction_holds_and_which_surrogate_matte
     assert not (passed["y", "without s1"] or passed["y", "only idle"] or passed["late", "all surrogates"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cross_fit", [False, True])
 def test_backtests_rarely_fail_when_surrogacy_holds(cross_fit):
     samples = (two_samples(np.random.default_rng(seed), 400, 400) for seed in range(120))

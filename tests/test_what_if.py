@@ -84,6 +84,7 @@ CASES = {
 
 
 @pytest.mark.parametrize("case", CASES)
+@pytest.mark.slow
 def test_the_controls_agree_with_decide_to_half_a_point(opened, case):
     estimate, prior, inputs, scale = CASES[case]
     evidence = estimate()
