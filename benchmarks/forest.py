@@ -12,6 +12,7 @@ import bayesie as bi
 
 X = [f"x{j}" for j in range(20)]
 DRAWS = 5
+PEER_DRAWS = 2
 NULL_TRIALS = {200: 300, 5000: 100}
 
 
@@ -22,10 +23,13 @@ def one_draw(gap, seed):
     rng = np.random.default_rng(17755 + seed)
     train, test = aid_trial(rng, 17755, gap), aid_trial(rng, 5918, gap)
     our_time, ours = seconds(lambda: bi.causal_forest(train, "y", "d", covariates=X), 1)
-    default = CausalForestDML(discrete_treatment=True, n_jobs=1, random_state=1)
-    their_time, theirs = seconds(lambda: default.fit(train.y * 1.0, train.d * 1, X=train[X]), 1)
-    predictions = [ours.predict(test), train.groupby("d").y.mean().diff().iloc[1], theirs.effect(test[X])]
-    return [*(np.sqrt(np.mean((p - test.tau) ** 2)) for p in predictions), our_time, their_time]
+    their_time = by_peer = np.nan
+    if seed < PEER_DRAWS:
+        default = CausalForestDML(discrete_treatment=True, n_jobs=1, random_state=1)
+        their_time, theirs = seconds(lambda: default.fit(train.y * 1.0, train.d * 1, X=train[X]), 1)
+        by_peer = theirs.effect(test[X])
+    predictions = [ours.predict(test), train.groupby("d").y.mean().diff().iloc[1], by_peer]
+    return [*(np.sqrt(np.mean((p - test.tau.to_numpy()) ** 2)) for p in predictions), our_time, their_time]
 
 
 def claims(rows, seed):
@@ -36,7 +40,7 @@ def claims(rows, seed):
 def measure():
     rows = []
     for gap, target in ((0.04, 1.05), (0.15, 0.25)):
-        ours, constant, theirs, our_time, their_time = np.mean(
+        ours, constant, theirs, our_time, their_time = np.nanmean(
             Parallel(n_jobs=-1)(delayed(one_draw)(gap, s) for s in range(DRAWS)), axis=0
         )
         name = f"{100 * gap:.0f}-point gap"

@@ -255,7 +255,7 @@ def unbundled(folder):
         forest.ate.se / theirs["aipw_se"] - 1
     ) < 0.1
     met = met and quartiles[-1] - quartiles[0] > 0.15 and 0.6 < forest.calibration_slope < 1.6
-    yield "forest-welfare", "grf (ATE, two groups)", ours, expected, f"{verdict(met)}: within the bands"
+    yield "forest-welfare", "grf (ATE, two groups)", ours, expected, f"{verdict(met)}, by bands"
 
 
 def measure():
