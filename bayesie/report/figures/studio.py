@@ -45,7 +45,7 @@ def helpers() -> Iterator[None]:
         yield
     finally:
         _helpers.reset(earlier)
-        pool.shutdown(kill_workers=True)
+        pool.shutdown()  # killing them can hang, once some of their work has been cancelled
 
 
 def _get_ready() -> None:
@@ -68,5 +68,9 @@ def draw_all(jobs: Sequence[Job]) -> "list[Rendered]":
         return [_drawn(job, spoken()) for job in jobs]
     marks = spoken()._replace(catalogue=ENGLISH.catalogue)  # the words are already translated
     asked = [pool.submit(_drawn, job, marks) for job in jobs]
-    own = {place: _drawn(jobs[place], marks) for place in reversed(range(len(jobs))) if asked[place].cancel()}
-    return [own.get(place) or future.result() for place, future in enumerate(asked)]
+    try:
+        own = {place: _drawn(jobs[place], marks) for place in reversed(range(len(jobs))) if asked[place].cancel()}
+        return [own.get(place) or future.result() for place, future in enumerate(asked)]
+    finally:
+        for future in asked:
+            future.cancel()
