@@ -26,6 +26,7 @@ from bayesie.effect.units import Outcome
 from bayesie.effect.wording import quoted
 from bayesie.errors import InputError, one_of
 
+FEWEST_IN_ARM = 10  # rows, for a group to have figures of its own
 IN_SDS: dict[str, Any] = {"units": "sd", "binary": False, "share": False, "zero_or_hundred": False}
 
 
@@ -83,6 +84,10 @@ class Sample:
     @property
     def cluster(self) -> Ints | None:
         return None if self.clusters is None else self.clusters.codes
+
+    def in_smaller_arm(self, group: Bools) -> int:
+        """A group's treated rows or its others, whichever are fewer."""
+        return int(min((group & self.treated).sum(), (group & ~self.treated).sum()))
 
     def outcome_against(self, controls: Bools) -> Outcome:
         """The outcome, described by another control group than the control arm."""

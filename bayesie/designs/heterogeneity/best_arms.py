@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from bayesie.data.sample import FEWEST_IN_ARM
 from bayesie.designs.heterogeneity.forest import CausalForest
 from bayesie.designs.heterogeneity.groups import CovariateProfile, profiles
 from bayesie.designs.heterogeneity.scores import CROSS_FIT_INFLATION
@@ -19,8 +20,6 @@ from bayesie.effect.stored import Result, Stored
 from bayesie.effect.summary import Summary
 from bayesie.effect.units import sign_of
 from bayesie.errors import InputError
-
-FEWEST_IN_ARM = 10  # rows, for a group to have figures of its own
 
 
 class ArmsGroup(Stored):
@@ -163,7 +162,7 @@ def _effects_on(forests: Sequence[CausalForest], group: Bools) -> list[Evidence]
     for forest in forests:
         sample = forest.scored.sample
         rows = group[sample.rows.kept]
-        if min((rows & sample.treated).sum(), (rows & ~sample.treated).sum()) < FEWEST_IN_ARM:
+        if sample.in_smaller_arm(rows) < FEWEST_IN_ARM:
             return []
         effects.append(forest.scored.effect(rows, say("Cross-fitted AIPW")))
     return effects

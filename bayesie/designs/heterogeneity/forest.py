@@ -98,9 +98,8 @@ class CausalForest(Printed):
         """Quartiles, from the lowest prediction up. Ties stay together."""
         rank = pd.Series(self.ranks).rank(pct=True).to_numpy()
         quartile = np.clip(np.ceil(4 * rank - 1e-9), 1, 4)
-        arm = self.scored.sample.treated
         members = {say("Quartile {number}", number=q): quartile == q for q in range(1, 5)}
-        return {name: rows for name, rows in members.items() if min((rows & arm).sum(), (rows & ~arm).sum()) > 1}
+        return {name: rows for name, rows in members.items() if self.scored.sample.in_smaller_arm(rows) > 1}
 
     @cached_property
     def quartiles(self) -> Mapping[str, Evidence]:

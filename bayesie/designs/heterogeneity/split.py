@@ -7,7 +7,7 @@ import numpy as np
 
 from bayesie.data import columns
 from bayesie.data.expressions import Expression
-from bayesie.data.sample import Sample
+from bayesie.data.sample import FEWEST_IN_ARM, Sample
 from bayesie.data.variables import refuse_after_treatment
 from bayesie.designs.heterogeneity.scores import CROSS_FIT_INFLATION, PLAINLY, Scored
 from bayesie.effect.arrays import Bools, Floats
@@ -19,7 +19,6 @@ from bayesie.effect.units import Outcome
 from bayesie.effect.wording import number
 from bayesie.errors import InputError
 
-FEWEST_IN_ARM = 10  # on each side
 COMPARISON = re.compile("[<>=]")
 
 
@@ -130,7 +129,7 @@ def _sides(sample: Sample, split: str) -> tuple[Floats, tuple[str, str]]:
 
 def _require_rows(sample: Sample, split: str, groups: dict[str, Bools]) -> None:
     for name, rows in groups.items():
-        fewest = min((rows & sample.treated).sum(), (rows & ~sample.treated).sum())
+        fewest = sample.in_smaller_arm(rows)
         if fewest < FEWEST_IN_ARM:
             raise InputError(
                 f"In the split '{split}', the group '{name}' has {fewest} rows in one arm: too few for a figure of "

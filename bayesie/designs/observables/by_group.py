@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bayesie.data import columns
-from bayesie.data.sample import Sample
+from bayesie.data.sample import FEWEST_IN_ARM, Sample
 from bayesie.designs.observables.comparison import arm_predictions
 from bayesie.designs.shared.independence import independent_units
 from bayesie.effect.arrays import Bools, Floats
@@ -22,7 +22,6 @@ from bayesie.regression.ranking import Ranking
 from bayesie.regression.resampling import make_folds
 
 MAX_GROUPS = 20
-FEWEST_IN_ARM = 10  # rows, for a group to have figures of its own
 FOLDS = 5
 CROSS_FITTED = 2.0  # times the variance, as each pair of rows enters twice when there is nothing to gain
 STEPS = 200  # in which the places are shared among groups
@@ -109,11 +108,7 @@ def candidate_rules(sample: Sample, column: str, priority: Floats, share: float)
     The best cutoffs for a fold's rows are chosen in the other folds, or noise alone would make them look better.
     """
     groups = _groups(sample, column)
-    large = {
-        name: rows
-        for name, rows in groups.items()
-        if min((rows & sample.treated).sum(), (rows & ~sample.treated).sum()) >= FEWEST_IN_ARM
-    }
+    large = {name: rows for name, rows in groups.items() if sample.in_smaller_arm(rows) >= FEWEST_IN_ARM}
     if len(large) < 2:
         raise InputError(
             f"Fewer than two groups of '{column}' have {FEWEST_IN_ARM} treated and {FEWEST_IN_ARM} untreated rows: "
