@@ -161,9 +161,9 @@ def run(
     figures: Figures = "",
 ) -> None:
     """Run a study file, and write its report, brief, tables, figures and record."""
-    from bayesie.report.figures.studio import helpers
+    from bayesie.report.figures.studio import helper
 
-    with helpers():  # first, so that they load their libraries while this process loads its own
+    with helper():  # first, so that it loads its libraries while this process loads its own
         from bayesie.commands.terminal import run_and_tell
 
         run_and_tell(study, out, engine, seed, language, figures)

@@ -12,7 +12,7 @@ from bayesie.elicitation.small_groups import without_private_names
 from bayesie.elicitation.summary import summarise_beans
 from bayesie.errors import InputError
 from bayesie.report.appendix import appendix_sections
-from bayesie.report.figures.rendering import render
+from bayesie.report.figures.rendering import Rendered
 from bayesie.report.pages import Page, save_figure
 from bayesie.report.views.beans import beans_figure
 from bayesie.study.inputs import Inputs
@@ -69,9 +69,8 @@ def save_fitted(source: Source, path: Path) -> list[Path]:
         source.priors.save(scratch / path.name)
         public = Priors(without_private_names(source.priors.everything))
         for outcome in filter(public.elicited, public.outcomes):
-            files = render(
-                beans_figure(summarise_beans(public.elicited(outcome))), outcome, source.note, ("png", "pdf")
-            ).files
+            figure = beans_figure(summarise_beans(public.elicited(outcome)))
+            files = Rendered(figure, outcome, source.note, ("png", "pdf")).files()
             names += save_figure(files, f"{path.stem}-{file_name(outcome)}", scratch, folder)
     return [path, *(path.parent / name for name in names)]
 

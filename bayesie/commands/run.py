@@ -104,5 +104,7 @@ def plan_study(study: Path, out: Path) -> Section:
     with speaking(language_called(inputs.study.language)), folder.writing() as scratch:
         (section,) = supplement_sections(retold(plans))
         values = {"title": inputs.study.title, "sections": [section], "headed": False}
-        Page(scratch, inputs.study.note, folder, formats=FORMATS).write("sections.html", values, "plan.html")
+        page = Page(scratch, inputs.study.note, FORMATS)
+        page.write("sections.html", values, "plan.html")
+        page.save_figures(folder)
     return section

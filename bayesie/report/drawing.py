@@ -32,7 +32,7 @@ from bayesie.inference.posterior import Posterior
 from bayesie.inference.subgroup_summary import summarise_subgroups
 from bayesie.inference.subgroups import Subgroups
 from bayesie.report.exhibits import Drawing, Exhibit, Intervals, Mark, Section, Stack
-from bayesie.report.figures.rendering import FORMATS, matplotlib_figure, render
+from bayesie.report.figures.rendering import FORMATS, Rendered, painted
 from bayesie.report.labels import design_label, effect_axis, part_label, round_label
 from bayesie.report.languages import language_called, retold
 from bayesie.report.pages import Page
@@ -72,7 +72,9 @@ def draw(
         if not (exhibits if kind == "html" else figures):
             raise InputError(f"This {type(result).__name__} has no figure to draw. Print it instead.")
         if path is None or kind is None:
-            return matplotlib_figure(figures[0], title, note)
+            from bayesie.report.figures.canvas import as_figure
+
+            return as_figure(painted(figures[0], title, note))
         path = Path(path)
         with staged(path.parent) as scratch:
             if kind == "html":
@@ -80,7 +82,7 @@ def draw(
                 values = {"title": heading, "sections": [Section(exhibits=exhibits)], "headed": False}
                 Page(scratch, note).write("sections.html", values, path.name)
             else:
-                (scratch / path.name).write_bytes(render(figures[0], title, note, [kind]).files[kind])
+                (scratch / path.name).write_bytes(Rendered(figures[0], title, note, [kind]).files()[kind])
     return path
 
 

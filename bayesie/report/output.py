@@ -86,12 +86,10 @@ def write_editions(
     stale = [name for name in folder.ours if name.startswith(redrawn)]
     with folder.writing(keep_earlier=files is None, stale=stale) as scratch:
         for edition in editions:
+            page = Page(scratch, record.note, edition.formats)
             with speaking(edition.language):
-                _write_edition(
-                    retold(under_aliases(record, record.aliases)),
-                    edition.files,
-                    Page(scratch, record.note, folder, edition.figures, edition.formats),
-                )
+                _write_edition(retold(under_aliases(record, record.aliases)), edition.files, page)
+            page.save_figures(folder, edition.figures)
         for name, text in {EFFECTS: record.effects_csv(), **(files or {})}.items():
             (scratch / name).write_text(text, encoding="utf-8", newline="\n")
 
@@ -103,7 +101,8 @@ def _write_edition(record: Record, names: Mapping[str, str], page: Page) -> None
     ordered = by_importance(analyses, options)
     looks = who_benefits(record.supplements)
     figure = main_figure(ordered, options)
-    both = {"title": record.title, "main_figure": figure}
+    drawn = page.draw_main(figure) if figure else None
+    both = {"title": record.title, "main_figure": figure, "main_drawn": drawn}
     report = {
         "record": record,
         "options": options,
@@ -113,11 +112,11 @@ def _write_edition(record: Record, names: Mapping[str, str], page: Page) -> None
         "script": script("what_if_sums.js", "what_if_chart.js", "what_if.js", "details.js"),
         **report_values(record, ordered, options),
     }
-    drawn = page.write("report.html", both | report, names["report.html"], main=figure)
+    page.write("report.html", both | report, names["report.html"])
     brief = brief_values([record.title, record.note], ordered, options, looks, compared)
-    page.write("brief.html", both | brief | {"main_drawn": drawn}, names["brief.html"])
+    page.write("brief.html", both | brief, names["brief.html"])
     tables = paper_tables(record, analyses)
     (page.folder / names["table.xlsx"]).write_bytes(excel(record, tables))
     (page.folder / names["table.tex"]).write_text(latex(record, tables), encoding="utf-8", newline="\n")
-    picture = (figure, drawn.files["png"]) if figure and drawn else None
+    picture = (figure, drawn.files()["png"]) if figure and drawn else None
     (page.folder / names["table.docx"]).write_bytes(word(record, tables, picture, methods(record, analyses)))

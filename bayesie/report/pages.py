@@ -16,13 +16,11 @@ from bayesie.effect.messages import say, say_counted, spoken, translated
 from bayesie.report.alt_text import described
 from bayesie.report.exhibits import Figure
 from bayesie.report.figures.rendering import FORMATS, Rendered
-from bayesie.report.figures.studio import Job, draw_all
 from bayesie.report.labels import capitalised, prior_label
 from bayesie.report.languages import translator_credits
 
 FIGURES = "figures"
 MAIN_FIGURE = "main"
-BLANK = Rendered({"svg": b""}, (0, 0))
 _TEMPLATES = Environment(
     loader=PackageLoader("bayesie.report"),
     autoescape=True,
@@ -57,48 +55,36 @@ def save_figure(files: Mapping[str, bytes], stem: str, scratch: Path, output: Ou
 
 
 class Page:
-    """Fills templates into `folder`. If it is bound for an `output` folder, their figures are saved too."""
+    """Fills templates into `folder`, and draws their figures as SVG and in any further `formats`."""
 
-    def __init__(
-        self,
-        folder: Path,
-        note: str,
-        output: OutputFolder | None = None,
-        figures: str = FIGURES,
-        formats: Sequence[str] = (),
-    ) -> None:
+    def __init__(self, folder: Path, note: str, formats: Sequence[str] = ()) -> None:
         self.folder = folder
         self.note = note
-        self.output = output
-        self.figures = figures
         self.formats = ("svg", *formats)
+        self._drawn: list[tuple[str, Rendered]] = []
 
-    def write(
-        self, template: str, values: Mapping[str, Any], name: str | None = None, main: Figure | None = None
-    ) -> Rendered | None:
-        """Returns the `main` figure, which is drawn in every format. A first pass finds the figures to draw."""
-        jobs = [Job(main, "", self.note, FORMATS)] if main else []
+    def draw(self, exhibit: Figure, heading: str = "") -> Rendered:
+        stem = "-".join(file_name(text) for text in (heading, exhibit.title) if text)
+        return self._kept(stem, Rendered(exhibit, heading, self.note, self.formats))
 
-        def ask_for(exhibit: Figure, heading: str = "") -> Rendered:
-            jobs.append(Job(exhibit, heading, self.note, self.formats))
-            return BLANK
+    def draw_main(self, exhibit: Figure) -> Rendered:
+        """In every format."""
+        return self._kept(MAIN_FIGURE, Rendered(exhibit, "", self.note, FORMATS))
 
-        self._filled(template, {"main_drawn": BLANK, **values, "draw": ask_for})
-        figures = draw_all(jobs)
-        for job, figure in zip(jobs, figures, strict=True):
-            if self.output:
-                stem = "-".join(file_name(text) for text in (job.heading, job.exhibit.title) if text)
-                stem = MAIN_FIGURE if job.exhibit is main else stem
-                save_figure(figure.files, f"{self.figures}/{stem}", self.folder, self.output)
-        in_order = iter(figures)
-        main_drawn = next(in_order) if main else None
-        html = self._filled(template, {"main_drawn": main_drawn, **values, "draw": lambda *_: next(in_order)})
-        (self.folder / (name or template)).write_text(html, encoding="utf-8")
-        return main_drawn
+    def _kept(self, stem: str, figure: Rendered) -> Rendered:
+        self._drawn.append((stem, figure))
+        return figure
 
-    def _filled(self, template: str, values: Mapping[str, Any]) -> str:
+    def write(self, template: str, values: Mapping[str, Any], name: str | None = None) -> None:
         language = spoken().code.replace("_", "-")
-        return _TEMPLATES.get_template(template).render(note=self.note, language=language, **values)
+        html = _TEMPLATES.get_template(template).render(note=self.note, language=language, draw=self.draw, **values)
+        (self.folder / (name or template)).write_text(html, encoding="utf-8")
+
+    def save_figures(self, output: OutputFolder, subfolder: str = FIGURES) -> None:
+        """All that were drawn, under names that are free in the `output` folder which this one is bound for."""
+        files = [figure.files() for _, figure in reversed(self._drawn)]  # a helper works from the other end
+        for stem, _ in self._drawn:
+            save_figure(files.pop(), f"{subfolder}/{stem}", self.folder, output)
 
 
 def script(*files: str) -> tuple[str, str]:

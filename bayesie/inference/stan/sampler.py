@@ -11,9 +11,10 @@ from bayesie.effect.arrays import Floats
 from bayesie.effect.limits import require_seed
 from bayesie.effect.priors import Flat, Prior
 from bayesie.errors import ConvergenceError, ToolchainError
-from bayesie.inference.datasets import dataset, load_arviz
+from bayesie.inference.datasets import dataset
 from bayesie.inference.posterior import Diagnostics
 from bayesie.inference.stan import toolchain
+from bayesie.inference.stan.convergence import diagnose
 from bayesie.inference.stan.interrupts import stoppable
 
 CHAINS = 4
@@ -104,25 +105,11 @@ def sample(
                     f"run `bayesie doctor`. It said:\n{str(error)[:1000]}"
                 ) from None
         diverging = stats["divergent__"].T > 0
-        diagnostics = _diagnose({name: draws[name] for name in watch}, int(diverging.sum()), attempt)
+        diagnostics = diagnose([draws[name] for name in watch], int(diverging.sum()), attempt)
         if diagnostics.converged:
             kept = {"diverging": diverging, "energy": stats["energy__"].T, "lp": stats["lp__"].T}
             return Run(draws, diagnostics, dataset(kept))
     raise ConvergenceError(
         f"The Stan model '{Path(program).stem}' did not converge in {attempt} attempts ({diagnostics}), so there "
         "is no result. Use the Gaussian model with the exact engine, or fewer covariates."
-    )
-
-
-def _diagnose(draws: Mapping[str, Floats], divergences: int, attempt: int) -> Diagnostics:
-    arviz = load_arviz()
-    columns = np.concatenate([v.reshape(*v.shape[:2], -1) for v in draws.values() if v.size], axis=2)
-    watched = dataset({"all": ("quantity", columns[..., np.ptp(columns, axis=(0, 1)) != 0])})
-    return Diagnostics(
-        rhat=float(np.max(arviz.rhat(watched)["all"].values)),
-        ess_bulk=float(np.min(arviz.ess(watched, method="bulk")["all"].values)),
-        ess_tail=float(np.min(arviz.ess(watched, method="tail", prob=(0.05, 0.95))["all"].values)),
-        divergences=divergences,
-        mcse=float(arviz.mcse(dataset({"effect": columns[..., 0]}), method="mean")["effect"]),
-        attempts=attempt,
     )

@@ -1,17 +1,33 @@
 """Lines, points and bars against two axes. Where colours differ, so do markers or hatching."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from bayesie.report.exhibits import Chart, Panels, Series
-from bayesie.report.figures.lettering import width_of
-from bayesie.report.figures.sheet import MARKERS, SIZE, SOFT_INK, WIDTH, Sheet, colour_at, draw_marks, mark_style, ticks
+from bayesie.report.figures.scales import limits_of, ticks, widest
+from bayesie.report.figures.shapes import (
+    DASHED,
+    SOFT_INK,
+    Area,
+    Dots,
+    Limits,
+    Line,
+    Marker,
+    Pen,
+    Shape,
+    apart,
+    band,
+    colour_at,
+)
+from bayesie.report.figures.sheet import Look, Sheet, draw_marks, mark_pen
 
 HEIGHT = 165
 CURVES_HEIGHT = 75  # of a panel whose y axis has no scale
+LEFT = 12
+MARKERS = "osD^vP"
 MARKERS_A_LINE = 6
+STRIPED = (0.2, 0.2)  # how the legend shows hatching
 
 
 def paint_chart(sheet: Sheet, chart: Chart) -> None:
@@ -22,82 +38,83 @@ def paint_chart(sheet: Sheet, chart: Chart) -> None:
 def paint_panels(sheet: Sheet, panels: Panels) -> None:
     sheet.legend(_legend(panels.charts))
     for chart in panels.charts:
-        sheet.write(chart.title, weight="bold")
+        sheet.write(chart.title, bold=True)
         _draw(sheet, chart, 0.7 * HEIGHT if chart.y_ticks else CURVES_HEIGHT)
 
 
-def _places(chart: Chart) -> list[int]:
-    return [place if layer.colour is None else layer.colour for place, layer in enumerate(chart.series)]
-
-
-def _styles(chart: Chart) -> list[dict[str, Any]]:
-    """How each layer looks in the legend, and for lines and points in the chart too."""
-    places = _places(chart)
-    styles = []
+def _looks(chart: Chart) -> list[Look]:
+    places = [place if layer.colour is None else layer.colour for place, layer in enumerate(chart.series)]
+    looks = []
     for layer, place in zip(chart.series, places, strict=True):
         alike = [other for other, rival in zip(places, chart.series, strict=True) if rival.style == layer.style]
-        style: dict[str, Any] = {"color": colour_at(place), "lw": 1.8}
+        colour = colour_at(place)
+        shape = MARKERS[place % len(MARKERS)]
         if layer.style == "bars":
-            style |= {
-                "lw": 8,
-                "alpha": 0.35,
-                "solid_capstyle": "butt",
-                "ls": "-" if place == alike[0] else (0, (0.2, 0.2)),
-            }
+            looks.append(Look(Pen(colour, 8, () if place == alike[0] else STRIPED, opacity=0.35)))
         elif layer.style == "points":
-            style |= {"ls": "", "marker": MARKERS[place % len(MARKERS)], "ms": 5}
+            looks.append(Look(None, Marker(shape, 5, colour)))
         else:
-            style["ls"] = "--" if layer.style == "dashed" else "-"
-            if len(set(alike)) > 1 and place >= 0:
-                style |= {"marker": MARKERS[place % len(MARKERS)], "ms": 4, "mfc": "white"}
-        styles.append(style)
-    return styles
+            pen = Pen(colour, 1.8, DASHED if layer.style == "dashed" else ())
+            has_rivals = len(set(alike)) > 1 and place >= 0
+            looks.append(Look(pen, Marker(shape, 4, colour, hollow=True) if has_rivals else None))
+    return looks
 
 
-def _legend(charts: Sequence[Chart]) -> list[tuple[str, dict[str, Any]]]:
-    entries: dict[str, dict[str, Any]] = {}
+def _legend(charts: Sequence[Chart]) -> dict[str, Look]:
+    entries: dict[str, Look] = {}
     for chart in charts:
-        for layer, style in zip(chart.series, _styles(chart), strict=True):
-            entries.setdefault(layer.label, style)
+        for layer, look in zip(chart.series, _looks(chart), strict=True):
+            entries.setdefault(layer.label, look)
     for mark in (mark for chart in charts for mark in chart.marks):
-        entries.setdefault(mark.label, mark_style(mark))
-    return [(label, style) for label, style in entries.items() if label]
+        entries.setdefault(mark.label, Look(mark_pen(mark)))
+    return {label: look for label, look in entries.items() if label}
+
+
+def _limits(chart: Chart) -> tuple[Limits, Limits]:
+    """Bars stand on zero, and so do curves that have no scale."""
+    xs = [mark.at for mark in chart.marks if mark.axis == "x"]
+    ys = [mark.at for mark in chart.marks if mark.axis == "y"]
+    for layer in chart.series:
+        xs += layer.x
+        ys += [*layer.y, *layer.lower, *layer.upper]
+    x_limits = limits_of(xs, chart.log_x)
+    if chart.y_ticks and all(layer.style != "bars" for layer in chart.series):
+        return x_limits, limits_of(ys)
+    bottom, top = limits_of([0, *ys])
+    return x_limits, (bottom if chart.y_ticks and min(ys) < 0 else 0, chart.y_max or top)
 
 
 def _draw(sheet: Sheet, chart: Chart, height: float) -> None:
+    x_limits, y_limits = _limits(chart)
+    y_ticks = None
     if chart.y_ticks:
-        sheet.write(chart.y_label, color=SOFT_INK)
+        sheet.write(chart.y_label, colour=SOFT_INK)
         sheet.depth += 3
-    axes = sheet.axes(height, 12)
-    for layer, style in zip(chart.series, _styles(chart), strict=True):
-        _draw_layer(axes, layer, style)
-    draw_marks(axes, chart.marks)
-    if chart.log_x:
-        axes.set_xscale("log")
-    left = 12.0
-    if chart.y_ticks:
-        values, labels = ticks(axes.get_ylim(), height, across=False)
-        axes.set_yticks(values, labels)
-        left += max((width_of(label, SIZE) for label in labels), default=0)
-        sheet.indent(left)
-    else:
-        axes.set_ylim(0, chart.y_max)
-        axes.yaxis.set_visible(False)
-        axes.spines["left"].set_visible(False)
-    sheet.x_axis(axes, chart.x_label, WIDTH - left - 12)
+        y_ticks = ticks(y_limits, height, across=False)
+    plot = sheet.plot(height, LEFT + widest(y_ticks or []), x_limits, y_limits)
+    plot.log_x = chart.log_x
+    plot.y_ticks = y_ticks
+    for layer, look in zip(chart.series, _looks(chart), strict=True):
+        plot.shapes += _shapes(layer, look, y_limits)
+    plot.shapes.sort(key=lambda shape: not isinstance(shape, Area))
+    draw_marks(plot, chart.marks)
+    sheet.x_axis(plot, chart.x_label)
 
 
-def _draw_layer(axes: Any, layer: Series, style: dict[str, Any]) -> None:
-    x = np.array(layer.x)
-    colour = style["color"]
-    if layer.style == "bars":
-        hatch = None if style["ls"] == "-" else "////"
-        axes.stairs(layer.y, x, fill=True, facecolor=(colour, 0.35), edgecolor="white", hatch=hatch, lw=0)
-    elif layer.style == "points":
+def _shapes(layer: Series, look: Look, y_limits: Limits) -> list[Shape]:
+    pen, marker = look
+    lower, upper = np.clip([layer.lower, layer.upper], *y_limits)
+    shapes: list[Shape] = []
+    if pen and layer.style == "bars":
+        heights = np.r_[0, np.repeat(layer.y, 2), 0]
+        return [Area(np.repeat(layer.x, 2), heights, pen.colour, pen.opacity, hatched=bool(pen.dashes))]
+    if pen:
         if layer.lower:
-            axes.vlines(x, layer.lower, layer.upper, color=colour, lw=1.3)
-        axes.plot(x, layer.y, **style)
-    else:
-        if layer.lower:
-            axes.fill_between(x, layer.lower, layer.upper, color=colour, alpha=0.14, lw=0)
-        axes.plot(x, layer.y, markevery=max(len(x) // MARKERS_A_LINE, 1), **style)
+            shapes += band(layer.x, lower, upper, pen.colour, 0.14)
+        shapes.append(Line(layer.x, layer.y, pen))
+    elif marker and layer.lower:
+        shapes.append(Line(apart(layer.x, layer.x), apart(lower, upper), Pen(marker.colour, 1.3)))
+    if marker:
+        every = max(len(layer.x) // MARKERS_A_LINE, 1) if pen else 1
+        shapes.append(Dots(layer.x[::every], layer.y[::every], marker))
+    return shapes

@@ -1,76 +1,72 @@
-"""Drawing many figures at once, with further processes that get ready while the analysis runs."""
+"""Drawing PNG and PDF in a second process, which loads Matplotlib while the analysis runs."""
 
 import signal
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
-from bayesie.effect.messages import ENGLISH, Language, speaking, spoken
+from bayesie.report.figures.shapes import Picture, Words
 
-if TYPE_CHECKING:
-    from bayesie.report.exhibits import Figure
-    from bayesie.report.figures.rendering import Rendered
-
-MOST_HELPERS = 3
-IDLE_SECONDS = 30  # after which a helper leaves, so that none outlives a command that was killed
-_helpers: ContextVar[Any] = ContextVar("helpers", default=None)
+IDLE_SECONDS = 60  # after which the helper leaves, so that it does not outlive a command that was killed
 
 
-class Job(NamedTuple):
-    exhibit: "Figure"
-    heading: str
-    note: str
-    formats: Sequence[str]
+class Helper(NamedTuple):
+    pool: Any
+    tasks: list[Any]
+
+
+_helper: ContextVar[Helper | None] = ContextVar("helper", default=None)
 
 
 @contextmanager
-def helpers() -> Iterator[None]:
-    """Within this block, spare cores share the drawing. The figures are the same either way."""
+def helper() -> Iterator[None]:
+    """Within this block, a spare core shares the drawing. The figures are the same either way."""
     from joblib import cpu_count
     from joblib.externals.loky import ProcessPoolExecutor
 
-    spare = min(cpu_count() - 1, MOST_HELPERS)
-    if not spare:
+    if cpu_count() == 1:
         yield
         return
-    pool = ProcessPoolExecutor(
-        spare, timeout=IDLE_SECONDS, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
-    )
-    for _ in range(spare):
-        pool.submit(_get_ready)
-    earlier = _helpers.set(pool)
+    deaf = (signal.SIGINT, signal.SIG_IGN)
+    pool = ProcessPoolExecutor(1, timeout=IDLE_SECONDS, initializer=signal.signal, initargs=deaf)
+    handler = signal.signal(*deaf)  # the helper inherits this, so Ctrl-C cannot reach it even as it starts
+    tasks = [pool.submit(_get_ready)]
+    signal.signal(signal.SIGINT, handler)
+    earlier = _helper.set(Helper(pool, tasks))
     try:
         yield
     finally:
-        _helpers.reset(earlier)
-        pool.shutdown()  # killing them can hang, once some of their work has been cancelled
+        _helper.reset(earlier)
+        for task in tasks:
+            task.cancel()
+        pool.shutdown()  # killing it can hang, once some of its work has been cancelled
 
 
 def _get_ready() -> None:
-    for module in ("backend_agg", "backend_svg", "backend_pdf"):
-        import_module(f"matplotlib.backends.{module}")
-    import_module("bayesie.report.figures.rendering")
+    _files(Picture(20, (0, 20), [], [Words("0", 0, 10)]), ["png", "pdf"])
 
 
-def _drawn(job: Job, language: Language) -> "Rendered":
-    from bayesie.report.figures.rendering import render
+def _files(picture: Picture, formats: Sequence[str]) -> dict[str, bytes]:
+    from bayesie.report.figures.canvas import as_files
 
-    with speaking(language):
-        return render(*job)
+    return as_files(picture, formats)
 
 
-def draw_all(jobs: Sequence[Job]) -> "list[Rendered]":
-    """Helpers work from the first figure, and this process from the last."""
-    pool = _helpers.get()
-    if pool is None:
-        return [_drawn(job, spoken()) for job in jobs]
-    marks = spoken()._replace(catalogue=ENGLISH.catalogue)  # the words are already translated
-    asked = [pool.submit(_drawn, job, marks) for job in jobs]
-    try:
-        own = {place: _drawn(jobs[place], marks) for place in reversed(range(len(jobs))) if asked[place].cancel()}
-        return [own.get(place) or future.result() for place, future in enumerate(asked)]
-    finally:
-        for future in asked:
-            future.cancel()
+class Order:
+    """For a picture's files. If the helper has not begun them when they are wanted, this process draws them."""
+
+    def __init__(self, picture: Picture, formats: Sequence[str]) -> None:
+        self._picture = picture
+        self._formats = formats
+        self._task = None
+        if formats and (helping := _helper.get()):
+            self._task = helping.pool.submit(_files, picture, formats)
+            helping.tasks.append(self._task)
+
+    @cached_property
+    def files(self) -> dict[str, bytes]:
+        if self._task and not self._task.cancel():
+            return dict(self._task.result())
+        return _files(self._picture, self._formats) if self._formats else {}
