@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Annotated
 
@@ -161,9 +162,7 @@ def run(
     figures: Figures = "",
 ) -> None:
     """Run a study file, and write its report, brief, tables, figures and record."""
-    from bayesie.report.figures.studio import helper
-
-    with helper():  # first, so that it loads its libraries while this process loads its own
+    with _helper():
         from bayesie.commands.terminal import run_and_tell
 
         run_and_tell(study, out, engine, seed, language, figures)
@@ -176,9 +175,10 @@ def report(
     figures: Figures = "",
 ) -> None:
     """Draw the report again from the saved record, without refitting."""
-    from bayesie.commands.run import redraw_editions
+    with _helper():
+        from bayesie.commands.run import redraw_editions
 
-    _, page = redraw_editions(folder, language, figures)
+        _, page = redraw_editions(folder, language, figures)
     print(f"Open {page}")
 
 
@@ -198,6 +198,14 @@ def doctor() -> None:
     from bayesie.commands.terminal import show
 
     show([examine()])
+
+
+def _helper() -> AbstractContextManager[None]:
+    """To enter before any import, so that it loads its libraries while this process loads its own."""
+    from bayesie.errands import helper
+    from bayesie.report.figures.studio import get_ready
+
+    return helper(get_ready)
 
 
 def main() -> None:

@@ -33,7 +33,7 @@ def outlook_for_one(choice: ScaleUp, sizes: Sequence[float]) -> Outlook:
     after = [decision_after(values, chances, expected, pays, choice.gain.sign, choice.se(size)) for size in sizes]
     return Outlook(
         prob_wrong_now=float(chances @ (1 - pays if deciding_now else pays)),
-        evpi=float(chances @ np.maximum(nets, 0).mean(axis=1)) - deciding_now,
+        evpi=float(chances @ np.maximum(nets, 0, out=nets).mean(axis=1)) - deciding_now,
         after=[row | {"evsi": max(row["evsi"] - deciding_now, 0)} for row in after],
     )
 

@@ -9,11 +9,14 @@ from scipy import optimize, special
 from bayesie.effect.arrays import Floats
 from bayesie.effect.likelihood import critical
 
+POOLED = 10  # neighbouring effects that count as one, in finding where the estimate may fall
 
-def _updated(effects: Floats, masses: Floats, estimate: float, se: float) -> Floats:
+
+def _updated(effects: Floats, masses: Floats, estimate: float | Floats, se: float) -> Floats:
+    """The masses after an estimate, or a row of them for each in a column of estimates."""
     logs = np.log(np.maximum(masses, 1e-300)) - ((effects - estimate) / se) ** 2 / 2
-    shares = np.exp(logs - logs.max())
-    return np.asarray(shares / shares.sum())
+    shares = np.exp(logs - logs.max(axis=-1, keepdims=True))
+    return np.asarray(shares / shares.sum(axis=-1, keepdims=True))
 
 
 def power(effect: float, se: float, reported_se: float, df: float) -> float:
@@ -56,9 +59,11 @@ def expected_width(effects: Floats, masses: Floats, se: float) -> float:
     """The 95% interval's width, averaged over evenly spaced quantiles of the estimate to come."""
     bulk = np.interp([1e-4, 1 - 1e-4], np.cumsum(masses), effects)
     grid = np.linspace(bulk[0] - 4 * se, bulk[1] + 4 * se, 121)
-    predictive = special.ndtr((grid[:, None] - effects) / se) @ masses
-    widths = []
-    for estimate in np.interp((np.arange(40) + 0.5) / 40, predictive, grid):
-        shares = _updated(effects, masses, estimate, se)
-        widths.append(np.ptp(np.interp([0.025, 0.975], np.cumsum(shares) - shares / 2, effects)))
+    starts = np.arange(0, len(effects), POOLED)
+    pooled = np.add.reduceat(masses, starts)
+    centres = np.add.reduceat(masses * effects, starts) / np.maximum(pooled, 1e-300)
+    predictive = special.ndtr((grid[:, None] - centres) / se) @ pooled
+    estimates = np.interp((np.arange(40) + 0.5) / 40, predictive, grid)
+    shares = _updated(effects, masses, estimates[:, None], se)
+    widths = [np.ptp(np.interp([0.025, 0.975], cdf, effects)) for cdf in shares.cumsum(axis=1) - shares / 2]
     return float(np.mean(widths))

@@ -14,8 +14,7 @@ from bayesie.effect.priors import Curve, Flat, Mixture, Normal, Prior
 from bayesie.effect.summary import chance_beyond
 from bayesie.effect.units import sign_of
 from bayesie.effect.wording import number, p_value
-from bayesie.elicitation.elicited import ElicitedPrior
-from bayesie.elicitation.fitting import FAMILIES, QUICK
+from bayesie.elicitation.refits import Refits
 from bayesie.errors import InputError
 from bayesie.inference.exact import Density, multiply, tabulate
 from bayesie.inference.model_likelihood import with_model_likelihood
@@ -32,6 +31,7 @@ class Robustness(Printed):
 
     evidence: Evidence
     prior: Prior
+    refits: Refits
 
     @cached_property
     def converted(self) -> Prior:
@@ -89,35 +89,17 @@ class Robustness(Printed):
     @cached_property
     def families(self) -> Mapping[str, Posterior]:
         """The posterior under each family of curve fitted to the same beans."""
-        prior = self.prior
-        return {name: self._under(prior.refit(name)) for name in FAMILIES} if isinstance(prior, ElicitedPrior) else {}
+        return {name: self._under(prior) for name, prior in self.refits.by_family.result.items()}
 
     @cached_property
     def leave_one_out(self) -> Mapping[int, Posterior]:
         """The posterior without each respondent, by their number from 1."""
-        return self._by_respondent(alone=False)
+        return {place: self._under(prior) for place, prior in self.refits.without_each.result.items()}
 
     @cached_property
     def respondents(self) -> Mapping[int, Posterior]:
         """Each respondent's own posterior. One whose beans are all in an open bin has none."""
-        return self._by_respondent(alone=True)
-
-    def _by_respondent(self, alone: bool) -> dict[int, Posterior]:
-        if not isinstance(self.prior, ElicitedPrior):
-            return {}
-        answers = self.prior.answers
-        results = {}
-        for i, answer in enumerate(answers):
-            chosen = [answer] if alone else [*answers[:i], *answers[i + 1 :]]
-            if any(
-                beans and math.isfinite(b.upper - b.lower)
-                for a in chosen
-                for b, beans in zip(a.bins, a.beans, strict=True)
-            ):
-                results[i + 1] = self._under(
-                    self.prior.refit(QUICK, chosen) if alone else self.prior.with_answers(chosen)
-                )
-        return results
+        return {place: self._under(prior) for place, prior in self.refits.each_alone.result.items()}
 
     def __repr__(self) -> str:
         verdict = "conflict" if self.conflict else "do not conflict"
@@ -131,7 +113,8 @@ def robustness(evidence: Evidence, prior: Prior) -> Robustness:
     """Conflict with the data, worth in participants, and the result under other versions of a prior."""
     if isinstance(prior_for(evidence, prior), Flat):
         raise InputError("A flat prior has nothing to be robust to. Give an informative prior.")
-    return Robustness(with_model_likelihood(evidence), suited_to(evidence, prior))
+    suited = suited_to(evidence, prior)
+    return Robustness(with_model_likelihood(evidence), suited, Refits(suited))
 
 
 def sceptical_prior(

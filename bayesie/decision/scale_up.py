@@ -60,7 +60,9 @@ class ScaleUp(NamedTuple):
 
     def nets(self, values: Floats) -> Floats:
         """The net benefit, with a row for each value of x and a column for each draw of the inputs."""
-        return np.asarray(self.benefits(values)[:, None] * self.value_ratios - self.prices)
+        nets = np.outer(self.benefits(values), self.value_ratios)
+        nets -= self.prices
+        return nets
 
 
 def posteriors_among(outcomes: Sequence[PlannedOutcome]) -> list[Posterior]:

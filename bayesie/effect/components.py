@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from bayesie.effect.arrays import Floats
+from bayesie.effect.arrays import Floats, log_sum_exp
 
 REACH = 7  # scales either side of a component, past which it holds nothing
 MAX_PIECES = 400  # of one component
@@ -25,6 +25,21 @@ class Parts(NamedTuple):
     loc: Floats
     scale: Floats
     shape: Floats
+
+    def logpdf(self, x: Floats) -> Floats:
+        weight, loc, scale, shape = np.array(self)[..., None]  # a row for each component, as sums down are quickest
+        z = (x.ravel() - loc) / scale
+        terms = np.log(weight / scale / math.sqrt(2 * math.pi)) - z**2 / 2
+        if (skewed := self.shape != 0).any():
+            terms[skewed] += math.log(2) + special.log_ndtr(shape[skewed] * z[skewed])
+        return (log_sum_exp(terms, axis=0) if len(terms) > 1 else terms).reshape(x.shape)
+
+    def cdf(self, x: Floats) -> Floats:
+        z = np.clip((x[:, None] - self.loc) / self.scale, -40, 40)
+        below = special.ndtr(z)
+        if self.shape.any():
+            below -= 2 * special.owens_t(z, self.shape)
+        return np.asarray(below @ self.weight)
 
     def scaled(self, factor: float) -> "Parts":
         return self._replace(loc=self.loc * factor, scale=self.scale * factor)

@@ -12,7 +12,7 @@ from typing import Any, NoReturn, Self
 import numpy as np
 from scipy import special
 
-from bayesie.effect.arrays import Floats, log_sum_exp
+from bayesie.effect.arrays import Floats
 from bayesie.effect.components import Parts, joined, percent_as_logs, times_a_noisy_unit
 from bayesie.effect.distribution import Distribution
 from bayesie.effect.messages import term
@@ -95,20 +95,13 @@ class Prior(Distribution):
         return value
 
     def logpdf(self, x: Floats) -> Floats:
-        weight, loc, scale, shape = self.parts
-        z = (x[..., None] - loc) / scale
-        terms = np.log(weight / scale / math.sqrt(2 * math.pi)) - z**2 / 2
-        if shape.any():
-            terms += math.log(2) + special.log_ndtr(shape * z)
-        return log_sum_exp(terms)
+        return self.parts.logpdf(x)
 
     def _pdf(self, x: Floats) -> Floats:
         return np.exp(self.logpdf(np.clip(x, -1e100, 1e100)))
 
     def _cdf(self, x: Floats) -> Floats:
-        weight, loc, scale, shape = self.parts
-        z = np.clip((x[:, None] - loc) / scale, -40, 40)
-        return np.asarray((special.ndtr(z) - 2 * special.owens_t(z, shape)) @ weight)
+        return self.parts.cdf(x)
 
     def _quantile(self, p: Floats) -> Floats:
         _, loc, scale, _ = self.parts

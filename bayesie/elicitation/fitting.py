@@ -16,7 +16,7 @@ import numpy as np
 from numpy.polynomial import legendre
 from scipy import optimize, special
 
-from bayesie.effect.arrays import Floats, log_sum_exp
+from bayesie.effect.arrays import Floats
 from bayesie.effect.components import Parts, joined
 from bayesie.effect.priors import Curve
 from bayesie.elicitation.histogram import Histogram
@@ -59,7 +59,8 @@ class _Target:
         self.centre = smooth.mean()
         self.scale = smooth.sd()
         self.edges = (smooth.edges - self.centre) / self.scale
-        self.grain = smooth.grain / self.scale
+        grain = smooth.grain / self.scale
+        self._floors = np.concatenate([grain[:1] / 2, grain * UNIFORM_SD, grain[-1:] / 2])
         full = smooth.mass > 0
         self.x = (self.edges[:-1][full, None] + np.diff(self.edges)[full, None] * (_NODES + 1) / 2).ravel()
         self.weight = (smooth.mass[full, None] * _WEIGHTS / 2).ravel()
@@ -81,15 +82,12 @@ class _Target:
 
     def floor(self, at: Floats) -> Floats:
         """The least SD for a component centred at each place. Inside an open bin, half the last bin."""
-        cell = np.searchsorted(self.edges, at) - 1
-        width = self.grain[np.clip(cell, 0, len(self.grain) - 1)]
-        return np.asarray(width * np.where((cell < 0) | (cell >= len(self.grain)), 0.5, UNIFORM_SD))
+        return np.asarray(self._floors[self.edges.searchsorted(at)])
 
     def score(self, parts: Parts) -> float:
-        curve = Curve(parts)
-        total = self.weight @ curve.logpdf(self.x)
+        total = self.weight @ parts.logpdf(self.x)
         if len(self.side):
-            below = curve.cdf(self.tail_edge)
+            below = parts.cdf(self.tail_edge)
             total += self.tail_mass @ np.log(np.maximum(np.where(self.side < 0, below, 1 - below), 1e-300))
         return float(total)
 
@@ -107,28 +105,27 @@ def _expectation_maximisation(target: _Target, start: Parts) -> Parts:
     x = target.x[:, None]
     side = target.side[:, None]
     edge = target.tail_edge[:, None]
+    powers = target.weight * target.x ** np.arange(3)[:, None]
     score = -math.inf
     for _ in range(300):
         logs = np.log(weight / scale) - ((x - loc) / scale) ** 2 / 2
-        overall = log_sum_exp(logs)
+        overall = np.logaddexp.reduce(logs, axis=1)
         previous = score
         score = float(target.weight @ overall)
-        held = np.exp(logs - overall[:, None]) * target.weight[:, None]
-        total = held.sum(axis=0)
-        first = (held * x).sum(axis=0)
-        second = (held * x**2).sum(axis=0)
+        total, first, second = powers @ np.exp(logs - overall[:, None])
         if len(side):
             z = side * (loc - edge) / scale
-            logs = np.log(weight) + special.log_ndtr(z)
-            overall = log_sum_exp(logs)
+            log_beyond = special.log_ndtr(z)
+            logs = np.log(weight) + log_beyond
+            overall = np.logaddexp.reduce(logs, axis=1)
             score += float(target.tail_mass @ overall)
-            held = np.exp(logs - overall[:, None]) * target.tail_mass[:, None]
-            shift = side * scale * np.exp(-(z**2) / 2 - special.log_ndtr(z)) / math.sqrt(2 * math.pi)
-            total = total + held.sum(axis=0)
-            first = first + (held * (loc + shift)).sum(axis=0)
-            second = second + (held * (loc**2 + scale**2 + shift * (loc + edge))).sum(axis=0)
+            held = np.exp(logs - overall[:, None])
+            shift = side * scale * np.exp(-(z**2) / 2 - log_beyond) / math.sqrt(2 * math.pi)
+            total += target.tail_mass @ held
+            first += target.tail_mass @ (held * (loc + shift))
+            second += target.tail_mass @ (held * (loc**2 + scale**2 + shift * (loc + edge)))
         weight = np.maximum(total, 1e-12)
-        moved = np.clip(first / weight, target.lowest, target.highest)
+        moved = np.minimum(np.maximum(first / weight, target.lowest), target.highest)
         spread = np.sqrt(np.maximum(second / weight - 2 * moved * first / weight + moved**2, 0))
         spread = np.maximum(np.minimum(spread, target.highest - target.lowest), target.floor(moved))
         change = np.abs(moved - loc).max() + np.abs(spread - scale).max()

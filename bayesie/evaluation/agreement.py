@@ -13,8 +13,6 @@ from bayesie.effect.units import Outcome, sign_of
 from bayesie.elicitation.elicited import ElicitedPrior
 from bayesie.inference.posterior import Posterior
 
-MAX_REFITS = 40  # respondents in a group
-
 
 class Respondent(Stored):
     """One who answered, by number: their own posterior, and the group's chance without them."""
@@ -82,7 +80,7 @@ def _of_prior(name: str, robustness: Robustness, posterior: Posterior, threshold
 
     without: dict[int, float] = {}
     respondents = []
-    if isinstance(prior, ElicitedPrior) and len(prior.answers) <= MAX_REFITS:
+    if robustness.refits.are_few:
         without = {number: chance_of(rest) for number, rest in robustness.leave_one_out.items()}
         respondents = [
             Respondent(

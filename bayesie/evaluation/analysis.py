@@ -19,6 +19,7 @@ from bayesie.effect.stored import Result
 from bayesie.effect.summary import Summary, chance_beyond
 from bayesie.effect.wording import chance, p_value
 from bayesie.elicitation.elicited import ElicitedPrior
+from bayesie.elicitation.refits import Refits
 from bayesie.elicitation.summary import summarise_beans
 from bayesie.evaluation.agreement import agreement_of
 from bayesie.evaluation.criteria import Threshold
@@ -58,10 +59,15 @@ def fit_all(evidence: Evidence, priors: Mapping[str, Prior], engine: str | None,
     return {name: update(evidence, prior, engine=engine, seed=seed) for name, prior in (flat | dict(priors)).items()}
 
 
-def analysis_of(fitted: Fitted, seed: int) -> Analysis:
+def analysis_of(fitted: Fitted, refits: Mapping[int, Refits], seed: int) -> Analysis:
+    """`refits` are by each prior's `id`."""
     flat = fitted.posteriors.get(FLAT)
     evidence = fitted.evidence if flat is None else with_model_likelihood(fitted.evidence, flat)
-    robustness = {name: Robustness(evidence, prior) for name, prior in fitted.priors.items() if fitted.posteriors}
+    robustness = {
+        name: Robustness(evidence, prior, refits[id(prior)])
+        for name, prior in fitted.priors.items()
+        if fitted.posteriors
+    }
     alone = fitted.summary(flat) if flat and not evidence.likelihood.regular else evidence.summary()
     caveat = evidence.assumption.caveat(fitted.threshold.value or 0.0) if evidence.assumption else None
     results = [*evidence.results, *(caveat.results if caveat else ())]

@@ -13,6 +13,7 @@ from bayesie.effect.evidence import Supplement
 from bayesie.effect.limits import require_seed
 from bayesie.effect.messages import say
 from bayesie.effect.target import Target
+from bayesie.elicitation.refits import shared_refits
 from bayesie.elicitation.small_groups import aliases
 from bayesie.errors import InputError, one_of
 from bayesie.evaluation.analysis import Fitted, analysis_of, fit_all
@@ -156,9 +157,10 @@ def _analyses(fitted: Sequence[Fitted], draws: ArmDraws, seed: int) -> tuple[lis
     variations = []
     pooled_posteriors: dict[Target, dict[str, Posterior]] = {}
     priors_by_target = {item.evidence.target: item.priors for item in fitted}
+    refits = shared_refits(prior for item in fitted for prior in item.priors.values())
     for item in fitted:
         evidence = item.evidence
-        analysis = analysis_of(item, seed)
+        analysis = analysis_of(item, refits, seed)
         if isinstance(evidence, TrialEvidence):
             for by in evidence.subgroups:
                 pooled = pool_subgroups(item, by, seed)

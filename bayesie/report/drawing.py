@@ -82,7 +82,7 @@ def draw(
                 values = {"title": heading, "sections": [Section(exhibits=exhibits)], "headed": False}
                 Page(scratch, note).write("sections.html", values, path.name)
             else:
-                (scratch / path.name).write_bytes(Rendered(figures[0], title, note, [kind]).files()[kind])
+                (scratch / path.name).write_bytes(Rendered(figures[0], title, note, [kind]).file(kind))
     return path
 
 

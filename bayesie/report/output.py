@@ -118,5 +118,5 @@ def _write_edition(record: Record, names: Mapping[str, str], page: Page) -> None
     tables = paper_tables(record, analyses)
     (page.folder / names["table.xlsx"]).write_bytes(excel(record, tables))
     (page.folder / names["table.tex"]).write_text(latex(record, tables), encoding="utf-8", newline="\n")
-    picture = (figure, drawn.files()["png"]) if figure and drawn else None
+    picture = (figure, drawn.file("png")) if figure and drawn else None
     (page.folder / names["table.docx"]).write_bytes(word(record, tables, picture, methods(record, analyses)))

@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -69,15 +69,11 @@ def as_figure(picture: Picture) -> Canvas:
         return _canvas(picture)
 
 
-def as_files(picture: Picture, formats: Sequence[str]) -> dict[str, bytes]:
-    files = {}
+def as_file(picture: Picture, kind: str) -> bytes:
+    buffer = io.BytesIO()
     with _styled(picture):
-        canvas = _canvas(picture)
-        for kind in formats:
-            buffer = io.BytesIO()
-            canvas.savefig(buffer, format=kind, **_SAVING[kind])
-            files[kind] = buffer.getvalue()
-    return files
+        _canvas(picture).savefig(buffer, format=kind, **_SAVING[kind])
+    return buffer.getvalue()
 
 
 @contextmanager

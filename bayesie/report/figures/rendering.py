@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from bayesie.errands import Errand
 from bayesie.errors import one_of
 from bayesie.report.exhibits import Figure
 from bayesie.report.figures.charts import paint_chart, paint_panels
@@ -11,7 +12,7 @@ from bayesie.report.figures.diagrams import paint_diagram
 from bayesie.report.figures.rows import paint_beliefs, paint_intervals, paint_stack
 from bayesie.report.figures.shapes import SOFT_INK, Picture
 from bayesie.report.figures.sheet import Sheet
-from bayesie.report.figures.studio import Order
+from bayesie.report.figures.studio import file_of
 from bayesie.report.figures.surfaces import paint_contours, paint_heat_map
 from bayesie.report.figures.svg import as_svg
 
@@ -53,9 +54,13 @@ class Rendered:
     def __init__(self, exhibit: Figure, heading: str, note: str, formats: Sequence[str]) -> None:
         picture = painted(exhibit, heading, note)
         self._formats = formats
-        self._order = Order(picture, sorted(set(formats) - {"svg"}))
+        self._errands = {kind: Errand(file_of, picture, kind) for kind in formats if kind != "svg"}
+        for errand in self._errands.values():
+            errand.offer()
         self.svg = as_svg(picture)
 
+    def file(self, kind: str) -> bytes:
+        return self.svg.file if kind == "svg" else self._errands[kind].result
+
     def files(self) -> dict[str, bytes]:
-        every = {"svg": self.svg.file, **self._order.files}
-        return {kind: every[kind] for kind in self._formats}
+        return {kind: self.file(kind) for kind in self._formats}

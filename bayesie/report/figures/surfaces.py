@@ -41,7 +41,7 @@ def paint_heat_map(sheet: Sheet, heat: HeatMap) -> None:
     for (i, j), shade in np.ndenumerate(shades):
         plot.shapes.append(Area([j, j + 1, j + 1, j], [i, i, i + 1, i + 1], _colour_of(shade)))
     for (i, j), shade in np.ndenumerate(shades):
-        ink = WHITE if abs(shade) > 0.75 else INK
+        ink = WHITE if shade < -0.65 or shade > 0.8 else INK
         plot.shapes.append(Words(heat.cells[i][j], j + 0.5, i + 0.5, SMALL, ink, anchor="middle"))
     sheet.depth += 4
 

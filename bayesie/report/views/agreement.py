@@ -7,7 +7,8 @@ from bayesie.effect.messages import say
 from bayesie.effect.units import Outcome
 from bayesie.effect.wording import bare_p, chance, number, span, whole
 from bayesie.elicitation.fitting import FAMILIES
-from bayesie.evaluation.agreement import MAX_REFITS, Agreement, PriorAgreement, Sceptic
+from bayesie.elicitation.refits import MAX_REFITS
+from bayesie.evaluation.agreement import Agreement, PriorAgreement, Sceptic
 from bayesie.report.exhibits import Exhibit, Section, Table, Text
 from bayesie.report.labels import prior_label
 from bayesie.report.verdicts import chance_range
