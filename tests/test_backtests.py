@@ -109,6 +109,17 @@ def test_a_backtest_widens_the_posterior_the_sum_and_the_money_once():
         bi.surrogate_index(**arguments | {"surrogates": "s1"}, backtests=backtest)
 
 
+def test_a_check_added_to_a_sum_outlasts_its_backtest():
+    trial, other = (frame.assign(wave=frame.y) for frame in samples())
+    arguments = {"experiment": trial.drop(columns="y"), "observational": other, **SHORT}
+    backtest = bi.surrogate_backtest(**arguments | {"outcome": "wave"})
+    total = bi.persistence({0: bi.itt(trial, "s1", "d"), 1: bi.surrogate_index(**arguments, backtests=backtest)})
+    doubt = bi.Check(name="fieldwork", status="warning", message="The first wave was late.")
+    (analysis,) = bi.evaluate([total.with_checks(doubt), backtest]).analyses
+    names = [check.name for check in analysis.checks]
+    assert (names.count("fieldwork"), names.count("past error")) == (1, 1)
+
+
 def test_a_trial_that_has_the_outcome_measures_its_own_bias():
     prediction = bi.surrogate_index(*samples(), **SHORT)
     gap = bi.surrogate_backtest(*samples(), **SHORT).trials[1].gap

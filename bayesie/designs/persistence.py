@@ -25,6 +25,7 @@ from bayesie.regression.two_stage import DIRECT_CHECK, PAST_ERROR_CHECK, TwoStag
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class DiscountedSum(Evidence):
     weights: Mapping[float, float]  # of each wave, by its year
+    from_waves: tuple[Check, ...] = ()  # those of its checks that change with them
     years_included: ClassVar[bool] = True
 
     def with_waves(self, waves: Sequence[Evidence]) -> "DiscountedSum":
@@ -44,10 +45,12 @@ class DiscountedSum(Evidence):
             checks.append(
                 Check(name=DIRECT_CHECK if stated else PAST_ERROR_CHECK, status="note", message=message, values=values)
             )
+        own_checks = [check for check in self.checks if check not in self.from_waves]
         return replace(
             self,
             summands=summands,
-            checks=tuple(checks),
+            checks=(*checks, *own_checks),
+            from_waves=tuple(checks),
             given_likelihood=TwoStage(self.estimate, self.se, self.df, **missed) if sd else None,
             withheld=next((wave.withheld for wave in waves if wave.withheld), None),
         )

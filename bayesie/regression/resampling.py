@@ -15,6 +15,9 @@ from bayesie.regression.logistic import logit
 
 FLEXIBLE = "flexible"
 LINEAR = "linear"
+FOLDS = 5
+# Each row helps to predict every other, so where there is nothing to find, each pair of rows enters a variance twice.
+CROSS_FIT_INFLATION = 2.0
 Result = TypeVar("Result")
 Predictor = Callable[[Floats], Floats]
 

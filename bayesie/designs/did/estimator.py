@@ -118,7 +118,7 @@ def did(
     def concluded(estimate: Aggregate, about: Outcome) -> Evidence:
         claim = say("that treated and comparison units would have moved in parallel")
         if traits:
-            claim = say("that treated and comparison units with the same covariates would have moved in parallel")
+            claim = say("that treated and comparison units that were alike at the start would have moved in parallel")
         return replace(
             estimate.evidence(about, sample.n, method),
             influence=() if few else (Influence(panel.names, estimate.errors, sample.cluster_name or unit),),

@@ -10,7 +10,6 @@ import pandas as pd
 from bayesie.data.sample import FEWEST_IN_ARM
 from bayesie.designs.heterogeneity.forest import CausalForest
 from bayesie.designs.heterogeneity.groups import CovariateProfile, profiles
-from bayesie.designs.heterogeneity.scores import CROSS_FIT_INFLATION
 from bayesie.designs.shared.combination import weighted_sum
 from bayesie.effect.arrays import Bools, Floats, Ints
 from bayesie.effect.distribution import Printed
@@ -20,6 +19,7 @@ from bayesie.effect.stored import Result, Stored
 from bayesie.effect.summary import Summary
 from bayesie.effect.units import sign_of
 from bayesie.errors import InputError
+from bayesie.regression.resampling import CROSS_FIT_INFLATION
 
 
 class ArmsGroup(Stored):

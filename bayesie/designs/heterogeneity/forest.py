@@ -16,7 +16,7 @@ from bayesie.data.options import Randomised, takes
 from bayesie.designs.heterogeneity import groups
 from bayesie.designs.heterogeneity.groups import GroupComparison
 from bayesie.designs.heterogeneity.growing import Grower, Half
-from bayesie.designs.heterogeneity.scores import CROSS_FIT_INFLATION, Scored, score_trial
+from bayesie.designs.heterogeneity.scores import Scored, score_trial
 from bayesie.designs.heterogeneity.split import SplitComparison, compare_split
 from bayesie.designs.shared.variation import Variation
 from bayesie.effect.arrays import Bools, Floats
@@ -31,6 +31,7 @@ from bayesie.effect.units import Estimand
 from bayesie.effect.wording import p_value
 from bayesie.errors import InputError
 from bayesie.regression.honest_trees import Binning, HonestForest
+from bayesie.regression.resampling import CROSS_FIT_INFLATION
 
 NEAR = 0.5  # how close the calibration test's z must be to its bar for more trees to be grown
 

@@ -11,12 +11,13 @@ from bayesie.data import columns
 from bayesie.data.covariates import Encoding
 from bayesie.data.events import outcome_values
 from bayesie.designs.heterogeneity.forest import CausalForest, grow_forest
-from bayesie.designs.heterogeneity.scores import CROSS_FIT_INFLATION, MIN_PER_ARM, Scored, predict_outcome
+from bayesie.designs.heterogeneity.scores import MIN_PER_ARM, Scored, predict_outcome
 from bayesie.effect.arrays import Floats, Ints
 from bayesie.effect.messages import say, term
 from bayesie.effect.units import sign_of
 from bayesie.effect.wording import quoted
 from bayesie.errors import InputError
+from bayesie.regression.resampling import CROSS_FIT_INFLATION
 
 BASELINE_INFLATION = 1.5  # as CROSS_FIT_INFLATION, but only the controls are used twice
 RANDOM = term("at random")

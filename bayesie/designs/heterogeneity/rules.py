@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from bayesie.designs.heterogeneity.priorities import Priority
-from bayesie.designs.heterogeneity.scores import FOLDS, Scored
+from bayesie.designs.heterogeneity.scores import Scored
 from bayesie.effect.arrays import Floats
 from bayesie.effect.likelihood import critical
 from bayesie.effect.messages import say
 from bayesie.effect.units import sign_of
 from bayesie.regression.ranking import SHARES, Ranking
-from bayesie.regression.resampling import bootstrap
+from bayesie.regression.resampling import FOLDS, bootstrap
 
 DRAWS = 200
 

@@ -24,14 +24,11 @@ from bayesie.errors import InputError, one_of
 from bayesie.regression.flexible import fit_flexible
 from bayesie.regression.least_squares import group_sums
 from bayesie.regression.logistic import logit
-from bayesie.regression.resampling import FLEXIBLE, LINEAR, cross_fit, make_folds
+from bayesie.regression.resampling import FLEXIBLE, FOLDS, LINEAR, cross_fit, make_folds
 from bayesie.regression.variance import Uncertainty, comparison_uncertainty, mean_uncertainty
 
-FOLDS = 5
 MIN_PER_ARM = 30
 SPLIT_SEED = 1  # folds follow from the rows' content alone
-# Each row helps to predict every other, so with no heterogeneity each pair of rows enters a test twice.
-CROSS_FIT_INFLATION = 2.0
 CLEARLY_LESS = 0.99
 PLAINLY = 1e-4  # the p-value at which covariates are taken to predict treatment
 

@@ -9,7 +9,7 @@ from bayesie.data import columns
 from bayesie.data.expressions import Expression
 from bayesie.data.sample import FEWEST_IN_ARM, Sample
 from bayesie.data.variables import refuse_after_treatment
-from bayesie.designs.heterogeneity.scores import CROSS_FIT_INFLATION, PLAINLY, Scored
+from bayesie.designs.heterogeneity.scores import PLAINLY, Scored
 from bayesie.effect.arrays import Bools, Floats
 from bayesie.effect.likelihood import two_sided_p
 from bayesie.effect.messages import Words, say, together
@@ -18,6 +18,7 @@ from bayesie.effect.summary import Summary
 from bayesie.effect.units import Outcome
 from bayesie.effect.wording import number
 from bayesie.errors import InputError
+from bayesie.regression.resampling import CROSS_FIT_INFLATION
 
 COMPARISON = re.compile("[<>=]")
 

@@ -19,11 +19,9 @@ from bayesie.effect.summary import Summary
 from bayesie.effect.units import sign_of
 from bayesie.errors import InputError
 from bayesie.regression.ranking import Ranking
-from bayesie.regression.resampling import make_folds
+from bayesie.regression.resampling import CROSS_FIT_INFLATION, FOLDS, make_folds
 
 MAX_GROUPS = 20
-FOLDS = 5
-CROSS_FITTED = 2.0  # times the variance, as each pair of rows enters twice when there is nothing to gain
 STEPS = 200  # in which the places are shared among groups
 ACTUAL = term("What was done")
 ONE_CUTOFF = term("One cutoff for all")
@@ -96,7 +94,7 @@ class Candidates(NamedTuple):
             ]
             cost = None
             if rule in (ONE_CUTOFF, EQUAL_SHARES):
-                se = (draws[:, -1, 0] - draws[:, i, 0]).std(ddof=1) * math.sqrt(CROSS_FITTED)
+                se = (draws[:, -1, 0] - draws[:, i, 0]).std(ddof=1) * math.sqrt(CROSS_FIT_INFLATION)
                 cost = Summary.of_t(sign * (outcomes[-1, 0] - outcomes[i, 0]), se, df)
             rules.append(RuleByGroup(rule=rule, groups=groups, cost=cost))
         return ByGroup(column=self.column, rules=rules, too_small=self.too_small)

@@ -10,9 +10,8 @@ from bayesie.designs.shared.independence import independent_units
 from bayesie.effect.arrays import Bools, Floats, Ints
 from bayesie.effect.messages import say, together
 from bayesie.regression.flexible import fit_flexible
-from bayesie.regression.resampling import FLEXIBLE, LINEAR, cross_fit, make_folds
+from bayesie.regression.resampling import FLEXIBLE, FOLDS, LINEAR, cross_fit, make_folds
 
-FOLDS = 5
 MOST_SPLITS = 500
 MOST_REFITTED_SPLITS = 25
 

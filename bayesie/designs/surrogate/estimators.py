@@ -17,11 +17,10 @@ from bayesie.effect.evidence import Influence
 from bayesie.effect.messages import say
 from bayesie.regression.least_squares import group_sums
 from bayesie.regression.logistic import Logit, logit
-from bayesie.regression.resampling import bootstrap, cross_fit, fit_model, make_folds
+from bayesie.regression.resampling import FOLDS, bootstrap, cross_fit, fit_model, make_folds
 from bayesie.regression.variance import comparison_uncertainty, effective_number, mean_uncertainty
 
 REFITS = 100
-FOLDS = 5
 
 
 class Estimate(NamedTuple):

@@ -121,10 +121,10 @@ def _artist(shape: Shape, transform: Any, canvas: Canvas) -> Any:
     match shape:
         case Line(x, y, pen):
             style = {"lw": pen.width, "ls": (0, pen.dashes), "alpha": pen.opacity, "solid_capstyle": "butt"}
-            return Line2D(x, y, color=pen.colour, transform=transform, **style)
+            return Line2D(np.asarray(x), np.asarray(y), color=pen.colour, transform=transform, **style)
         case Dots(x, y, marker):
             style = {"marker": marker.shape, "ms": marker.size, "mfc": WHITE if marker.hollow else marker.colour}
-            return Line2D(x, y, ls="", color=marker.colour, transform=transform, **style)
+            return Line2D(np.asarray(x), np.asarray(y), ls="", color=marker.colour, transform=transform, **style)
         case Area(x, y, colour, opacity, hatched):
             style = {"facecolor": (colour, opacity), "edgecolor": WHITE, "hatch": "////" if hatched else None}
             return Polygon(np.column_stack([x, y]), lw=0, transform=transform, **style)
