@@ -3,7 +3,8 @@
 import gc
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cached_property, partial
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -62,12 +63,14 @@ class Errand(Generic[Done]):
     def offer(self) -> None:
         """To the helper, if there is one. It takes errands in the order of their offers."""
         if helping := _helper.get():
-            self._task = helping.pool.submit(self._work)
-            helping.tasks.append(self._task)
+            with suppress(BrokenExecutor):
+                self._task = helping.pool.submit(self._work)
+                helping.tasks.append(self._task)
 
     @cached_property
     def result(self) -> Done:
-        if self._task is None or self._task.cancel():
-            return self._work()
-        done: Done = self._task.result()
-        return done
+        if self._task and not self._task.cancel():
+            with suppress(BrokenExecutor):  # as when a machine that is short of memory kills the helper
+                done: Done = self._task.result()
+                return done
+        return self._work()

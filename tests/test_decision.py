@@ -126,6 +126,16 @@ def test_planning_matches_closed_forms():
     assert (found.best_size, found.evpi) == (400, pytest.approx(1e5 * normal_loss(0.05, 0.15), rel=1e-4))
 
 
+@pytest.mark.parametrize("size", [100_000, 1_000_000])
+def test_a_huge_trials_interval_is_the_flat_priors_or_as_narrow_as_a_spike_that_it_confirms(size):
+    def width(prior):
+        return bi.plan(prior, control_sd=1, sizes=[size]).table.posterior_width[size] / (3.92 * 2 / size**0.5)
+
+    assert width(bi.Normal(0, 1)) == pytest.approx(1, abs=0.01)
+    assert width(bi.Mixture([0.98, 0.02], [bi.Normal(0.3, 0.3), bi.Normal(0, 5)])) == pytest.approx(1, abs=0.01)
+    assert width(bi.Mixture([1, 1], [bi.Normal(0, 1e-5), bi.Normal(5, 1)])) == pytest.approx(0.5, abs=0.03)
+
+
 def test_planning_counts_the_design_and_values_one_more_trial():
     design = {"cluster_size": 20, "icc": 0.1, "take_up": 0.5, "attrition": 0.2, "r_squared": 0.36}
     se = bi.plan(bi.Normal(5, 3, units="pp"), control_mean=0.5, sizes=[1000], **design).table.se[1000]

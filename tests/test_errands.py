@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -54,6 +55,17 @@ def test_the_helper_runs_errands_and_passes_on_their_errors():
         with pytest.raises(bi.InputError, match="sd"):
             print(failing.result)
     assert Errand(os.getpid).result == os.getpid()
+
+
+def test_errands_are_still_done_if_the_helper_is_killed():
+    with helper(partial(os._exit, 1)):
+        taken = Errand(os.getpid)
+        taken.offer()
+        time.sleep(0.5)
+        assert taken.result == os.getpid()
+        later = Errand(os.getpid)
+        later.offer()
+        assert later.result == os.getpid()
 
 
 @pytest.mark.skipif(os.name == "nt", reason="POSIX signals")

@@ -7,11 +7,12 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
+import bayesie as bi
 from bayesie.report.exhibits import Chart, Contours, Interval, Intervals, Mark, series
 from bayesie.report.figures.canvas import as_figure
 from bayesie.report.figures.rendering import painted
 from bayesie.report.figures.scales import limits_of, log_ticks, ticks, widest
-from bayesie.report.figures.shapes import BASELINE, PALETTE, SIZE
+from bayesie.report.figures.shapes import BASELINE, PALETTE, SIZE, WIDTH, Dots
 from bayesie.report.figures.svg import as_svg
 
 
@@ -115,3 +116,29 @@ def test_any_range_of_sizes_has_ticks(sizes):
     found = log_ticks((low, high), 290)
     assert len(found) > 1
     assert all(low <= tick.at <= high for tick in found)
+
+
+def test_only_an_endless_interval_has_arrowheads():
+    def arrowheads(lower, upper):
+        plot = Intervals(title="t", x_label="x", rows=[Interval(label="a", estimate=1, lower=lower, upper=upper)])
+        return [shape.marker.shape for shape in painted(plot, "", "").shapes if isinstance(shape, Dots)]
+
+    assert [arrowheads(0, 2), arrowheads(0, math.inf), arrowheads(-math.inf, math.inf)] == [[], [">"], ["<", ">"]]
+
+
+def test_a_plan_of_one_size_shows_its_points():
+    figure = bi.draw(bi.plan(bi.Normal(0.2, 0.2), control_sd=1, sizes=[500]))
+    assert all(any(line.get_marker() != "None" for line in axes.lines) for axes in figure.axes)
+
+
+def test_long_tick_labels_neither_touch_nor_leave_the_figure():
+    for estimate in 10 ** np.random.default_rng(1).uniform(3, 9, 200).round(1):
+        rows = [Interval(label="An outcome", estimate=estimate, lower=estimate, upper=estimate)]
+        (plot,) = painted(Intervals(title="t", x_label="x", rows=rows, marks=[Mark(at=0)]), "", "").plots
+        edges = [0]
+        for tick in plot.x_ticks:
+            width = widest([tick])
+            left = plot.across(tick.at) - width * {"start": 0, "middle": 0.5, "end": 1}[tick.anchor]
+            edges += [left, left + width]
+        assert len(plot.x_ticks) > 1
+        assert np.diff([*edges, WIDTH]).min() > 0

@@ -1,6 +1,7 @@
 """Each prior applied to one fit, against sampling under that prior. All data are simulated."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from calibration import outcomes
 
@@ -56,6 +57,34 @@ def test_where_the_draws_cannot_support_a_prior_it_is_sampled_again(peaks):
     sampled, exact = (bi.update(evidence, prior, engine=engine) for engine in ("stan", "exact"))
     assert len(np.unique(sampled.samples.effect)) > 2000  # reweighting could only repeat a few draws
     assert sampled.cdf(exact.quantile(SHARES)) == pytest.approx(SHARES, abs=0.03)
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.parametrize(
+    ("estimate", "df", "prior"),
+    [
+        (2.1, 500, bi.Mixture([1, 1], [bi.Normal(0, 0.0006), bi.Normal(2, 2)])),
+        (7, 8, bi.Mixture([0.9, 0.1], [bi.Normal(0, 0.5), bi.Normal(7, 21)])),
+        (15, 4, bi.Mixture([0.95, 0.05], [bi.Normal(0, 0.5), bi.Normal(15, 45)])),
+    ],
+    ids=["a spike among the draws", "a peak in a t's tail", "one in a longer tail"],
+)
+def test_a_peak_in_which_no_draw_fell_is_not_lost(estimate, df, prior, seed):
+    evidence = bi.from_estimate(estimate, 1, df=df)
+    sampled, exact = (bi.update(evidence, prior, engine=engine, seed=seed) for engine in ("stan", "exact"))
+    assert sampled.cdf(estimate / 8) == pytest.approx(exact.cdf(estimate / 8), rel=0.4)
+    assert sampled.sd() == pytest.approx(exact.sd(), rel=0.15)
+
+
+def test_beans_on_no_effect_keep_their_share_in_the_logistic_model():
+    bins = ["-5 to 0", "no effect", "0 to 5", "5 to 10", "10 to 20"]
+    beans = pd.DataFrame(
+        {"respondent": "made up", "outcome": "y", "units": "pp", "bin": bins, "beans": [1, 10, 3, 3, 3]}
+    )
+    (prior,) = bi.fit_priors(bi.read_beans(beans)).everything
+    data = pd.DataFrame({"d": np.repeat([0, 1], 300), "y": np.repeat([1, 0, 1, 0], [90, 210, 114, 186])})
+    logistic, gaussian = (bi.update(bi.itt(data, "y", "d", model=model), prior) for model in ("logistic", "gaussian"))
+    assert logistic.prob_above(0.02) == pytest.approx(gaussian.prob_above(0.02), abs=0.04)
 
 
 def test_a_run_samples_once_for_all_its_priors(fits):

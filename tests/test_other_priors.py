@@ -15,8 +15,10 @@ from simulated import trial
 import bayesie as bi
 from bayesie.commands.priors import priors_from
 from bayesie.commands.run import plan_study
+from bayesie.evaluation.prior_matching import named_priors
 from bayesie.report.brief_findings import brief_entry
 from bayesie.report.views.analysis import whole_sample_views
+from bayesie.study.inputs import Inputs
 
 NO_BEANS = STUDY.replace('beans = "beans.csv"\n', "")
 SCEPTIC = '[[prior]]\nname = "sceptic"\noutcome = "y"\nmean = 0\nsd = 0.1\n'
@@ -241,3 +243,13 @@ def test_one_noisy_finding_in_a_study_hardly_moves_a_literature_prior():
 def test_priors_that_could_not_be_used_are_not_locked(study, lines, message):
     with pytest.raises(bi.InputError, match=message):
         priors_from([study(f"[[prior]]\nmean = 0\nsd = 1\n{lines}\n", text=NO_BEANS)], None, None, None, {})
+
+
+def test_a_table_of_earlier_studies_with_its_own_summary_row_is_refused(tmp_path):
+    rows = "study,estimate,se\nMade-up A,0.1,0.05\nMade-up B,0.3,0.1\n"
+    (tmp_path / "study.toml").write_text('literature = "earlier.csv"\n[[outcome]]\nname = "score"\n')
+    (tmp_path / "earlier.csv").write_text(rows)
+    assert len(named_priors(Inputs(tmp_path / "study.toml").priors)) == 1
+    (tmp_path / "earlier.csv").write_text(rows + "Overall,0.14,0.045\n")
+    with pytest.raises(bi.InputError, match="line 4: 'Overall' looks like a summary"):
+        print(Inputs(tmp_path / "study.toml").priors)

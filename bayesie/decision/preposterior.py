@@ -9,7 +9,9 @@ from scipy import optimize, special
 from bayesie.effect.arrays import Floats
 from bayesie.effect.likelihood import critical
 
-POOLED = 10  # neighbouring effects that count as one, in finding where the estimate may fall
+ESTIMATES = 40
+NEARBY = np.linspace(-5, 5, 121)  # standard errors
+NOISE = special.ndtri((0.5 + np.arange(4096) * (np.sqrt(5) - 1) / 2) % 1)  # normal, and evenly spread along any stretch
 
 
 def _updated(effects: Floats, masses: Floats, estimate: float | Floats, se: float) -> Floats:
@@ -56,14 +58,19 @@ def decision_after(
 
 
 def expected_width(effects: Floats, masses: Floats, se: float) -> float:
-    """The 95% interval's width, averaged over evenly spaced quantiles of the estimate to come."""
-    bulk = np.interp([1e-4, 1 - 1e-4], np.cumsum(masses), effects)
-    grid = np.linspace(bulk[0] - 4 * se, bulk[1] + 4 * se, 121)
-    starts = np.arange(0, len(effects), POOLED)
-    pooled = np.add.reduceat(masses, starts)
-    centres = np.add.reduceat(masses * effects, starts) / np.maximum(pooled, 1e-300)
-    predictive = special.ndtr((grid[:, None] - centres) / se) @ pooled
-    estimates = np.interp((np.arange(40) + 0.5) / 40, predictive, grid)
-    shares = _updated(effects, masses, estimates[:, None], se)
-    widths = [np.ptp(np.interp([0.025, 0.975], cdf, effects)) for cdf in shares.cumsum(axis=1) - shares / 2]
+    """The 95% interval's width, averaged over evenly spaced quantiles of the estimate to come.
+
+    A large trial is finer than the beliefs' own points, so further ones are put around each estimate.
+    """
+    cdf = np.cumsum(masses) - masses / 2
+    truths = np.interp(_evenly(len(NOISE)), cdf, effects)
+    estimates = np.quantile(truths + se * NOISE, _evenly(ESTIMATES))[:, None]
+    edges = np.sort(np.hstack([np.tile(effects[::2], (ESTIMATES, 1)), estimates + se * NEARBY]), kind="stable")
+    middles = (edges[:, 1:] + edges[:, :-1]) / 2
+    shares = _updated(middles, np.diff(np.interp(edges, effects, cdf)), estimates, se)
+    widths = [np.ptp(np.interp([0.025, 0.975], *row)) for row in zip(shares.cumsum(axis=1), edges[:, 1:], strict=True)]
     return float(np.mean(widths))
+
+
+def _evenly(count: int) -> Floats:
+    return (np.arange(count) + 0.5) / count

@@ -18,6 +18,7 @@ from bayesie.effect.wording import number, span
 from bayesie.inference.datasets import dataset, in_groups, observed_data
 from bayesie.inference.exact import Density
 
+FEWEST_DRAWS = 400  # effective ones
 EXACT_DRAWS = (4, 1000)  # chains, and draws in each
 
 
@@ -33,7 +34,7 @@ class Diagnostics(Stored):
 
     @property
     def converged(self) -> bool:
-        return self.rhat < 1.01 and min(self.ess_bulk, self.ess_tail) >= 400 and self.divergences == 0
+        return self.rhat < 1.01 and min(self.ess_bulk, self.ess_tail) >= FEWEST_DRAWS and self.divergences == 0
 
     def __str__(self) -> str:
         return say(

@@ -30,6 +30,8 @@ from bayesie.inference.literature import GROUP, literature_prior
 from bayesie.study.outcome import EarlierStudy, OutcomeSettings
 from bayesie.study.study_file import read_study
 
+SUMMARY_ROWS = {"total", "overall", "pooled", "combined", "summary", "average", "mean", "promedio", "media", "global"}
+
 
 class Inputs:
     """Reads each file once, and remembers its hash."""
@@ -233,6 +235,12 @@ class Inputs:
             raise InputError(f"{columns.place(frame, int(blank.argmax()))}: the estimate or se is blank. Fill it in.")
         for field in {"study", "outcome", "units"} & set(map(key, frame.columns)):
             table[field] = frame[columns.find(frame, field)].astype(object).fillna("").map(str).tolist()
+        for row, study in enumerate(table.get("study", [])):
+            if key(study) in SUMMARY_ROWS:
+                raise InputError(
+                    f"{columns.place(frame, row)}: '{study}' looks like a summary of the other rows, which would count "
+                    "them twice. Delete that row or, if it is a study, rename it."
+                )
         return [EarlierStudy(**row) for row in pd.DataFrame(table).to_dict("records")]
 
 

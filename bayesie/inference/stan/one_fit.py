@@ -7,14 +7,14 @@ import numpy as np
 
 from bayesie.effect.arrays import Floats
 from bayesie.effect.evidence import Evidence
+from bayesie.effect.likelihood import Likelihood
 from bayesie.effect.priors import Flat, Prior
 from bayesie.inference.exact import multiply
 from bayesie.inference.fitted_likelihood import FittedLikelihood
-from bayesie.inference.posterior import Draws
+from bayesie.inference.posterior import FEWEST_DRAWS, Draws
 from bayesie.inference.stan.sampler import Run
 
-EDGE = 0.002  # of the flat draws at each end, beyond which they are too few to rely on
-MOST_BEYOND = 0.02  # of a posterior
+CHANCES = np.linspace(0.025, 0.975, 39)  # which the draws must support
 _FLAT_RUNS: WeakKeyDictionary[Evidence, dict[Hashable, Run]] = WeakKeyDictionary()
 
 
@@ -29,16 +29,27 @@ def run_under(prior: Prior, fit: Callable[[Prior], Run], evidence: Evidence, mod
     flat = runs[model]
     if isinstance(prior, Flat):
         return flat
-    if _lies_among(flat.draws["effect"], prior) and (run := _reweighted(flat, prior)).diagnostics.converged:
+    effects = flat.draws["effect"]
+    size = min(effects.var() / flat.diagnostics.mcse**2, effects.size)
+    curves = (FittedLikelihood.of(Draws(effects)), evidence.likelihood)
+    is_supported = all(size * _worth_of_a_draw(curve, prior) >= FEWEST_DRAWS for curve in curves)
+    if is_supported and (run := _reweighted(flat, prior)).diagnostics.converged:
         return run
     return fit(prior)
 
 
-def _lies_among(effects: Floats, prior: Prior) -> bool:
-    """Weights cannot show a peak where there are no draws. A smooth curve through the draws can."""
-    posterior = multiply(FittedLikelihood.of(Draws(effects)), prior)
-    lowest, highest = posterior.cdf(np.quantile(effects, [EDGE, 1 - EDGE]))
-    return bool(lowest + 1 - highest < MOST_BEYOND)
+def _worth_of_a_draw(likelihood: Likelihood, prior: Prior) -> float:
+    """How many direct draws each reweighted one is worth, for the chance that it serves worst (Owen 2013, chapter 9).
+
+    The weights themselves cannot show a far peak, or a spike, in which no draw fell. A smooth likelihood can.
+    """
+    posterior = multiply(likelihood, prior)
+    log_mean_prior = posterior.log_total - multiply(likelihood, Flat()).log_total
+    weights = np.exp(np.minimum(prior.logpdf(posterior.points) - log_mean_prior, 100))
+    squares = np.cumsum(posterior.masses * weights)
+    below = np.interp(CHANCES, np.cumsum(posterior.masses), squares)
+    variances = (1 - CHANCES) ** 2 * below + CHANCES**2 * (squares[-1] - below)
+    return float(np.min(CHANCES * (1 - CHANCES) / variances))
 
 
 def _reweighted(flat: Run, prior: Prior) -> Run:

@@ -56,7 +56,8 @@ def _looks(chart: Chart) -> list[Look]:
         else:
             pen = Pen(colour, 1.8, DASHED if layer.style == "dashed" else ())
             has_rivals = len(set(alike)) > 1 and place >= 0
-            looks.append(Look(pen, Marker(shape, 4, colour, hollow=True) if has_rivals else None))
+            is_marked = has_rivals or len(layer.x) == 1
+            looks.append(Look(pen, Marker(shape, 4, colour, hollow=True) if is_marked else None))
     return looks
 
 

@@ -47,10 +47,14 @@ def paint_diagram(sheet: Sheet, diagram: Diagram) -> None:
     boxes = list(map(Box, from_left + 1j * from_top, labels))
     for start, end, label in diagram.arrows:
         highest, lowest = sorted(levels[[start, end]])
-        passes = any(highest < level < lowest for level in levels) and not label
-        board.shapes += _arrow(boxes[start], boxes[end], BEND if passes else 0, label)
+        if label and on_its_side:
+            board.shapes += _elbow(boxes[start], boxes[end], label)
+        else:
+            passes = any(highest < level < lowest for level in levels) and not label
+            board.shapes += _curve(boxes[start], boxes[end], BEND if passes else 0, label)
     for node, box in zip(diagram.nodes, boxes, strict=True):
         board.shapes += _framed(node, box)
+    board.shapes.sort(key=lambda shape: isinstance(shape, Words))  # so that no box hides a digit
 
 
 def _framed(node: Node, box: Box) -> list[Shape]:
@@ -63,16 +67,28 @@ def _framed(node: Node, box: Box) -> list[Shape]:
     return [Area(x, y, WHITE), Line(x, y, pen), *words]
 
 
-def _arrow(start: Box, end: Box, bend: float, label: str) -> list[Shape]:
+def _curve(start: Box, end: Box, bend: float, label: str) -> list[Shape]:
     """Along a quadratic Bézier curve between the boxes' centres, where it is clear of both."""
     middle = (start.centre + end.centre) / 2
     control = middle + 1j * bend * (end.centre - start.centre)
     curve = (1 - STEPS) ** 2 * start.centre + 2 * STEPS * (1 - STEPS) * control + STEPS**2 * end.centre
     clear = curve[start.is_clear_of(curve) & end.is_clear_of(curve)]
     path = clear if len(clear) > 1 else curve[[len(curve) // 2 - 1, len(curve) // 2]]
-    head = path[-1] + HEAD * np.exp(1j * np.angle(path[-1] - path[-2]))
-    shaft = np.r_[path[:-1:10] if bend else path[:1], head[1:].mean()]
-    shapes: list[Shape] = [Line(shaft.real, shaft.imag, Pen(SOFT_INK, 1)), Area(head.real, head.imag, SOFT_INK)]
+    shapes = _arrow(np.r_[path[:-1:10] if bend else path[:1], path[-1]])
     if label:
         shapes.append(Words(label, middle.real, middle.imag, SMALL, anchor="middle", on_white=True))
     return shapes
+
+
+def _elbow(start: Box, end: Box, label: str) -> list[Shape]:
+    """Up or down, and then across, which leaves room for a label on the far side from the start."""
+    tip = end.centre - end.half.real - CLEARANCE
+    corner = complex(start.centre.real, tip.imag)
+    beside = tip.imag + np.copysign(0.7 * LINE, tip.imag - start.centre.imag)
+    return [*_arrow(np.array([start.centre, corner, tip])), Words(label, tip.real - 2, beside, SMALL, anchor="end")]
+
+
+def _arrow(path: Any) -> list[Shape]:
+    head = path[-1] + HEAD * np.exp(1j * np.angle(path[-1] - path[-2]))
+    shaft = np.r_[path[:-1], head[1:].mean()]
+    return [Line(shaft.real, shaft.imag, Pen(SOFT_INK, 1)), Area(head.real, head.imag, SOFT_INK)]

@@ -51,6 +51,9 @@ def paint_intervals(sheet: Sheet, intervals: Intervals) -> None:
         ys = middles[alike]
         plot.shapes.append(Line(np.clip(apart(lower, upper), *limits), apart(ys, ys), pen))
         plot.shapes.append(Dots(estimates, ys, Marker("o", 6, ink, hollow)))
+        for shape, edge, bounds in zip("<>", limits, (lower, upper), strict=True):
+            if (endless := ys[np.isinf(bounds)]).size:
+                sheet.shapes.append(Dots(plot.across([edge] * len(endless)), plot.down(endless), Marker(shape, 7, ink)))
     sheet.x_axis(plot, intervals.x_label)
 
 

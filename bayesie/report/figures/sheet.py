@@ -19,6 +19,7 @@ from bayesie.report.figures.shapes import (
     Pen,
     Plot,
     Shape,
+    Tick,
     Words,
 )
 
@@ -84,10 +85,7 @@ class Sheet:
 
     def x_axis(self, plot: Plot, label: str) -> None:
         """Ticks and a label under the plot just drawn."""
-        plot.x_ticks = [
-            tick._replace(anchor="end") if plot.across(tick.at) + width_of(tick.label, SIZE) / 2 > WIDTH else tick
-            for tick in (log_ticks if plot.log_x else ticks)(plot.x_limits, plot.width)
-        ]
+        plot.x_ticks = _within_the_sheet((log_ticks if plot.log_x else ticks)(plot.x_limits, plot.width), plot)
         self.depth += TICKS
         middle = plot.left + plot.width / 2
         if middle + width_of(label, SIZE) / 2 < WIDTH:
@@ -96,6 +94,17 @@ class Sheet:
         else:
             self.write(label, anchor="middle")
         self.depth += 2
+
+
+def _within_the_sheet(found: list[Tick], plot: Plot) -> list[Tick]:
+    """A label that would cross an edge is left out or, if the scale cannot be read without it, moved inwards."""
+    placed = []
+    for tick in found:
+        half = width_of(tick.label, SIZE) / 2
+        x = plot.across(tick.at)
+        placed.append(tick._replace(anchor="start" if x < half else "end" if x > WIDTH - half else "middle"))
+    whole = [tick for tick in placed if tick.anchor == "middle"]
+    return whole if len(whole) > 1 else placed
 
 
 def stacked(lines: Sequence[str], x: float, middle: float, size: float = SIZE, **style: Any) -> list[Words]:
