@@ -101,9 +101,9 @@ def whole_runs(folder, versions):
     command(["demo", "--out", "demo"], folder, versions[1])
     rows = []
     for name, words, repeats, target in (
-        ("`bayesie run` on 0.2.0's demo study", ["run", "demo/exports-inputs/study.toml"], 2, 4),
-        ("14 outcomes, three groups of six each", ["run", "fourteen.toml"], 1, 6),
-        ("A logistic outcome with three priors", ["run", "logistic.toml"], 1, 3),
+        ("`bayesie run` on 0.2.0's demo study", ["run", "demo/exports-inputs/study.toml"], 3, 4),
+        ("14 outcomes, three groups of six each", ["run", "fourteen.toml"], 2, 6),
+        ("A logistic outcome with three priors", ["run", "logistic.toml"], 3, 3),
         ("`bayesie --help`", ["--help"], 3, 4),
     ):
         ours, theirs = (min(command(words, folder, source) for _ in range(repeats)) for source in versions)
