@@ -37,6 +37,8 @@ def machine():
 
 
 if __name__ == "__main__":
+    # pyfixest runs on Numba, whose first choice of threads, TBB, can slow it twentyfold. Peers get their best.
+    os.environ["NUMBA_THREADING_LAYER_PRIORITY"] = "omp workqueue tbb"
     page = ROOT / "docs/validation.md"
     for part in sys.argv[1:] or PARTS:
         text = import_module(part).measure()
