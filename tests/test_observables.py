@@ -43,7 +43,7 @@ def test_learners_agree_with_the_built_in_models():
     )
     assert (learnt.estimate, learnt.se) == (pytest.approx(plain.estimate), pytest.approx(plain.se, rel=0.2))
     learnt = bi.aipw(
-        data, "y", "d", covariates=X, learner=LinearRegression(), propensity_learner=LogisticRegression(C=1e9, tol=1e-9)
+        data, "y", "d", covariates=X, learner=LinearRegression(), propensity_learner=LogisticRegression(tol=1e-9)
     )
     for built_in in ("linear", "flexible"):
         found = bi.aipw(data, "y", "d", covariates=X, learner=built_in)

@@ -3,10 +3,11 @@ import numpy as np
 import pytest
 from real_data import reference, star
 from scenarios import SHORT, two_samples
-from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.linear_model import LinearRegression
 
 import bayesie as bi
+from bayesie.regression.resampling import fit_model
 
 SCORES = ["readk", "mathk", "read1", "math1"]
 STAR = {"outcome": "math3", "treatment": "small", "surrogates": SCORES, "covariates": ["female", "free_lunch"]}
@@ -84,6 +85,16 @@ def test_a_linear_learner_agrees_with_the_formula_and_workers_do_not_matter():
     with joblib.parallel_config(n_jobs=2):
         two = bi.surrogate_index(*samples, **SHORT, learner=ExtraTreesRegressor(3))
     assert (one.estimate, one.se) == (two.estimate, two.se)
+
+
+@pytest.mark.parametrize("forest", [ExtraTreesRegressor, ExtraTreesClassifier])
+def test_a_forest_of_the_users_predicts_the_same_to_the_last_bit_with_several_workers(forest):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(5000, 3))
+    predict = fit_model(x[:500], rng.integers(2, size=500) * 1.0, learner=forest(100, min_samples_leaf=7))
+    alone = predict(x)
+    with joblib.parallel_config(n_jobs=4):
+        assert np.array_equal(predict(x), alone)
 
 
 @pytest.mark.parametrize("direct", [None, bi.Normal(0.2, 0.1), bi.SkewNormal(0, 0.2, 3)])

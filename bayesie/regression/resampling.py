@@ -89,15 +89,16 @@ def fit_model(
         raise InputError(f"{type(model).__name__} takes no sample weights. Use another learner, or no weights.")
     order = content_order(x, y)
     model.fit(x[order], y[order], **({} if weights is None else {"sample_weight": weights[order]}))
-    return partial(_class_chances if is_classifier(model) else _predictions, model)
-
-
-def _class_chances(model: Any, x: Floats) -> Floats:
-    return np.asarray(model.predict_proba(x) @ model.classes_, dtype=float)
+    return partial(_predictions, model)
 
 
 def _predictions(model: Any, x: Floats) -> Floats:
-    return np.asarray(model.predict(x), dtype=float)
+    from joblib import parallel_config
+    from sklearn.base import is_classifier
+
+    with parallel_config(n_jobs=1):  # on several threads, a forest adds up its trees in whatever order they finish
+        predicted = model.predict_proba(x) @ model.classes_ if is_classifier(model) else model.predict(x)
+    return np.asarray(predicted, dtype=float)
 
 
 def cross_fit(
