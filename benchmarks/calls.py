@@ -73,10 +73,13 @@ def features(folder, versions):
         (folder / "study.toml").write_text(
             f'data = "data.csv"\n[[outcome]]\nname = "{feature.outcome}"\n{feature.tables}'
         )
+        script = [sys.executable, "-c", IN_PYTHON.format(feature.script)]
         feature.data(rng, min(feature.rows, 200)).to_csv(folder / "warm_up.csv", index=False)
+        shutil.copy(folder / "warm_up.csv", folder / "data.csv")
+        for source in versions:
+            watched(script, folder, source)  # so that no compiler counts towards time or memory
         for size in (feature.rows, 10 * feature.rows):
             feature.data(rng, size).to_csv(folder / "data.csv", index=False)
-            script = [sys.executable, "-c", IN_PYTHON.format(feature.script)]
             in_python = [told(*printed_seconds(script, folder, source)) for source in versions]
             commands = [told(*command(["run"], folder, source)) for source in versions]
             peer = ""
@@ -118,5 +121,4 @@ def measure():
         archive = subprocess.run(["git", "archive", EARLIER], cwd=ROOT, capture_output=True, check=True).stdout
         subprocess.run(["tar", "-x", "-C", earlier], input=archive, check=True)
         versions = (ROOT, Path(earlier))
-        by_feature = features(Path(work), versions)  # first, as it compiles the Stan programs
-        return "\n\n".join([whole_runs(Path(work), versions), by_feature, machine()])
+        return "\n\n".join([whole_runs(Path(work), versions), features(Path(work), versions), machine()])
