@@ -76,5 +76,18 @@ class Assignment:
         width = max(CHUNK // len(sizes), 16)
         for done in range(0, times, width):
             draws = min(width, times - done)
-            shuffled = [rng.permuted(np.tile(blocks, (draws, 1, 1)), axis=2).reshape(draws, -1) for blocks in by_size]
+            shuffled = [_shuffled(blocks, draws, rng) for blocks in by_size]
             yield np.hstack(shuffled).T.astype(np.float32, order="C")
+
+
+def _shuffled(blocks: Bools, draws: int, rng: np.random.Generator) -> Bools:
+    """A row for each draw, with every block in a random order.
+
+    Each unit's arm rides in the last bit of a random key. Sorting those takes half the time of NumPy's shuffle.
+    """
+    keys = rng.integers(2**62, size=(draws, *blocks.shape))
+    keys <<= 1
+    keys |= blocks
+    keys.sort()
+    keys &= 1
+    return keys.astype(bool).reshape(draws, -1)
