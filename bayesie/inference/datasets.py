@@ -2,12 +2,27 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from bayesie.designs.shared.trial import TrialEvidence
 from bayesie.effect.arrays import Floats
 from bayesie.effect.evidence import Evidence
 from bayesie.inference.stan import toolchain
+
+
+class Quantities(NamedTuple):
+    """What a fit drew, by chain and draw, in plain arrays: a first `xarray.Dataset` can take half a second.
+
+    `variables` and `labels` are as `dataset` takes them. `stats` are the sampler's own.
+    """
+
+    variables: Mapping[str, Floats | tuple[str, Floats]]
+    labels: Mapping[str, Sequence[Any]]
+    stats: Mapping[str, Floats]
+
+    def of(self, name: str) -> Floats:
+        value = self.variables[name]
+        return value[1] if isinstance(value, tuple) else value
 
 
 def dataset(variables: Mapping[str, Floats | tuple[str, Floats]], **labels: Sequence[Any]) -> Any:

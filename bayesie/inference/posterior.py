@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,11 +16,12 @@ from bayesie.effect.messages import say
 from bayesie.effect.priors import Flat, Prior
 from bayesie.effect.stored import Stored
 from bayesie.effect.wording import number, span
-from bayesie.inference.datasets import dataset, in_groups, observed_data
+from bayesie.inference.datasets import Quantities, dataset, in_groups, observed_data
 from bayesie.inference.exact import Density
 
 FEWEST_DRAWS = 400  # effective ones
 EXACT_DRAWS = (4, 1000)  # chains, and draws in each
+NOTHING_DRAWN = Quantities({}, {}, {})
 
 
 class Diagnostics(Stored):
@@ -87,9 +89,13 @@ class Posterior(Distribution):
     engine: str = "exact"
     model: str = "gaussian"
     diagnostics: Diagnostics | None = None
-    samples: Any = None
-    sample_stats: Any = None
+    quantities: Quantities = NOTHING_DRAWN
     checks: tuple[Check, ...] = ()
+
+    @cached_property
+    def samples(self) -> Any:
+        variables, labels, _ = self.quantities
+        return dataset(variables, **labels) if variables else None
 
     def mean(self) -> float:
         return self.distribution.mean()
@@ -133,8 +139,8 @@ class Posterior(Distribution):
         contents = {"posterior": posterior, "observed_data": observed_data(self.evidence)}
         if not isinstance(self.prior, Flat):
             contents["prior"] = dataset({"effect": self.prior.draw(math.prod(EXACT_DRAWS), rng).reshape(EXACT_DRAWS)})
-        if self.sample_stats is not None:
-            contents["sample_stats"] = self.sample_stats
+        if self.quantities.stats:
+            contents["sample_stats"] = dataset(self.quantities.stats)
         return in_groups(contents)
 
     def __repr__(self) -> str:

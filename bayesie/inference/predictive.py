@@ -133,10 +133,10 @@ def _gaussian(posterior: Posterior, trial: ArmFit, rng: np.random.Generator) -> 
         subgroups = posterior.estimates
         fit = subgroups.fit
         group = subgroups.group[rows]
-        draws = posterior.samples.isel(chain=0, draw=slice(REPLICATES))
-        effects = draws.effect.values
+        effects = posterior.quantities.of("effect")[0, :REPLICATES]
+        subgroup_effects = posterior.quantities.of("subgroup_effect")[0, :REPLICATES]
         variances = (subgroups.squares / subgroups.df)[treated * 1, group]
-        offsets = (draws.subgroup_effect.values - effects[:, None] - subgroups.estimates)[:, group]
+        offsets = (subgroup_effects - effects[:, None] - subgroups.estimates)[:, group]
     # The fitted values already hold each row's leverage's worth of noise.
     fitted = (sample.y - fit.raw_residuals)[rows]
     sds = np.sqrt(variances * np.maximum(1 - fit.leverage[rows], 0))

@@ -18,7 +18,7 @@ from bayesie.effect.priors import Flat, Prior
 from bayesie.effect.summary import chance_beyond
 from bayesie.effect.wording import quoted
 from bayesie.errors import InputError, one_of
-from bayesie.inference.datasets import dataset
+from bayesie.inference.datasets import Quantities
 from bayesie.inference.posterior import Draws, Posterior
 from bayesie.inference.stan.one_fit import run_under
 from bayesie.inference.stan.sampler import Run, prior_data, sample
@@ -54,10 +54,10 @@ class Subgroups(Printed):
 
     def difference(self, a: object, b: object) -> Distribution:
         """The effect in subgroup `a` less that in `b`."""
-        first, second = (
-            self.overall.samples.subgroup_effect.sel(subgroup=one_of("A subgroup", x, self.effects)) for x in (a, b)
-        )
-        return Draws((first - second).values)
+        names = list(self.estimates.names)
+        first, second = (names.index(one_of("A subgroup", name, self.effects)) for name in (a, b))
+        effects = self.overall.quantities.of("subgroup_effect")
+        return Draws(effects[..., first] - effects[..., second])
 
     def table(self, threshold: float | str = 0.0, better: str | None = None) -> pd.DataFrame:
         """A row for each subgroup. `p_holm` tests its unpooled estimate, corrected for testing them all."""
@@ -158,6 +158,7 @@ def subgroups(
             names=quoted(lacking),
         )
         checks.append(Check(name=term("one arm"), status="note", message=message))
+    variables: dict[str, Any] = {**draws, "subgroup_effect": ("subgroup", effects)}
     overall = PooledPosterior(
         evidence=evidence,
         prior=converted,
@@ -166,8 +167,7 @@ def subgroups(
         model="subgroups",
         estimates=estimates,
         diagnostics=run.diagnostics,
-        samples=dataset({**draws, "subgroup_effect": ("subgroup", effects)}, subgroup=estimates.names),
-        sample_stats=run.sample_stats,
+        quantities=Quantities(variables, {"subgroup": estimates.names}, run.stats),
         checks=tuple(checks),
     )
     each = {
@@ -175,7 +175,7 @@ def subgroups(
             overall,
             evidence=estimates.unpooled.get(name, evidence),
             distribution=Draws(effects[..., g]),
-            samples=dataset({"effect": effects[..., g]}),
+            quantities=Quantities({"effect": effects[..., g]}, {}, run.stats),
             checks=(),
         )
         for g, name in enumerate(estimates.names)

@@ -15,7 +15,7 @@ from bayesie.effect.likelihood import Likelihood, Student
 from bayesie.effect.messages import say, term
 from bayesie.effect.priors import Prior
 from bayesie.errors import InputError
-from bayesie.inference.datasets import dataset
+from bayesie.inference.datasets import Quantities
 from bayesie.inference.exact import multiply
 from bayesie.inference.posterior import Draws, Posterior
 from bayesie.inference.stan.one_fit import run_under
@@ -41,17 +41,17 @@ def sample_gaussian(evidence: Evidence, prior: Prior, seed: int, prior_only: boo
 
 def _with_the_rest(posterior: Posterior, strata: Posterior) -> Posterior:
     """Each draw of the effect gets the other quantities of the strata model's draw that has the same rank."""
-    import xarray
-
-    effect = posterior.samples.effect.values
-    theirs = strata.samples.effect.values
+    effect = posterior.quantities.of("effect")
+    theirs = strata.quantities.of("effect")
     ranks = np.argsort(np.argsort(effect, axis=None)) * theirs.size // effect.size
     partners = np.argsort(theirs, axis=None)[ranks].reshape(effect.shape)
     chain, draw = np.divmod(partners, theirs.shape[1])
-    dimensions = ("chain", "draw")
-    samples = strata.samples.drop_vars(dimensions)
-    samples = samples.isel(chain=xarray.Variable(dimensions, chain), draw=xarray.Variable(dimensions, draw))
-    return replace(posterior, samples=samples.assign(effect=posterior.samples.effect), checks=strata.checks)
+    variables = {
+        name: (value[0], value[1][chain, draw]) if isinstance(value, tuple) else value[chain, draw]
+        for name, value in strata.quantities.variables.items()
+    }
+    quantities = Quantities({**variables, "effect": effect}, strata.quantities.labels, posterior.quantities.stats)
+    return replace(posterior, quantities=quantities, checks=strata.checks)
 
 
 def _sample(evidence: Evidence, likelihood: Likelihood, prior: Prior, seed: int, prior_only: bool = False) -> Posterior:
@@ -87,8 +87,7 @@ def _sample(evidence: Evidence, likelihood: Likelihood, prior: Prior, seed: int,
         distribution=Draws(effect),
         engine="stan",
         diagnostics=run.diagnostics,
-        samples=dataset(variables, **labels),
-        sample_stats=run.sample_stats,
+        quantities=Quantities(variables, labels, run.stats),
         checks=tuple(checks),
     )
 

@@ -18,7 +18,7 @@ from bayesie.effect.messages import say, term, together
 from bayesie.effect.priors import Flat, Prior
 from bayesie.effect.wording import number, span, with_interval
 from bayesie.errors import ConvergenceError, InputError
-from bayesie.inference.datasets import dataset
+from bayesie.inference.datasets import Quantities
 from bayesie.inference.exact import Density, multiply, tabulate
 from bayesie.inference.posterior import Draws, Posterior
 from bayesie.inference.stan.one_fit import run_under
@@ -42,11 +42,11 @@ class ModelPosterior(Posterior):
 
     def whether_and_how_much(self) -> Check | None:
         """How the two-part model divides the effect."""
-        if "from_whether" not in self.samples:
+        if "from_whether" not in self.quantities.variables:
             return None
 
         def in_words(name: str, scale: float = 1) -> str:
-            draws = scale * self.samples[name].values
+            draws = scale * self.quantities.of(name)
             return with_interval(draws.mean(), np.quantile(draws, [0.025, 0.975]), draws.std())
 
         message = say(
@@ -56,7 +56,7 @@ class ModelPosterior(Posterior):
             points=in_words("effect_on_any", 100),
             how_much=in_words("from_how_much"),
         )
-        values = {name: float(self.samples[name].mean()) for name in ("from_whether", "from_how_much")}
+        values = {name: float(self.quantities.of(name).mean()) for name in ("from_whether", "from_how_much")}
         return Check(name=term("whether and how much"), status="note", message=message, values=values)
 
 
@@ -133,8 +133,7 @@ def sample_natural(evidence: Evidence, prior: Prior, name: str, seed: int, prior
         engine="stan",
         model=name,
         diagnostics=run.diagnostics,
-        samples=dataset(variables, arm=["control", "treated"], covariate=model.covariates),
-        sample_stats=run.sample_stats,
+        quantities=Quantities(variables, {"arm": ["control", "treated"], "covariate": model.covariates}, run.stats),
         checks=tuple(checks),
         outcome_model=model,
         run=run,

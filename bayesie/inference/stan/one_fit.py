@@ -73,5 +73,5 @@ def _reweighted(flat: Run, prior: Prior) -> Run:
     return Run(
         {name: taken(draws) for name, draws in flat.draws.items()},
         before.model_copy(update={**sizes, "mcse": float(error * max(dependence, 1))}),
-        flat.sample_stats.copy(data={name: taken(stat.values) for name, stat in flat.sample_stats.items()}),
+        {name: taken(stat) for name, stat in flat.stats.items()},
     )

@@ -11,7 +11,6 @@ from bayesie.effect.arrays import Floats
 from bayesie.effect.limits import require_seed
 from bayesie.effect.priors import Flat, Prior
 from bayesie.errors import ConvergenceError, ToolchainError
-from bayesie.inference.datasets import dataset
 from bayesie.inference.posterior import Diagnostics
 from bayesie.inference.stan import toolchain
 from bayesie.inference.stan.convergence import diagnose
@@ -40,7 +39,7 @@ class Run(NamedTuple):
 
     draws: Mapping[str, Floats]
     diagnostics: Diagnostics
-    sample_stats: Any
+    stats: Mapping[str, Floats]
 
     def thinned(self, size: int) -> list[dict[str, Floats]]:
         """Evenly spaced single draws."""
@@ -52,7 +51,7 @@ class Run(NamedTuple):
         """With the effect, which was sampled standardised, in the outcome's own units."""
         draws = {**self.draws, "effect": centre + scale * self.draws["effect"]}
         diagnostics = self.diagnostics.model_copy(update={"mcse": self.diagnostics.mcse * scale})
-        return Run(draws, diagnostics, self.sample_stats)
+        return Run(draws, diagnostics, self.stats)
 
 
 def prior_data(prior: Prior, centre: float, scale: float) -> dict[str, Any]:
@@ -108,7 +107,7 @@ def sample(
         diagnostics = diagnose([draws[name] for name in watch], int(diverging.sum()), attempt)
         if diagnostics.converged:
             kept = {"diverging": diverging, "energy": stats["energy__"].T, "lp": stats["lp__"].T}
-            return Run(draws, diagnostics, dataset(kept))
+            return Run(draws, diagnostics, kept)
     raise ConvergenceError(
         f"The Stan model '{Path(program).stem}' did not converge in {attempt} attempts ({diagnostics}), so there "
         "is no result. Use the Gaussian model with the exact engine, or fewer covariates."

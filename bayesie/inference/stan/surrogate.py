@@ -5,7 +5,7 @@ import numpy as np
 from bayesie.effect.arrays import Floats
 from bayesie.effect.evidence import Evidence
 from bayesie.effect.priors import Flat, Prior
-from bayesie.inference.datasets import dataset
+from bayesie.inference.datasets import Quantities
 from bayesie.inference.posterior import Draws, Posterior
 from bayesie.inference.stan.one_fit import run_under
 from bayesie.inference.stan.sampler import Run, prior_data, sample
@@ -52,6 +52,5 @@ def sample_two_stages(
         engine="stan",
         model="two-stage surrogate",
         diagnostics=run.diagnostics,
-        samples=dataset({**variables, "slope": ("surrogate", unit * run.draws["slope"])}),
-        sample_stats=run.sample_stats,
+        quantities=Quantities({**variables, "slope": ("surrogate", unit * run.draws["slope"])}, {}, run.stats),
     )
