@@ -104,12 +104,14 @@ def whole_runs(folder, versions):
     command(["demo", "--out", "demo"], folder, versions[1])
     rows = []
     for name, words, repeats, target in (
-        ("`bayesie run` on 0.2.0's demo study", ["run", "demo/exports-inputs/study.toml"], 3, 4),
-        ("14 outcomes, three groups of six each", ["run", "fourteen.toml"], 2, 6),
-        ("A logistic outcome with three priors", ["run", "logistic.toml"], 3, 3),
-        ("`bayesie --help`", ["--help"], 3, 4),
+        ("`bayesie run` on 0.2.0's demo study", ["run", "demo/exports-inputs/study.toml"], 7, 4),
+        ("14 outcomes, three groups of six each", ["run", "fourteen.toml"], 3, 6),
+        ("A logistic outcome with three priors", ["run", "logistic.toml"], 7, 3),
+        ("`bayesie --help`", ["--help"], 7, 4),
     ):
-        ours, theirs = (min(command(words, folder, source) for _ in range(repeats)) for source in versions)
+        # They take turns, so that a slow spell of the machine does not fall on one version alone.
+        turns = [[command(words, folder, source) for source in versions] for _ in range(repeats)]
+        ours, theirs = (min(runs) for runs in zip(*turns, strict=True))
         times = theirs[0] / ours[0]
         rows.append([name, told(*ours), told(*theirs), f"{times:.1f}", f"≥ {target}", verdict(times >= target)])
         print(rows[-1], flush=True)
