@@ -206,3 +206,11 @@ def test_subgroups_in_a_clustered_trial_keep_the_clustered_uncertainty():
 def test_refusals(outcome, options, message):
     with pytest.raises(bi.InputError, match=message):
         bi.update(bi.itt(outcomes(), outcome, "d"), bi.Flat(), **options)
+
+
+@pytest.mark.slow
+def test_a_large_trial_of_counts_converges_at_the_first_attempt():
+    evidence = bi.itt(outcomes(20_000, 20, seed=7), "count", "d", strata="s", covariates="x")
+    posterior = bi.update(evidence, bi.Flat(), model="count")
+    assert posterior.diagnostics.attempts == 1
+    assert posterior.mean() == pytest.approx(evidence.estimate, abs=evidence.se)

@@ -23,12 +23,13 @@ from bayesie.inference.exact import Density, multiply, tabulate
 from bayesie.inference.posterior import Draws, Posterior
 from bayesie.inference.stan.one_fit import run_under
 from bayesie.inference.stan.outcome_models import MODELS, OutcomeModel
-from bayesie.inference.stan.sampler import Run, sample
+from bayesie.inference.stan.sampler import BRISK, BRISK_IF_LARGE, Run, sample
 
 SUREST, LOOSEST = 0.85, 1.25  # a model's 95% interval, over the design's
 UNEVEN, MISFIT = 0.5, 3  # SDs between the model's effect and the design's
 WORTH_SAYING = 0.0005  # of a prior
 BRISK_ROWS = 500  # with fewer, the posterior is too far from normal for long steps
+LARGE_ROWS = 5000
 REACH = 6.5  # of the scores, as in natural_units.stanfunctions
 
 
@@ -84,13 +85,19 @@ def run_model(
         "pilot": [pilot.df, pilot.centre, pilot.scale],
     }
     watch = ["effect", "level", *(name + part for part in model.parts for name in ("b", "group_sd"))]
-    run = sample(model.name, data, watch=watch, seed=seed, brisk=len(model.y) >= BRISK_ROWS and not prior_only)
+    run = sample(model.name, data, watch=watch, seed=seed, brisk=None if prior_only else _brisk_settings(len(model.y)))
     if np.mean(np.abs(run.draws["score"]) > REACH - 0.1) > 0.001:
         raise ConvergenceError(
             f"The {model.name} model puts the effect on '{evidence.outcome}' far from both the prior and the "
             "least-squares estimate, so there is no result. It probably misfits the data: use the Gaussian model."
         )
     return run
+
+
+def _brisk_settings(rows: int) -> dict[str, Any] | None:
+    if rows < BRISK_ROWS:
+        return None
+    return BRISK_IF_LARGE if rows > LARGE_ROWS else BRISK
 
 
 def sample_natural(evidence: Evidence, prior: Prior, name: str, seed: int, prior_only: bool) -> Posterior:

@@ -27,6 +27,9 @@ BRISK: dict[str, Any] = {
     "iter_sampling": 1000,
     "max_treedepth": 5,
 }
+# In a large trial, what varies only between strata is far less certain than the rest. Learning such unequal scales
+# takes several windows, each twice as long as the last.
+BRISK_IF_LARGE = BRISK | {"iter_warmup": 225, "adapt_metric_window": 11}
 ATTEMPTS: tuple[dict[str, Any], ...] = (
     {"adapt_delta": 0.9, "iter_warmup": 400, "iter_sampling": 1000},
     {"adapt_delta": 0.98, "iter_warmup": 1000, "iter_sampling": 2000, "max_treedepth": 11},
@@ -69,14 +72,17 @@ def sample(
     watch: Sequence[str],
     seed: int,
     inits: float | Sequence[Mapping[str, Any]] = 0.5,
-    brisk: bool = False,
+    brisk: dict[str, Any] | None = None,
 ) -> Run:
-    """Sample with ever safer settings until the `watch`ed quantities, the effect first, have converged."""
+    """Sample with ever safer settings until the `watch`ed quantities, the effect first, have converged.
+
+    `brisk` are quicker settings to try before those.
+    """
     require_seed(seed)
     tools = toolchain.ensure()
     model = toolchain.compiled(program, tools)
-    for attempt, settings in enumerate((BRISK, *ATTEMPTS) if brisk else ATTEMPTS, 1):
-        if attempt > 1 + brisk:
+    for attempt, settings in enumerate((brisk, *ATTEMPTS) if brisk else ATTEMPTS, 1):
+        if attempt > (2 if brisk else 1):
             toolchain.announce(
                 f"The Stan model '{Path(program).stem}' has not converged. Trying safer, slower settings."
             )
