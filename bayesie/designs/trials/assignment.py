@@ -83,7 +83,8 @@ class Assignment:
 def _shuffled(blocks: Bools, draws: int, rng: np.random.Generator) -> Bools:
     """A row for each draw, with every block in a random order.
 
-    Each unit's arm rides in the last bit of a random key. Sorting those takes half the time of NumPy's shuffle.
+    Each unit's arm rides in the last bit of a random key. In blocks of twenty or more, sorting those takes about half
+    the time of NumPy's shuffle. In the smallest it takes a little longer.
     """
     keys = rng.integers(2**62, size=(draws, *blocks.shape))
     keys <<= 1
